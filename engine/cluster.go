@@ -12,10 +12,10 @@ type Cluster interface {
 	// Capacity is how many units are worth sending at once. The channel closes
 	// when that changes. It must be quick.
 	Capacity() (units int, changed <-chan struct{})
-	// Compute has a machine run an [Errand], and returns its Result. It calls
-	// heard with each Beat, and the errand is held while heard says so. It
+	// Compute has a machine run a [RemoteUnit], and returns its Result. It calls
+	// onHeartbeat with each one, and the unit is paused while that says so. It
 	// returns promptly when ctx ends. An error fails the job, unless it wraps [ErrDeclined].
-	Compute(ctx context.Context, call Call, heard func(Beat) (hold bool)) (json.RawMessage, error)
+	Compute(ctx context.Context, call Call, onHeartbeat func(Heartbeat) (pause bool)) (json.RawMessage, error)
 	// Machines lists the machines. It must be quick.
 	Machines() []Machine
 }
@@ -30,8 +30,8 @@ type Call struct {
 	Unit    json.RawMessage `json:"unit"`
 }
 
-// A Beat says how far an errand has come.
-type Beat struct {
+// A Heartbeat says how far a remote unit has come.
+type Heartbeat struct {
 	// Rest is what remains of the unit, if it has emitted any of it.
 	Rest json.RawMessage `json:"rest,omitempty"`
 	// Progress is that of Rest, or else of the unit.
@@ -44,6 +44,6 @@ type Machine struct {
 	Name        string // another machine's text: show it through [Printable]
 	Cores, Busy int
 	Rate        float64 // its recent [Worker.Count] a second
-	// Trouble says why it is of no use, such as "lost"; empty if it is.
-	Trouble string
+	// Problem says why it is of no use, such as "lost"; empty if it is.
+	Problem string
 }

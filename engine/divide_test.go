@@ -189,7 +189,7 @@ type absentCluster struct{ engine.Cluster }
 
 func (absentCluster) Capacity() (int, <-chan struct{}) { return 1, nil }
 
-func (absentCluster) Compute(ctx context.Context, _ engine.Call, _ func(engine.Beat) bool) (json.RawMessage, error) {
+func (absentCluster) Compute(ctx context.Context, _ engine.Call, _ func(engine.Heartbeat) bool) (json.RawMessage, error) {
 	<-ctx.Done()
 	return nil, ctx.Err()
 }

@@ -37,7 +37,7 @@ type division[S, U, R any] struct {
 	issuedWeight float64
 	exhausted    bool
 	queuedBytes  int
-	away         int           // units on trips
+	remoteUnits  int           // sent to the cluster and not yet back
 	folding      bool          // some lane has taken on the folding
 	changed      chan struct{} // closed at the next change, if anyone waits for one
 }
@@ -65,7 +65,7 @@ type openUnit[U, R any] struct {
 	weight   float64 // of rest
 	scope    *scope  // of rest
 	taken    bool    // by a local lane
-	trip     *trip
+	remote   *remoteAttempt
 	declined bool // by the cluster
 }
 
@@ -119,8 +119,8 @@ func (d *division[S, U, R]) compute(w *Worker) error {
 	if err := d.fold(w); err != nil { // what the checkpoint had ready
 		return err
 	}
-	if d.travels() {
-		return d.computeWidely(w)
+	if d.usesCluster() {
+		return d.computeWithCluster(w)
 	}
 	return d.computeLocally(w)
 }
@@ -141,17 +141,17 @@ func (d *division[S, U, R]) computeLocally(w *Worker) error {
 	})
 }
 
-// take returns a unit that no lane has, and any trip it is on, or nil if none is left.
-func (d *division[S, U, R]) take(w *Worker) (unit *openUnit[U, R], t *trip, err error) {
+// take returns a unit that no lane has, and any remote attempt at it, or nil if none is left.
+func (d *division[S, U, R]) take(w *Worker) (unit *openUnit[U, R], t *remoteAttempt, err error) {
 	err = d.await(w, func() bool {
-		if unit = d.stranded(); unit == nil {
+		if unit = d.orphanedRemote(); unit == nil {
 			unit = d.vacant(func(*openUnit[U, R]) bool { return true })
 		}
 		if unit == nil {
-			unit = d.straggler()
+			unit = d.slowestRemote()
 		}
 		if unit != nil {
-			unit.taken, t = true, unit.trip
+			unit.taken, t = true, unit.remote
 		}
 		return unit != nil || d.exhausted
 	})
@@ -161,7 +161,7 @@ func (d *division[S, U, R]) take(w *Worker) (unit *openUnit[U, R], t *trip, err 
 // vacant returns the first suitable unit that nobody has, issuing one if there is room.
 func (d *division[S, U, R]) vacant(suits func(*openUnit[U, R]) bool) *openUnit[U, R] {
 	for _, unit := range d.open {
-		if !unit.taken && !unit.computed && unit.trip == nil && suits(unit) {
+		if !unit.taken && !unit.computed && unit.remote == nil && suits(unit) {
 			return unit
 		}
 	}
@@ -329,8 +329,8 @@ func (d *division[S, U, R]) progress() (fraction float64, known bool) {
 		if !unit.computed {
 			inside, _ := unit.scope.fraction()
 			left := unit.weight * (1 - inside)
-			if unit.trip != nil {
-				left = min(left, unit.weight-unit.trip.done)
+			if unit.remote != nil {
+				left = min(left, unit.weight-unit.remote.done)
 			}
 			done -= left
 		}

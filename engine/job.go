@@ -79,7 +79,7 @@ func (a *attempt) advanced() bool {
 // staysLocal reports whether the task is known by now to send no units away.
 func (a *attempt) staysLocal() bool {
 	if d := a.divided.Load(); d != nil {
-		return !(*d).travels()
+		return !(*d).usesCluster()
 	}
 	return !a.computed() && (a.needs.External || a.begun())
 }

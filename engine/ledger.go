@@ -16,8 +16,8 @@ type divided interface {
 	// snapshot waits for any Fold under way. It returns nil if that one is
 	// held up by its reader, or after one has failed.
 	snapshot() (*snapshot, error)
-	// travels reports whether units go to a cluster.
-	travels() bool
+	// usesCluster reports whether units go to a cluster.
+	usesCluster() bool
 	// scopes are those of the units not yet computed.
 	scopes() []*scope
 }

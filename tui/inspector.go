@@ -85,7 +85,7 @@ func (m *Model) machinesView(width int) paint.Block {
 	var usable, cores, busy, nameWidth int
 	for _, machine := range machines {
 		nameWidth = max(nameWidth, t.Plain.Text(machine.Name).Width())
-		if machine.Trouble == "" {
+		if machine.Problem == "" {
 			usable, cores, busy = usable+1, cores+machine.Cores, busy+machine.Busy
 		}
 	}
@@ -93,8 +93,8 @@ func (m *Model) machinesView(width int) paint.Block {
 	return paint.Stack(paint.Lines(t.Plain.Text(total)), paint.Lazy(len(machines), func(i int) paint.Text {
 		machine := machines[i]
 		name := t.Plain.Text(machine.Name).Left(min(nameWidth, width/3) + 2)
-		if machine.Trouble != "" {
-			return paint.Join(name, t.Bad.Text("✗ "+machine.Trouble))
+		if machine.Problem != "" {
+			return paint.Join(name, t.Bad.Text("✗ "+machine.Problem))
 		}
 		var rate paint.Text
 		if machine.Rate > 0 {

@@ -59,7 +59,7 @@ func TestEnginePaneShowsCoresTimersAndMachines(t *testing.T) {
 			Running: 2, Writes: 1, Lag: 14 * time.Microsecond,
 			Timers: []engine.Timer{{Job: 2, Kind: "checkpoint", In: 1500 * time.Millisecond}},
 			Machines: []engine.Machine{
-				{Name: "attic", Cores: 8, Busy: 6, Rate: 4.1e10}, {Name: "cellar\x1b[2J", Cores: 4, Trouble: "lost"},
+				{Name: "attic", Cores: 8, Busy: 6, Rate: 4.1e10}, {Name: "cellar\x1b[2J", Cores: 4, Problem: "lost"},
 			},
 		}
 		s.press("e")

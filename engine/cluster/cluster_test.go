@@ -245,7 +245,7 @@ func TestWorkGoesOnThroughALostWorkerAndABrokerRestart(t *testing.T) {
 
 func TestAUnitThatLosesEveryWorkerFailsTheJob(t *testing.T) {
 	t.Parallel()
-	unit := sentUnit{heard: func(engine.Beat) bool { return false }, outcome: make(chan outcome, 1)}
+	unit := sentUnit{heard: func(engine.Heartbeat) bool { return false }, outcome: make(chan outcome, 1)}
 	if v := unit.judge(report{Deliveries: maxDeliveries}); v != goOn {
 		t.Errorf("verdict %q on the last delivery", v)
 	}
@@ -283,7 +283,7 @@ func TestAWorkerDeclinesWhatItDoesNotKnow(t *testing.T) {
 		"negative":             {Kernel: "square", Unit: json.RawMessage(`-1`)},
 		"not a valid square":   {Kernel: "square", Unit: json.RawMessage(`{}`)},
 	} {
-		_, err := c.Compute(t.Context(), call, func(engine.Beat) bool { return false })
+		_, err := c.Compute(t.Context(), call, func(engine.Heartbeat) bool { return false })
 		if !errors.Is(err, engine.ErrDeclined) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

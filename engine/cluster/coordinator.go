@@ -34,7 +34,7 @@ type Coordinator struct {
 
 // A sentUnit is one that Compute is waiting for.
 type sentUnit struct {
-	heard   func(engine.Beat) (hold bool)
+	heard   func(engine.Heartbeat) (hold bool)
 	alive   chan struct{} // has a token if a worker has reported lately
 	outcome chan outcome  // takes the first
 }
@@ -91,7 +91,7 @@ func (c *Coordinator) subject(unit string) string {
 }
 
 // Compute implements [engine.Cluster].
-func (c *Coordinator) Compute(ctx context.Context, call engine.Call, heard func(engine.Beat) (hold bool)) (json.RawMessage, error) {
+func (c *Coordinator) Compute(ctx context.Context, call engine.Call, heard func(engine.Heartbeat) (hold bool)) (json.RawMessage, error) {
 	unit := &sentUnit{heard: heard, alive: make(chan struct{}, 1), outcome: make(chan outcome, 1)}
 	c.unitsMu.Lock()
 	c.sent++
@@ -190,7 +190,7 @@ func (u *sentUnit) judge(r report) verdict {
 	case u.alive <- struct{}{}:
 	default:
 	}
-	held := u.heard(r.Beat)
+	held := u.heard(r.Heartbeat)
 	switch {
 	case r.Result != nil:
 		u.end(outcome{result: r.Result})

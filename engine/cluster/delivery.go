@@ -83,7 +83,7 @@ func (d *delivery) compute(ctx context.Context, call engine.Call, freeCore func(
 			d.engine.Do(engine.Start, id)
 		}
 		ended := awaitEnd(ctx, events, id)
-		d.report.Beat = errand.Beat()
+		d.report.Heartbeat = errand.Heartbeat()
 		d.count.Add(d.report.Count - d.counted)
 		d.counted = d.report.Count
 		if ended != nil {

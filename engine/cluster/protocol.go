@@ -84,7 +84,7 @@ type parcel struct {
 }
 
 type report struct {
-	engine.Beat
+	engine.Heartbeat
 	Number     uint64 `json:"number"`
 	Worker     string `json:"worker"`
 	Deliveries uint64 `json:"deliveries"`

@@ -92,8 +92,8 @@ func (r *roster) Machines() (machines []engine.Machine) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.members {
-		machine := engine.Machine{Name: m.Name, Cores: m.Cores, Trouble: r.trouble(m)}
-		if machine.Trouble == "" {
+		machine := engine.Machine{Name: m.Name, Cores: m.Cores, Problem: r.trouble(m)}
+		if machine.Problem == "" {
 			machine.Busy, machine.Rate = m.Busy, m.rate
 		}
 		machines = append(machines, machine)

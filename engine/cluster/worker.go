@@ -133,7 +133,7 @@ func (w *worker) answerRollCall(msg *nats.Msg) {
 }
 
 // accept finds the kernel for a call, and has it check the unit.
-func (w *worker) accept(call engine.Call) (*engine.Errand, error) {
+func (w *worker) accept(call engine.Call) (*engine.RemoteUnit, error) {
 	for _, kernel := range w.kernels {
 		name, version := kernel.Identity()
 		if name != call.Kernel {

@@ -91,18 +91,18 @@ func TestCancelledCountClaimsNothingAndContinues(t *testing.T) {
 	}
 }
 
-// runErrand computes a unit as another machine would.
-func runErrand(t *testing.T, e *engine.Engine, kernel engine.Portable, u countUnit) (pieces []countPiece) {
+// runRemoteUnit computes a unit as another machine would.
+func runRemoteUnit(t *testing.T, e *engine.Engine, kernel engine.Portable, u countUnit) (pieces []countPiece) {
 	t.Helper()
 	encoded, err := json.Marshal(u)
 	if err != nil {
 		t.Fatal(err)
 	}
-	errand, err := kernel.Accept(encoded)
+	remote, err := kernel.Accept(encoded)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ids, err := e.Add(engine.Spec{Name: "errand", Task: errand})
+	ids, err := e.Add(engine.Spec{Name: "remote", Task: remote})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func runErrand(t *testing.T, e *engine.Engine, kernel engine.Portable, u countUn
 	if err := e.Wait(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if err := json.Unmarshal(errand.Result(), &pieces); err != nil {
+	if err := json.Unmarshal(remote.Result(), &pieces); err != nil {
 		t.Fatal(err)
 	}
 	return pieces
@@ -131,7 +131,7 @@ func TestCountBegunWithOtherTuningContinuesElsewhere(t *testing.T) {
 		var state countState
 		weight := 0.0
 		for i, u, more := 1, c.first, true; more; i++ {
-			for _, piece := range runErrand(t, e, kernel, u) {
+			for _, piece := range runRemoteUnit(t, e, kernel, u) {
 				c.fold(&state, piece)
 			}
 			weight += plan.weight(u)

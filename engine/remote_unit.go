@@ -12,27 +12,27 @@ type Portable interface {
 	// Identity is the kernel's Name and Version.
 	Identity() (name string, version int)
 	// Accept checks a unit from another machine and returns the task that computes it.
-	Accept(unit json.RawMessage) (*Errand, error)
+	Accept(unit json.RawMessage) (*RemoteUnit, error)
 }
 
 // Identity implements [Portable].
 func (k Kernel[U, R]) Identity() (name string, version int) { return k.Name, k.Version }
 
 // Accept implements [Portable].
-func (k Kernel[U, R]) Accept(encoded json.RawMessage) (*Errand, error) {
+func (k Kernel[U, R]) Accept(encoded json.RawMessage) (*RemoteUnit, error) {
 	unit, err := k.decodeUnit(encoded)
 	if err != nil {
 		return nil, fmt.Errorf("not a valid %s unit: %w", k.Name, err)
 	}
-	e := &Errand{}
+	u := &RemoteUnit{}
 	if k.Memory != nil {
-		e.memory = k.Memory(unit)
+		u.memory = k.Memory(unit)
 	}
-	e.compute = func(w *Worker) (result json.RawMessage, err error) {
+	u.compute = func(w *Worker) (result json.RawMessage, err error) {
 		var pieces []R
 		last, err := k.Compute(w, unit, func(piece R, rest U) (err error) {
 			pieces = append(pieces, piece)
-			e.cut(w, encode(rest, &err))
+			u.setRest(w, encode(rest, &err))
 			if err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ func (k Kernel[U, R]) Accept(encoded json.RawMessage) (*Errand, error) {
 		result = encode(append(pieces, last), &err)
 		return result, err
 	}
-	return e, nil
+	return u, nil
 }
 
 // decodeUnit reads a unit that comes from outside this process.
@@ -54,8 +54,8 @@ func (k Kernel[U, R]) decodeUnit(encoded json.RawMessage) (unit U, err error) {
 	return unit, err
 }
 
-// An Errand is the [Task] of computing one unit for another machine.
-type Errand struct {
+// A RemoteUnit is the [Task] of computing one unit for another machine.
+type RemoteUnit struct {
 	memory  uint64
 	compute func(*Worker) (json.RawMessage, error)
 
@@ -66,39 +66,39 @@ type Errand struct {
 }
 
 // Needs implements [Demanding].
-func (e *Errand) Needs(Limits) Needs { return Needs{Memory: e.memory} }
+func (u *RemoteUnit) Needs(Limits) Needs { return Needs{Memory: u.memory} }
 
 // Run implements [Task].
-func (e *Errand) Run(w *Worker) error {
-	e.cut(w, nil)
-	result, err := e.compute(w)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.result = result
+func (u *RemoteUnit) Run(w *Worker) error {
+	u.setRest(w, nil)
+	result, err := u.compute(w)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.result = result
 	return err
 }
 
-func (e *Errand) cut(w *Worker, rest json.RawMessage) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.run, e.rest = w.run, rest
+func (u *RemoteUnit) setRest(w *Worker, rest json.RawMessage) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.run, u.rest = w.run, rest
 	w.Progress(0)
 }
 
-// Beat may be called at any time.
-func (e *Errand) Beat() (beat Beat) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.run != nil {
-		beat.Rest, beat.Count = e.rest, e.run.count.Load()
-		beat.Progress, _ = e.run.root.fraction()
+// Heartbeat may be called at any time.
+func (u *RemoteUnit) Heartbeat() (beat Heartbeat) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.run != nil {
+		beat.Rest, beat.Count = u.rest, u.run.count.Load()
+		beat.Progress, _ = u.run.root.fraction()
 	}
 	return beat
 }
 
 // Result is the unit's pieces as a JSON array, once Run has returned nil.
-func (e *Errand) Result() json.RawMessage {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.result
+func (u *RemoteUnit) Result() json.RawMessage {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.result
 }

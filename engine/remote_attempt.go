@@ -9,22 +9,22 @@ import (
 	"sync/atomic"
 )
 
-// A trip is a unit's stay on another machine. A local lane that has nothing
+// A remoteAttempt is a unit being computed on another machine. A local lane that has nothing
 // else to do races it, and the first to finish hands in all the pieces, so
 // each is folded once whatever the cluster repeats or loses.
-type trip struct {
+type remoteAttempt struct {
 	// ctx ends when the unit is computed, here or there.
 	ctx    context.Context
 	finish context.CancelFunc
 	done   float64 // the weight that the other machine has got through
 }
 
-func (d *division[S, U, R]) travels() bool {
+func (d *division[S, U, R]) usesCluster() bool {
 	return d.run.engine.cluster != nil && d.Kernel.Name != "" && !d.Bulky
 }
 
-// computeWidely is computeLocally with the cluster's help.
-func (d *division[S, U, R]) computeWidely(w *Worker) error {
+// computeWithCluster is computeLocally with the cluster's help.
+func (d *division[S, U, R]) computeWithCluster(w *Worker) error {
 	ctx, fail := context.WithCancelCause(w.ctx)
 	defer fail(nil)
 	abort := func(err error) {
@@ -37,7 +37,7 @@ func (d *division[S, U, R]) computeWidely(w *Worker) error {
 	defer stopDispatching()
 
 	var senders sync.WaitGroup
-	var told atomic.Bool
+	var logged atomic.Bool
 	spawn := func(work func() error) { senders.Go(func() { guard(work, abort) }) }
 	spawn(func() error {
 		for {
@@ -45,7 +45,7 @@ func (d *division[S, U, R]) computeWidely(w *Worker) error {
 			if unit == nil {
 				return nil
 			}
-			spawn(func() error { return d.send(&Worker{run: d.run, ctx: ctx, scope: w.scope}, unit, t, &told) })
+			spawn(func() error { return d.send(&Worker{run: d.run, ctx: ctx, scope: w.scope}, unit, t, &logged) })
 		}
 	})
 	guard(func() error {
@@ -58,19 +58,19 @@ func (d *division[S, U, R]) computeWidely(w *Worker) error {
 }
 
 // nextToSend waits for a unit and room for it. It returns nil once stop closes.
-func (d *division[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}) (unit *openUnit[U, R], t *trip) {
+func (d *division[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}) (unit *openUnit[U, R], t *remoteAttempt) {
 	for ctx.Err() == nil {
 		capacity, resized := d.run.engine.cluster.Capacity()
 		changed := d.unless(func() bool {
-			if d.away < capacity {
+			if d.remoteUnits < capacity {
 				// State from inside a unit stays here, and is worth more than a fresh start.
 				unit = d.vacant(func(u *openUnit[U, R]) bool { return !u.declined && u.scope.inner.Load() == nil })
 			}
 			if unit != nil {
-				t = &trip{}
+				t = &remoteAttempt{}
 				t.ctx, t.finish = context.WithCancel(ctx)
-				unit.trip = t
-				d.away++
+				unit.remote = t
+				d.remoteUnits++
 			}
 			return unit != nil
 		})
@@ -87,16 +87,16 @@ func (d *division[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}
 	return nil, nil
 }
 
-// send sees one unit through its trip. told is whether the job's log has said
+// send has the cluster compute one unit. logged is whether the job's log has said
 // why a unit was declined.
-func (d *division[S, U, R]) send(w *Worker, unit *openUnit[U, R], t *trip, told *atomic.Bool) error {
+func (d *division[S, U, R]) send(w *Worker, unit *openUnit[U, R], t *remoteAttempt, logged *atomic.Bool) error {
 	pieces, err := d.call(unit, t)
 	declined := errors.Is(err, ErrDeclined)
 	d.mu.Lock()
-	d.away--
+	d.remoteUnits--
 	unit.declined, t.done = declined, 0
 	if declined && !unit.taken {
-		unit.trip = nil
+		unit.remote = nil
 		defer t.finish()
 	}
 	d.wake()
@@ -106,18 +106,18 @@ func (d *division[S, U, R]) send(w *Worker, unit *openUnit[U, R], t *trip, told 
 	case t.ctx.Err() != nil:
 		return nil
 	case declined:
-		if !told.Swap(true) {
+		if !logged.Swap(true) {
 			w.Log("computing a unit here, as it was " + Printable(err.Error()))
 		}
 		return nil
 	case err != nil:
 		return err
 	}
-	d.handInAll(unit, t, pieces)
+	d.submitAll(unit, t, pieces)
 	return d.fold(w)
 }
 
-func (d *division[S, U, R]) call(unit *openUnit[U, R], t *trip) (pieces []R, err error) {
+func (d *division[S, U, R]) call(unit *openUnit[U, R], t *remoteAttempt) (pieces []R, err error) {
 	d.mu.Lock()
 	whole, weight := unit.rest, unit.weight
 	d.mu.Unlock()
@@ -126,7 +126,7 @@ func (d *division[S, U, R]) call(unit *openUnit[U, R], t *trip) (pieces []R, err
 		return nil, err
 	}
 	var counted uint64
-	result, err := d.run.engine.cluster.Compute(t.ctx, call, func(beat Beat) (hold bool) {
+	result, err := d.run.engine.cluster.Compute(t.ctx, call, func(beat Heartbeat) (pause bool) {
 		left := weight
 		guard(func() error { // this goroutine is the cluster's
 			rest, err := d.Kernel.decodeUnit(beat.Rest)
@@ -153,12 +153,12 @@ func (d *division[S, U, R]) call(unit *openUnit[U, R], t *trip) (pieces []R, err
 	return pieces, nil
 }
 
-// straggler is the unit on a trip that has no rival yet and the most left to
+// slowestRemote is the remote unit that no lane is racing and that has the most left to
 // do, or the first such unit while there are more to issue.
-func (d *division[S, U, R]) straggler() (slowest *openUnit[U, R]) {
+func (d *division[S, U, R]) slowestRemote() (slowest *openUnit[U, R]) {
 	for _, unit := range d.open {
-		if unit.trip != nil && !unit.taken && !unit.computed &&
-			(slowest == nil || unit.weight-unit.trip.done > slowest.weight-slowest.trip.done) {
+		if unit.remote != nil && !unit.taken && !unit.computed &&
+			(slowest == nil || unit.weight-unit.remote.done > slowest.weight-slowest.remote.done) {
 			if slowest = unit; !d.exhausted {
 				break
 			}
@@ -167,19 +167,19 @@ func (d *division[S, U, R]) straggler() (slowest *openUnit[U, R]) {
 	return slowest
 }
 
-// stranded is a straggler that no machine is left to compute.
-func (d *division[S, U, R]) stranded() *openUnit[U, R] {
-	if d.away == 0 {
+// orphanedRemote is a remote unit that no machine is left to compute.
+func (d *division[S, U, R]) orphanedRemote() *openUnit[U, R] {
+	if d.remoteUnits == 0 {
 		return nil
 	}
 	if capacity, _ := d.run.engine.cluster.Capacity(); capacity > 0 {
 		return nil
 	}
-	return d.straggler()
+	return d.slowestRemote()
 }
 
-// race computes here a unit that is also on a trip.
-func (d *division[S, U, R]) race(lane *Worker, unit *openUnit[U, R], t *trip) error {
+// race computes here a unit that another machine also has.
+func (d *division[S, U, R]) race(lane *Worker, unit *openUnit[U, R], t *remoteAttempt) error {
 	ctx, cancel := context.WithCancel(lane.ctx)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, func() { cancel(); d.run.signal.Add(1) })()
@@ -203,12 +203,12 @@ func (d *division[S, U, R]) race(lane *Worker, unit *openUnit[U, R], t *trip) er
 		}
 		return err
 	}
-	d.handInAll(unit, t, append(pieces, last))
+	d.submitAll(unit, t, append(pieces, last))
 	return d.fold(lane)
 }
 
-// handInAll ends a trip with the pieces of the whole unit, unless a rival has.
-func (d *division[S, U, R]) handInAll(unit *openUnit[U, R], t *trip, results []R) {
+// submitAll queues the pieces of the whole unit, unless the other side of a race has.
+func (d *division[S, U, R]) submitAll(unit *openUnit[U, R], t *remoteAttempt, results []R) {
 	defer t.finish()
 	pieces, bytes := make([]piece[U, R], len(results)), 0
 	for i, result := range results {
