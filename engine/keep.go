@@ -3,13 +3,13 @@ package engine
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
 	"sync/atomic"
 	"time"
 
+	"github.com/quern-tui/quern/engine/internal/bytejson"
 	"github.com/quern-tui/quern/engine/internal/output"
 )
 
@@ -80,7 +80,7 @@ func Keep[S any](w *Worker, version int, state *S) error {
 	}
 	w.keep = func() offer {
 		// The task may change state on its way out, so it is encoded now.
-		encoded, err := json.Marshal(state)
+		encoded, err := bytejson.Marshal(state)
 		return w.newOffer(version, func(to io.Writer) error {
 			if err != nil {
 				return err

@@ -1,17 +1,18 @@
 package engine
 
 import (
-	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"github.com/quern-tui/quern/engine/internal/bytejson"
 )
 
 // encode and decode do nothing once *err is set, so that one check serves many calls.
 
 func encode[T any](value T, err *error) (encoded json.RawMessage) {
 	if *err == nil {
-		encoded, *err = json.Marshal(&value) // a big.Int encodes only through its address
+		encoded, *err = bytejson.Marshal(&value) // a big.Int encodes only through its address
 	}
 	return encoded
 }
@@ -19,14 +20,14 @@ func encode[T any](value T, err *error) (encoded json.RawMessage) {
 func decode[T any](encoded json.RawMessage, value *T, err *error) {
 	if *err == nil {
 		blank(reflect.ValueOf(value).Elem())
-		*err = json.Unmarshal(encoded, value)
+		*err = bytejson.Unmarshal(encoded, value)
 	}
 }
 
 // blank zeroes all that JSON stores of v, as decoding would mix the two: a key
 // that was deleted from a starting map would be back.
 func blank(v reflect.Value) {
-	if v.Kind() != reflect.Struct || encodesItself(reflect.PointerTo(v.Type())) {
+	if v.Kind() != reflect.Struct || bytejson.EncodesItself(reflect.PointerTo(v.Type())) {
 		if v.CanSet() {
 			v.SetZero()
 		}
@@ -51,7 +52,7 @@ func checkType(t reflect.Type, addressable bool, seen map[use]bool) error {
 	if t.Kind() == reflect.Interface {
 		return fmt.Errorf("JSON cannot bring back an interface value (%s); use a concrete type", t)
 	}
-	if seen[use{t, addressable}] || encodesItself(t) || addressable && encodesItself(reflect.PointerTo(t)) {
+	if seen[use{t, addressable}] || bytejson.EncodesItself(t) || addressable && bytejson.EncodesItself(reflect.PointerTo(t)) {
 		return nil
 	}
 	seen[use{t, addressable}] = true
@@ -80,8 +81,4 @@ func checkType(t reflect.Type, addressable bool, seen map[use]bool) error {
 
 func leftOut(field reflect.StructField) bool {
 	return field.Tag.Get("json") == "-" || field.Name == "_"
-}
-
-func encodesItself(t reflect.Type) bool {
-	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }

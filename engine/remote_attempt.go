@@ -2,11 +2,12 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/quern-tui/quern/engine/internal/bytejson"
 )
 
 // A remoteAttempt is a unit being computed on another machine. A local lane that has nothing
@@ -147,7 +148,7 @@ func (d *division[S, U, R]) call(unit *openUnit[U, R], t *remoteAttempt) (pieces
 	if err != nil {
 		return nil, err
 	}
-	if json.Unmarshal(result, &pieces) != nil || len(pieces) == 0 {
+	if bytejson.Unmarshal(result, &pieces) != nil || len(pieces) == 0 {
 		return nil, fmt.Errorf("%w: its result could not be read", ErrDeclined)
 	}
 	return pieces, nil

@@ -48,7 +48,8 @@ func (k Kernel[U, R]) Accept(encoded json.RawMessage) (*RemoteUnit, error) {
 func (k Kernel[U, R]) decodeUnit(encoded json.RawMessage) (unit U, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&unit); err == nil && k.Check != nil {
+	err = decoder.Decode(new(U))
+	if decode(encoded, &unit, &err); err == nil && k.Check != nil {
 		err = k.Check(unit)
 	}
 	return unit, err
