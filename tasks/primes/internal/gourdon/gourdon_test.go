@@ -196,11 +196,3 @@ func TestUnsafeSlicesAreRefused(t *testing.T) {
 		}
 	}
 }
-
-func TestStopDoesNotWaitForMemoryToBeCleared(t *testing.T) {
-	stop, cleared := errors.New("stop"), make(chan struct{})
-	defer close(cleared)
-	if err := allocate(maxZ, func() error { return stop }, func() { <-cleared }); !errors.Is(err, stop) {
-		t.Errorf("got %v, want the error of yield", err)
-	}
-}

@@ -3,7 +3,6 @@ package gourdon
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
@@ -81,40 +80,10 @@ func newTables(f Formula, k *kernel, yield func() error) (*Tables, error) {
 	return t, nil
 }
 
-// allocate calls reserve, which makes room for lists up to limit. The runtime may
-// take many milliseconds to clear long ones, so that is done aside while this yields.
-// After an error reserve may still be running, and what it sets must not be read.
-func allocate(limit uint64, yield func() error, reserve func()) error {
-	const shortLimit = 1 << 21
-	if limit < shortLimit {
-		reserve()
-		return yield()
-	}
-	done := make(chan struct{})
-	go func() {
-		reserve()
-		close(done)
-	}()
-	for {
-		select {
-		case <-done:
-			return nil
-		case <-time.After(time.Millisecond / 2):
-			if err := yield(); err != nil {
-				return err
-			}
-		}
-	}
-}
-
 func (t *Tables) listPrimes(y uint64, yield func() error) error {
 	l := &t.small
-	if err := allocate(y, yield, func() {
-		l.reset(0, int(y/sieve.Span+1))
-		l.values = make([]uint32, 0, int(float64(y)/(math.Log(float64(y))-1.2))+spareDivisors)
-	}); err != nil {
-		return err
-	}
+	l.reset(0, int(y/sieve.Span+1))
+	l.values = make([]uint32, 0, int(float64(y)/(math.Log(float64(y))-1.2))+spareDivisors)
 	batch := make([]uint32, batchSize+spareDivisors)
 	err := new(sieve.Sieve).Range(7, y, yield, func(g sieve.Segment) error {
 		copy(l.bitmap[g.First/sieve.Span:], g.Bitmap())
@@ -153,12 +122,11 @@ func (t *Tables) countList(l *list, yield func() error) error {
 
 // listComposites goes over them twice: to mark them, and then to put each at its rank.
 func (t *Tables) listComposites(z uint64, yield func() error) error {
-	if err := allocate(z, yield, func() {
-		for class := range t.composites {
-			t.composites[class].reset(0, int(z/sieve.Span+1))
+	for class := range t.composites {
+		t.composites[class].reset(0, int(z/sieve.Span+1))
+		if err := yield(); err != nil {
+			return err
 		}
-	}); err != nil {
-		return err
 	}
 	walk := products{Tables: t, z: z, yield: yield}
 	walk.visit = func(l *list, _, m uint64, last []uint32) {
@@ -176,11 +144,7 @@ func (t *Tables) listComposites(z uint64, yield func() error) error {
 			return err
 		}
 		n := l.total()
-		if err := allocate(z, yield, func() {
-			l.values, l.least = make([]uint32, n, n+spareDivisors), make([]uint16, n, n+spareDivisors)
-		}); err != nil {
-			return err
-		}
+		l.values, l.least = make([]uint32, n, n+spareDivisors), make([]uint16, n, n+spareDivisors)
 	}
 	walk.visit = func(l *list, least, m uint64, last []uint32) {
 		for _, q := range last {
