@@ -15,6 +15,9 @@ import (
 // lastCount is how many of the highest primes a result shows.
 const lastCount = 10
 
+// findingsBytes is about what findings take, in memory or in a checkpoint.
+const findingsBytes = 256
+
 // findings are the facts about a range that ends at Through. They are both a
 // unit's result and a job's state, so stored jobs depend on these names.
 type findings struct {

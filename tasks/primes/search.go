@@ -18,13 +18,33 @@ type search struct {
 // tally. No unit can know which of its primes is the Kth.
 func (s search) streams() bool { return s.list || s.everyCount > 0 }
 
+// crowded reports whether one stretch of the sieve has too many milestones to
+// send between machines. Narrower units would repeat the sieve's set-up, so the search stays here.
+func (s search) crowded() bool {
+	return s.every > 0 && s.every <= sieve.Stretch(s.to)/maxMilestones
+}
+
 func (s search) Run(w *engine.Worker) error {
 	if s.streams() {
 		return s.stream(w)
 	}
+	return engine.Divide(w, s.tallyPlan(w.Limits()))
+}
+
+// tallyPlan is the plan of a search that does not stream.
+func (s search) tallyPlan(limits engine.Limits) engine.Plan[findings, unit, findings] {
 	found := new(findings)
-	plan := newPlan[findings](s, w.Limits(), found)
+	plan := newPlan[findings](s, limits, found)
 	plan.Kernel = tallyKernel()
+	if s.every > 0 && s.every < pieceWidth {
+		// Milestones are computed faster than they are reported, so lanes must wait for the fold.
+		plan.Size = func(findings) int { return findingsBytes }
+		plan.Window = max(plan.Lanes, 8) * maxMilestones * findingsBytes
+	}
+	if s.crowded() {
+		plan.Kernel.Name, plan.Kernel.Check = "", unit.checkRange
+		plan.Window = maxMilestones * findingsBytes
+	}
 	hint := s.countHint()
 	plan.Fold = func(w *engine.Worker, piece findings) error {
 		err := s.absorb(w, found, piece)
@@ -35,7 +55,7 @@ func (s search) Run(w *engine.Worker) error {
 		w.Report(report)
 		return err
 	}
-	return engine.Divide(w, plan)
+	return plan
 }
 
 // absorb extends found by a piece that has no milestone before its end.
@@ -85,7 +105,7 @@ func (s search) next(i int, previous unit) (unit, bool) {
 		const tailUnits = 256
 		wanted := max(left/tailUnits, min(total/tailUnits, 2*pieceWidth))
 		width *= max(1, min(wanted, maxUnitWidth)/width)
-		if u.Every = s.every; 0 < s.every && s.every <= width/maxMilestones {
+		if u.Every = s.every; !s.crowded() && 0 < s.every && s.every <= width/maxMilestones {
 			width = s.every * maxMilestones
 		}
 	}

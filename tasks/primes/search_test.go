@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/quern-tui/quern/engine"
@@ -39,6 +40,11 @@ func runSearch(t *testing.T, line string, cores, cancels int, stdout io.Writer) 
 		t.Fatal(err)
 	}
 	spec.Stdout = stdout
+	return runSpec(t, spec, cores, cancels)
+}
+
+func runSpec(t *testing.T, spec engine.Spec, cores, cancels int) (run searchRun) {
+	t.Helper()
 	e := engine.New(engine.Options{Cores: cores})
 	defer e.Close()
 	events := e.Subscribe(engine.Lossless)
@@ -63,7 +69,7 @@ func runSearch(t *testing.T, line string, cores, cancels int, stdout io.Writer) 
 				}
 			case event.Type != engine.StateChanged:
 			case event.Job.State == engine.Failed:
-				t.Fatalf("%s: %s\n%s", line, event.Job.Reason, event.Job.Stack)
+				t.Fatalf("%s: %s\n%s", spec.Name, event.Job.Reason, event.Job.Stack)
 			case event.Job.State == engine.Cancelled:
 				run.partial, stopping = append(run.partial, event.Job.Report), false
 				e.Do(engine.Start, ids...)
@@ -183,6 +189,30 @@ func TestCancelledSearchCoversAPrefixAndContinues(t *testing.T) {
 	}
 }
 
+func TestLanesWaitForMilestonesToBeReported(t *testing.T) {
+	const cores = 4
+	var unfolded, most atomic.Int64
+	runSpec(t, engine.Spec{Name: "crowded", Task: engine.TaskFunc(func(w *engine.Worker) error {
+		plan := search{to: 3e7, every: 1000}.tallyPlan(w.Limits())
+		compute, fold := plan.Kernel.Compute, plan.Fold
+		plan.Kernel.Compute = func(w *engine.Worker, u unit, emit engine.Emit[unit, findings]) (findings, error) {
+			defer unfolded.Add(1)
+			return compute(w, u, func(piece findings, rest unit) error {
+				unfolded.Add(1)
+				return emit(piece, rest)
+			})
+		}
+		plan.Fold = func(w *engine.Worker, piece findings) error {
+			most.Store(max(most.Load(), unfolded.Add(-1)))
+			return fold(w, piece)
+		}
+		return engine.Divide(w, plan)
+	})}, cores, 0)
+	if most.Load() > maxMilestones+2*cores {
+		t.Errorf("%d milestones awaited the fold at once", most.Load())
+	}
+}
+
 func TestContinuedListIsTheUnbrokenOne(t *testing.T) {
 	const line = "primes 4e7 --list --every 4000"
 	var unbroken bytes.Buffer
@@ -208,7 +238,7 @@ func TestUnitsTileTheRangeAndTheirWeightsAddUp(t *testing.T) {
 		next, weight := s.from, 0.0
 		u, more := s.next(0, unit{})
 		for i := 1; more; i++ {
-			if err := u.check(); err != nil || u.From != next || plan.Weight(u) <= 0 {
+			if err := u.checkRange(); err != nil || !s.crowded() && u.check() != nil || u.From != next || plan.Weight(u) <= 0 {
 				t.Fatalf("%+v: unit %+v of weight %g, want one from %d (%v)", s, u, plan.Weight(u), next, err)
 			}
 			next, weight = u.To+1, weight+plan.Weight(u)

@@ -46,7 +46,7 @@ func (s search) stream(w *engine.Worker) error {
 	plan.Kernel.Compute, plan.Fold = st.compute, st.fold
 	plan.Bulky, plan.Window = true, plan.Lanes*int(s.laneWindow())
 	plan.Size = func(piece sieved) int {
-		const overhead = 128
+		const overhead = 512 // of the piece, and of its place in the queue
 		return cap(*piece.buffer) + overhead
 	}
 	return engine.Divide(w, plan)

@@ -27,11 +27,19 @@ type unit struct {
 	Every uint64 `json:"every,omitempty"`
 }
 
-func (u unit) check() error {
-	switch {
-	case u.From > u.To || u.To-u.From >= maxUnitWidth:
+func (u unit) checkRange() error {
+	if u.From > u.To || u.To-u.From >= maxUnitWidth {
 		return fmt.Errorf("a unit must hold 1 to %d numbers, not those from %d to %d", uint64(maxUnitWidth), u.From, u.To)
-	case u.Every > 0 && (u.To-u.From)/u.Every > maxMilestones:
+	}
+	return nil
+}
+
+// check refuses a unit whose result would be too large to send.
+func (u unit) check() error {
+	if err := u.checkRange(); err != nil {
+		return err
+	}
+	if u.Every > 0 && (u.To-u.From)/u.Every > maxMilestones {
 		return fmt.Errorf("a unit may hold %d milestones, not one every %d from %d to %d", maxMilestones, u.Every, u.From, u.To)
 	}
 	return nil
