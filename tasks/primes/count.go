@@ -1,6 +1,7 @@
 package primes
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -34,6 +35,8 @@ func (c count) plan() *countPlan { return new(*c.planned()) }
 
 // countState is what a count has folded. Stored jobs depend on these names.
 type countState struct {
+	// To is the upper bound. That of --nth is an estimate, which another processor may round differently.
+	To uint64 `json:"to,omitempty"`
 	// Count is what the finished parts come to.
 	Count uint64 `json:"count"`
 	// Sums are those of the π under way.
@@ -124,12 +127,30 @@ func (c count) Needs(limits engine.Limits) engine.Needs {
 
 func (c count) Run(w *engine.Worker) error {
 	w.Report(engine.Report{Summary: "no count until the end"})
-	p, state := c.plan(), new(countState)
+	state, err := c.compute(w)
+	if err != nil {
+		return err
+	}
+	values := append(engine.Values{engine.Int("count", state.Count)}, highestValues(lastPrimes(c.from, c.to))...)
+	w.Report(engine.Report{Summary: quantity(state.Count, "prime"), Values: values})
+	return nil
+}
+
+// compute carries out the count, or the one that the job began with if that has another upper bound.
+func (c count) compute(w *engine.Worker) (countState, error) {
+	p, state := c.plan(), countState{To: c.to}
 	plan := engine.Plan[countState, countUnit, countPiece]{
-		State:  state,
+		State: &state,
+		Begin: func(*engine.Worker) error {
+			if state.To = cmp.Or(state.To, c.to); state.To != c.to {
+				c = newCount(c.from, state.To)
+				*p = *c.plan()
+			}
+			return nil
+		},
 		Next:   p.next,
 		Kernel: countKernel(),
-		Fold:   func(_ *engine.Worker, piece countPiece) error { c.fold(state, piece); return nil },
+		Fold:   func(_ *engine.Worker, piece countPiece) error { c.fold(&state, piece); return nil },
 		Weight: p.weight,
 		Total:  1,
 		Size:   func(piece countPiece) int { return piece.Sums.Bytes() },
@@ -137,12 +158,8 @@ func (c count) Run(w *engine.Worker) error {
 	if p.sieves() {
 		plan.Lanes = p.search.lanes(w.Limits())
 	}
-	if err := engine.Divide(w, plan); err != nil {
-		return err
-	}
-	values := append(engine.Values{engine.Int("count", state.Count)}, highestValues(c.last())...)
-	w.Report(engine.Report{Summary: countText(state.Count), Values: values})
-	return nil
+	err := engine.Divide(w, plan)
+	return state, err
 }
 
 func (c count) fold(state *countState, piece countPiece) {
@@ -172,9 +189,9 @@ func primesBelow(limit uint64) (primes uint64) {
 	return primes
 }
 
-// last finds the highest primes of the range, in ascending order.
-func (c count) last() (last []uint64) {
-	for n := c.to; n >= max(c.from, 2) && len(last) < lastCount; n-- {
+// lastPrimes finds the highest primes of a range, in ascending order.
+func lastPrimes(from, to uint64) (last []uint64) {
+	for n := to; n >= max(from, 2) && len(last) < lastCount; n-- {
 		if sieve.IsPrime(n) {
 			last = append(last, n)
 		}
@@ -185,7 +202,7 @@ func (c count) last() (last []uint64) {
 
 // countHint recommends --count-only, if the search is long and that would be much quicker.
 func (s search) countHint() string {
-	if s.every > 0 || s.cost() < hintCost || s.cost() < 2*s.countPlan().formulaCost() {
+	if s.every > 0 || s.query != (query{}) || s.cost() < hintCost || s.cost() < 2*s.countPlan().formulaCost() {
 		return ""
 	}
 	return "if you do not need twins, --count-only is much quicker"

@@ -58,11 +58,19 @@ func TestCountsAgreeWithSearches(t *testing.T) {
 }
 
 func TestCancelledCountClaimsNothingAndContinues(t *testing.T) {
+	if got := cancelOnce(t, newCount(1e15, 1e16)).Get("count").Text; got != "249393770611256" {
+		t.Errorf("counted %s", got)
+	}
+}
+
+// cancelOnce cancels a task that has made progress, checks that it claims no result, and continues it to the end.
+func cancelOnce(t *testing.T, task engine.Task) engine.Values {
+	t.Helper()
 	e := engine.New(engine.Options{Cores: 2})
 	defer e.Close()
 	events := e.Subscribe(engine.Latest)
 	defer events.Close()
-	ids, err := e.Add(engine.Spec{Name: "count", Task: newCount(1e15, 1e16)})
+	ids, err := e.Add(engine.Spec{Name: "count", Task: task})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,10 +83,10 @@ func TestCancelledCountClaimsNothingAndContinues(t *testing.T) {
 		for _, event := range batch {
 			switch job := event.Job; {
 			case job.State == engine.Done:
-				if got := job.Report.Values.Get("count").Text; got != "249393770611256" || !cancelled {
-					t.Errorf("counted %s; cancelled on the way: %v", got, cancelled)
+				if !cancelled {
+					t.Error("the job finished before it could be cancelled")
 				}
-				return
+				return job.Report.Values
 			case job.State == engine.Failed || len(job.Report.Values) > 0 && job.State != engine.Running:
 				t.Fatalf("%s with %s: %s", job.State, job.Report.Values, job.Reason)
 			case job.State == engine.Cancelled:
@@ -151,18 +159,18 @@ func TestForeignCountUnitsAreChecked(t *testing.T) {
 	}
 }
 
-func TestWorkshopsAreSharedAndThenReleased(t *testing.T) {
-	var all workshops
+func TestTableCachesAreSharedAndThenReleased(t *testing.T) {
+	var all tableCaches
 	f := gourdon.Choose(1e12)
 	held := all.get(f)
 	runtime.GC()
 	if all.get(f) != held {
-		t.Error("a workshop in use was replaced")
+		t.Error("a tableCache in use was replaced")
 	}
 	runtime.GC()
 	all.get(gourdon.Choose(1e13))
 	if _, kept := all.open[f]; kept {
-		t.Error("an unused workshop was kept")
+		t.Error("an unused tableCache was kept")
 	}
 }
 
@@ -180,7 +188,7 @@ func TestOnlyLongSearchesThatCouldGainMentionCountOnly(t *testing.T) {
 }
 
 func TestCountOnlyRefusesWhatNeedsEachPrime(t *testing.T) {
-	for _, flag := range []string{"--list", "--every 5", "--every-count 5"} {
+	for _, flag := range []string{"--list", "--every 5", "--every-count 5", "--gaps", "--tuplets 3"} {
 		if _, err := parseLine("primes 100 --count-only " + flag); err == nil || !strings.Contains(err.Error(), "--count-only") {
 			t.Errorf("%s: %v", flag, err)
 		}

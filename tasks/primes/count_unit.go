@@ -48,7 +48,7 @@ func (u countUnit) memory() uint64 {
 
 // countKernel computes the units of a count, on this machine or another.
 func countKernel() engine.Kernel[countUnit, countPiece] {
-	sieveRange, workshops, counters := tallyKernel().Compute, new(workshops), new(shelf[gourdon.Counter])
+	sieveRange, caches, counters := tallyKernel().Compute, new(tableCaches), new(freeList[gourdon.Counter])
 	return engine.Kernel[countUnit, countPiece]{
 		Name:    "primes-count",
 		Version: 1,
@@ -58,7 +58,7 @@ func countKernel() engine.Kernel[countUnit, countPiece] {
 			if u.Slice != nil {
 				counter := counters.take()
 				defer counters.put(counter)
-				return workshops.get(u.Slice.TablesKey()).sum(w, counter, *u.Slice)
+				return caches.get(u.Slice.TablesKey()).sum(w, counter, *u.Slice)
 			}
 			last, err := sieveRange(w, *u.Range, func(piece findings, rest unit) error {
 				return emit(countPiece{Sieved: piece.Count}, countUnit{Range: &rest})
@@ -68,14 +68,14 @@ func countKernel() engine.Kernel[countUnit, countPiece] {
 	}
 }
 
-// A workshop holds the tables that some slices share.
-type workshop struct {
+// A tableCache holds the tables that some slices share.
+type tableCache struct {
 	turn   chan struct{} // full while a lane builds the tables
 	tables atomic.Pointer[gourdon.Tables]
 }
 
-func (ws *workshop) sum(w *engine.Worker, counter *gourdon.Counter, slice gourdon.Slice) (piece countPiece, err error) {
-	tables, err := ws.tablesOf(w, slice.Formula)
+func (cache *tableCache) sum(w *engine.Worker, counter *gourdon.Counter, slice gourdon.Slice) (piece countPiece, err error) {
+	tables, err := cache.tablesOf(w, slice.Formula)
 	if err != nil {
 		return piece, err
 	}
@@ -83,19 +83,19 @@ func (ws *workshop) sum(w *engine.Worker, counter *gourdon.Counter, slice gourdo
 		piece.Completes = slice.X
 	}
 	piece.Sums, err = counter.Sum(slice, tables, w.Yield)
-	runtime.KeepAlive(ws) // or the next slice might build a second set
+	runtime.KeepAlive(cache) // or the next slice might build a second set
 	return piece, err
 }
 
 // tablesOf builds the tables, or waits without a slot for the lane that does.
 // If that one is stopped, the next takes over.
-func (ws *workshop) tablesOf(w *engine.Worker, f gourdon.Formula) (*gourdon.Tables, error) {
-	if tables := ws.tables.Load(); tables != nil {
+func (cache *tableCache) tablesOf(w *engine.Worker, f gourdon.Formula) (*gourdon.Tables, error) {
+	if tables := cache.tables.Load(); tables != nil {
 		return tables, nil
 	}
 	err := w.Wait(func(ctx context.Context) error {
 		select {
-		case ws.turn <- struct{}{}:
+		case cache.turn <- struct{}{}:
 			return nil
 		case <-ctx.Done():
 			return engine.ErrStopped
@@ -104,32 +104,32 @@ func (ws *workshop) tablesOf(w *engine.Worker, f gourdon.Formula) (*gourdon.Tabl
 	if err != nil {
 		return nil, err
 	}
-	defer func() { <-ws.turn }()
-	tables := ws.tables.Load()
+	defer func() { <-cache.turn }()
+	tables := cache.tables.Load()
 	if tables == nil {
 		tables, err = gourdon.NewTables(f, w.Yield)
-		ws.tables.Store(tables)
+		cache.tables.Store(tables)
 	}
 	return tables, err
 }
 
-// workshops hands out one for each key. The garbage collector frees any that no unit is using.
-type workshops struct {
+// tableCaches hands out one for each key. The garbage collector frees any that no unit is using.
+type tableCaches struct {
 	mu   sync.Mutex
-	open map[gourdon.Formula]weak.Pointer[workshop]
+	open map[gourdon.Formula]weak.Pointer[tableCache]
 }
 
-func (all *workshops) get(key gourdon.Formula) *workshop {
+func (all *tableCaches) get(key gourdon.Formula) *tableCache {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if ws := all.open[key].Value(); ws != nil {
-		return ws
+	if cache := all.open[key].Value(); cache != nil {
+		return cache
 	}
 	if all.open == nil {
-		all.open = map[gourdon.Formula]weak.Pointer[workshop]{}
+		all.open = map[gourdon.Formula]weak.Pointer[tableCache]{}
 	}
-	maps.DeleteFunc(all.open, func(_ gourdon.Formula, p weak.Pointer[workshop]) bool { return p.Value() == nil })
-	ws := &workshop{turn: make(chan struct{}, 1)}
-	all.open[key] = weak.Make(ws)
-	return ws
+	maps.DeleteFunc(all.open, func(_ gourdon.Formula, p weak.Pointer[tableCache]) bool { return p.Value() == nil })
+	cache := &tableCache{turn: make(chan struct{}, 1)}
+	all.open[key] = weak.Make(cache)
+	return cache
 }

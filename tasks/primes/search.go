@@ -1,8 +1,6 @@
 package primes
 
 import (
-	"math"
-
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
@@ -12,6 +10,7 @@ type search struct {
 	from, to          uint64
 	every, everyCount uint64 // zero for no such milestones
 	list              bool
+	query
 }
 
 // streams reports whether the fold needs the primes themselves, not only their
@@ -42,13 +41,13 @@ func (s search) tallyPlan(limits engine.Limits) engine.Plan[findings, unit, find
 		plan.Window = max(plan.Lanes, 8) * maxMilestones * findingsBytes
 	}
 	if s.crowded() {
-		plan.Kernel.Name, plan.Kernel.Check = "", unit.checkRange
+		plan.Kernel.Name, plan.Kernel.Check = "", unit.checkLocal
 		plan.Window = maxMilestones * findingsBytes
 	}
 	hint := s.countHint()
 	plan.Fold = func(w *engine.Worker, piece findings) error {
 		err := s.absorb(w, found, piece)
-		report := found.report(s.from, s.to)
+		report := s.report(*found)
 		if found.Through < s.to {
 			report.Hint = hint
 		}
@@ -58,11 +57,17 @@ func (s search) tallyPlan(limits engine.Limits) engine.Plan[findings, unit, find
 	return plan
 }
 
-// absorb extends found by a piece that has no milestone before its end.
+// absorb extends found by a piece that has no milestone before its end, except for gaps.
 func (s search) absorb(w *engine.Worker, found *findings, piece findings) error {
-	found.extend(piece)
+	records := len(found.Records)
+	*found = s.join(*found, piece)
+	for _, record := range found.Records[records:] {
+		if err := w.Milestone(record.values()...); err != nil {
+			return err
+		}
+	}
 	if isMultiple(found.Through, s.every) || piece.Count > 0 && isMultiple(found.Count, s.everyCount) {
-		return w.Milestone(found.milestone()...)
+		return w.Milestone(s.milestone(*found)...)
 	}
 	return nil
 }
@@ -73,7 +78,7 @@ func newPlan[R any](s search, limits engine.Limits, found *findings) engine.Plan
 		State: found,
 		Begin: func(w *engine.Worker) error {
 			if found.Through > 0 {
-				w.Report(found.report(s.from, s.to))
+				w.Report(s.report(*found))
 			}
 			return nil
 		},
@@ -85,7 +90,7 @@ func newPlan[R any](s search, limits engine.Limits, found *findings) engine.Plan
 }
 
 func (s search) next(i int, previous unit) (unit, bool) {
-	u := unit{From: s.from}
+	u := unit{From: s.from, Query: s.query}
 	if i > 0 {
 		if previous.To == s.to {
 			return unit{}, false
@@ -124,7 +129,7 @@ func (s search) costOfFirst(n float64) float64 {
 	sum := 0.0
 	for i := range samples {
 		sum += sieve.Cost(float64(s.from) + n*(float64(i)+0.5)/samples)
-		if s.list {
+		if s.list && s.Tuplet == 0 {
 			sum += printCost
 		}
 	}
@@ -150,22 +155,4 @@ func (s search) Needs(limits engine.Limits) engine.Needs {
 		needs.Output, needs.OutputBytes = engine.OutputStream, s.listBytes()
 	}
 	return needs
-}
-
-// listBytes estimates the size of the list by the prime number theorem, a little low.
-func (s search) listBytes() uint64 {
-	total, from := 0.0, s.from
-	for line, limit := 2.0, 10.0; ; line, limit = line+1, limit*10 {
-		to := s.to
-		if limit < math.MaxUint64 {
-			to = min(to, uint64(limit)-1)
-		}
-		if from <= to {
-			total += float64(to-from) / math.Log(float64(to)+2) * line
-			from = to + 1
-		}
-		if to == s.to {
-			return uint64(total)
-		}
-	}
 }

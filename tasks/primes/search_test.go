@@ -81,23 +81,43 @@ func runSpec(t *testing.T, spec engine.Spec, cores, cancels int) (run searchRun)
 	}
 }
 
+// tupletPatterns are each member's distance from the first.
+var tupletPatterns = map[int][]string{
+	2: {"[0 2]"}, 3: {"[0 2 6]", "[0 4 6]"}, 4: {"[0 2 6 8]"}, 5: {"[0 2 6 8 12]", "[0 4 6 10 12]"}, 6: {"[0 4 6 10 12 16]"},
+}
+
+func matchesTuplet(primes []uint64, k int) bool {
+	var distances []uint64
+	for _, p := range primes {
+		distances = append(distances, p-primes[0])
+	}
+	return slices.Contains(tupletPatterns[k], fmt.Sprint(distances))
+}
+
 // byTesting works out what a search should find, one number at a time.
 func byTesting(s search) (values string, milestones []string, list []byte) {
 	var found findings
 	for n := s.from; ; n++ {
 		prime := sieve.IsPrime(n)
 		if found.Through = n; prime {
+			if p := found.highest(); s.Gaps && p > 0 && n-p > found.longestGap().Length {
+				found.Records = []gap{{p, n - p}}
+				milestones = append(milestones, fmt.Sprintf("gap=%d gap_start=%d", n-p, p))
+			}
 			if found.Count++; slices.Contains(found.Last, n-2) {
 				found.Twins++
 			}
-			found.Last = append(found.Last[max(0, len(found.Last)-9):], n)
-			list = fmt.Appendln(list, n)
+			found.Last = append(lastOf(found.Last, 9), n)
+			if line := lastOf(found.Last, max(s.Tuplet, 1)); s.Tuplet == 0 || matchesTuplet(line, s.Tuplet) {
+				found.Tuplets++
+				list = fmt.Appendln(list, strings.Trim(fmt.Sprint(line), "[]"))
+			}
 		}
 		if s.every > 0 && n > 0 && n%s.every == 0 || s.everyCount > 0 && prime && found.Count%s.everyCount == 0 {
-			milestones = append(milestones, found.milestone().String())
+			milestones = append(milestones, s.milestone(found).String())
 		}
 		if n == s.to {
-			return found.report(s.from, s.to).Values.String(), milestones, list
+			return s.report(found).Values.String(), milestones, list
 		}
 	}
 }
@@ -123,10 +143,13 @@ func TestKnownRanges(t *testing.T) {
 func TestRandomSearchesAgreeWithAPrimalityTest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	upTo := func(bits int) uint64 { return random.Uint64() >> (63 - random.IntN(bits)) }
-	for i := range 200 {
+	for i := range 400 {
 		s := search{from: upTo(64), list: random.IntN(3) == 0}
 		if i%20 == 0 {
 			s.from = math.MaxUint64 - upTo(12)
+		}
+		if i%3 == 1 { // where long tuplets are not rare
+			s.from = upTo(8)
 		}
 		s.to = s.from + min(upTo(15), ^s.from)
 		line := fmt.Sprintf("primes %d %d --list=%v", s.from, s.to, s.list)
@@ -138,6 +161,12 @@ func TestRandomSearchesAgreeWithAPrimalityTest(t *testing.T) {
 			s.everyCount = upTo(8) + 1
 			line += fmt.Sprint(" --every-count ", s.everyCount)
 		}
+		if random.IntN(2) == 0 {
+			s.Tuplet = 2 + random.IntN(5)
+			line += fmt.Sprint(" --tuplets ", s.Tuplet)
+		}
+		s.Gaps = random.IntN(2) == 0
+		line += fmt.Sprint(" --gaps=", s.Gaps)
 		var output bytes.Buffer
 		run := runSearch(t, line, 1+random.IntN(5), 0, &output)
 		values, milestones, list := byTesting(s)
@@ -169,6 +198,42 @@ func TestTwinsCountAcrossEveryEdge(t *testing.T) {
 	// Every pair but 3, 5 has a multiple of 6 in the middle, where a piece ends.
 	if got := runSearch(t, "primes 1e5 --every 6", 3, 0, nil).report.Values.Get("twins").Text; got != "1224" {
 		t.Errorf("%s twin pairs, want 1224", got)
+	}
+}
+
+func TestTupletsCountAcrossEveryEdge(t *testing.T) {
+	for k := 2; k <= 6; k++ {
+		want, _, _ := byTesting(search{to: 20_000, query: query{Tuplet: k}})
+		for _, cuts := range []string{"--every 7", "--every-count 1"} {
+			if got := runSearch(t, fmt.Sprint("primes 20000 --tuplets ", k, " ", cuts), 2, 0, nil).report.Values.String(); got != want {
+				t.Errorf("%s: %s, want %s", cuts, got, want)
+			}
+		}
+	}
+}
+
+func TestKnownTupletCounts(t *testing.T) {
+	// From primesieve 12.15.
+	for k, want := range map[int]string{2: "3,424,506 twin pairs", 3: "759,256 triplets", 4: "28,388 quadruplets", 5: "7,221 quintuplets", 6: "317 sextuplets"} {
+		if got := runSearch(t, fmt.Sprint("primes 1e9 --tuplets ", k), 2, 0, nil).report.Summary; got != want {
+			t.Errorf("%s, want %s", got, want)
+		}
+	}
+}
+
+func TestRecordGapsAndTupletsSurviveACancel(t *testing.T) {
+	run := runSearch(t, "primes 5e9 --gaps --tuplets 4", 2, 2, nil)
+	// The maximal gaps are OEIS A005250.
+	want := "1 2 4 6 8 14 18 20 22 34 36 44 52 72 86 96 112 114 118 132 148 154 180 210 220 222 234 248 250 282 288 292 320 336 354"
+	var got []string
+	for _, milestone := range run.milestones {
+		got = append(got, strings.TrimPrefix(strings.Fields(milestone)[0], "gap="))
+	}
+	if strings.Join(got, " ") != want {
+		t.Errorf("records %s, want %s", got, want)
+	}
+	if got := run.report.Values.String(); !strings.Contains(got, "tuplets=102950 gap=354 gap_start=4302407359") {
+		t.Errorf("found %s", got)
 	}
 }
 
@@ -238,7 +303,7 @@ func TestUnitsTileTheRangeAndTheirWeightsAddUp(t *testing.T) {
 		next, weight := s.from, 0.0
 		u, more := s.next(0, unit{})
 		for i := 1; more; i++ {
-			if err := u.checkRange(); err != nil || !s.crowded() && u.check() != nil || u.From != next || plan.Weight(u) <= 0 {
+			if err := u.checkLocal(); err != nil || !s.crowded() && u.check() != nil || u.From != next || plan.Weight(u) <= 0 {
 				t.Fatalf("%+v: unit %+v of weight %g, want one from %d (%v)", s, u, plan.Weight(u), next, err)
 			}
 			next, weight = u.To+1, weight+plan.Weight(u)
@@ -254,7 +319,7 @@ func TestUnitsTileTheRangeAndTheirWeightsAddUp(t *testing.T) {
 }
 
 func TestForeignUnitsAreChecked(t *testing.T) {
-	for _, u := range []unit{{From: 2, To: 1}, {To: math.MaxUint64}, {To: 1e9, Every: 1}} {
+	for _, u := range []unit{{From: 2, To: 1}, {To: math.MaxUint64}, {To: 1e9, Every: 1}, {To: 9, Query: query{Tuplet: 7}}} {
 		if tallyKernel().Check(u) == nil {
 			t.Errorf("%+v was accepted", u)
 		}
@@ -287,12 +352,19 @@ func TestPlaceIsNeverRoundedUp(t *testing.T) {
 
 func TestBadLinesNameTheCause(t *testing.T) {
 	for line, want := range map[string]string{
-		"primes":                    "needs a bound",
-		"primes 10 5":               "FROM (10) is above TO (5)",
-		"primes 1 000 000":          "without spaces",
-		"primes 2^64":               strconv.Quote("2^64"),
-		"primes 10 --every 0":       "--every must be at least 1",
-		"primes 10 --every-count 0": "--every-count must be at least 1",
+		"primes":                          "needs a bound",
+		"primes 10 5":                     "FROM (10) is above TO (5)",
+		"primes 1 000 000":                "without spaces",
+		"primes 2^64":                     strconv.Quote("2^64"),
+		"primes --nth 0":                  "--nth must be at least 1",
+		"primes 1 9 --nth 2":              "one number at most",
+		"primes --nth 5 --list":           "--nth does not visit each prime",
+		"primes --nth 425656284035217744": "--nth is too large",
+		"primes 1e19 --nth 2e17":          "--nth is too large",
+		"primes 10 --tuplets 1":           "from 2 to 6",
+		"primes 10 --tuplets 7":           "from 2 to 6",
+		"primes 10 --every 0":             "--every must be at least 1",
+		"primes 10 --every-count 0":       "--every-count must be at least 1",
 	} {
 		if _, err := parseLine(line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want an error with %q", line, err, want)

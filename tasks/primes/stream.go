@@ -1,6 +1,8 @@
 package primes
 
 import (
+	"strconv"
+
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
@@ -28,8 +30,8 @@ type sieved struct {
 
 type streamer struct {
 	search
-	sieves  shelf[sieve.Sieve]
-	buffers shelf[[]byte]
+	sieves  freeList[sieve.Sieve]
+	buffers freeList[[]byte]
 
 	// Only the fold uses these.
 	found   findings
@@ -85,24 +87,51 @@ func (st *streamer) compute(w *engine.Worker, u unit, emit engine.Emit[unit, sie
 func (st *streamer) fold(w *engine.Worker, piece sieved) error {
 	defer st.buffers.put(piece.buffer)
 	if st.list {
-		for part := range piece.Chunks(writeBytes) {
-			st.text = st.printer.Append(st.text[:0], part)
-			if _, err := w.Write(st.text); err != nil {
-				return err
-			}
+		if err := st.write(w, piece.Segment); err != nil {
+			return err
 		}
 	}
 	if err := st.bisect(w, piece.Segment); err != nil {
 		return err
 	}
 	w.Count(piece.Last - piece.First + 1)
-	w.Report(st.found.report(st.from, st.to))
+	w.Report(st.report(st.found))
 	return nil
+}
+
+// write lists a segment's primes, or the tuplets that end in it.
+func (st *streamer) write(w *engine.Worker, g sieve.Segment) error {
+	if st.Tuplet > 0 {
+		st.text = st.text[:0]
+		for _, tuplet := range st.straddling(st.found.Last, take(g.All(), st.Tuplet-1)) {
+			st.text = appendLine(st.text, tuplet)
+		}
+		for tuplet := range g.Tuplets(st.Tuplet) {
+			st.text = appendLine(st.text, tuplet)
+		}
+		_, err := w.Write(st.text)
+		return err
+	}
+	for part := range g.Chunks(writeBytes) {
+		st.text = st.printer.Append(st.text[:0], part)
+		if _, err := w.Write(st.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendLine(text []byte, tuplet []uint64) []byte {
+	for _, p := range tuplet {
+		text = append(strconv.AppendUint(text, p, 10), ' ')
+	}
+	text[len(text)-1] = '\n'
+	return text
 }
 
 // bisect absorbs a segment, halving it until no part has a milestone before its end.
 func (st *streamer) bisect(w *engine.Worker, g sieve.Segment) error {
-	piece := findingsIn(g)
+	piece := st.find(g, st.found.longestGap().Length)
 	reachesKth := st.everyCount > 0 && piece.Count >= st.everyCount-st.found.Count%st.everyCount
 	if g.First == g.Last || !reachesKth && nextStop(g.First, g.Last, st.every) == g.Last {
 		return st.absorb(w, &st.found, piece)

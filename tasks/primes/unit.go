@@ -2,7 +2,6 @@ package primes
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
@@ -25,18 +24,23 @@ type unit struct {
 	From  uint64 `json:"from"`
 	To    uint64 `json:"to"`
 	Every uint64 `json:"every,omitempty"`
+	Query query  `json:"query,omitzero"`
 }
 
-func (u unit) checkRange() error {
+// checkLocal refuses a unit that cannot be computed.
+func (u unit) checkLocal() error {
 	if u.From > u.To || u.To-u.From >= maxUnitWidth {
 		return fmt.Errorf("a unit must hold 1 to %d numbers, not those from %d to %d", uint64(maxUnitWidth), u.From, u.To)
+	}
+	if k := u.Query.Tuplet; k != 0 && (k < sieve.MinTuplet || k > sieve.MaxTuplet) {
+		return fmt.Errorf("a tuplet cannot have %d primes", k)
 	}
 	return nil
 }
 
 // check refuses a unit whose result would be too large to send.
 func (u unit) check() error {
-	if err := u.checkRange(); err != nil {
+	if err := u.checkLocal(); err != nil {
 		return err
 	}
 	if u.Every > 0 && (u.To-u.From)/u.Every > maxMilestones {
@@ -65,10 +69,10 @@ func nextStop(first, last, every uint64) uint64 {
 
 // tallyKernel counts the primes of a unit, on this machine or another.
 func tallyKernel() engine.Kernel[unit, findings] {
-	sieves := new(shelf[sieve.Sieve])
+	sieves := new(freeList[sieve.Sieve])
 	return engine.Kernel[unit, findings]{
 		Name:    "primes",
-		Version: 1,
+		Version: 2,
 		Check:   unit.check,
 		Memory:  func(u unit) uint64 { return sieve.Memory(u.From, u.To) },
 		Compute: func(w *engine.Worker, u unit, emit engine.Emit[unit, findings]) (findings, error) {
@@ -81,11 +85,13 @@ func tallyKernel() engine.Kernel[unit, findings] {
 
 func tallyUnit(w *engine.Worker, s *sieve.Sieve, u unit, emit engine.Emit[unit, findings]) (findings, error) {
 	var piece findings
+	var longest uint64 // of the gaps so far
 	err := s.Range(u.From, u.To, w.Yield, func(g sieve.Segment) error {
 		w.Count(g.Last - g.First + 1)
 		for {
 			stop := nextStop(g.First, g.Last, u.Every)
-			piece.extend(findingsIn(g.Slice(g.First, stop)))
+			piece = u.Query.join(piece, u.Query.find(g.Slice(g.First, stop), longest))
+			longest = max(longest, piece.longestGap().Length)
 			if stop < u.To && (isMultiple(stop, u.Every) || stop-u.From >= pieceWidth) {
 				u = u.after(stop)
 				if err := emit(piece, u); err != nil {
@@ -100,28 +106,4 @@ func tallyUnit(w *engine.Worker, s *sieve.Sieve, u unit, emit engine.Emit[unit, 
 		}
 	})
 	return piece, err
-}
-
-// A shelf keeps things for reuse. Unlike a sync.Pool it never makes more than
-// are in use at once, which a memory estimate can rely on.
-type shelf[T any] struct {
-	mu   sync.Mutex
-	free []*T
-}
-
-func (s *shelf[T]) take() *T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.free) == 0 {
-		return new(T)
-	}
-	item := s.free[len(s.free)-1]
-	s.free = s.free[:len(s.free)-1]
-	return item
-}
-
-func (s *shelf[T]) put(item *T) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.free = append(s.free, item)
 }

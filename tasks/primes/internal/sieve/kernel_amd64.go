@@ -17,25 +17,27 @@ func vectorKernels() (usable []*kernel) {
 	}
 	if avx512 {
 		usable = append(usable, &kernel{
-			name:      "avx512",
-			overlay:   overlayAVX512,
-			cross:     crossAVX512,
-			multiples: multiplesAVX512,
-			strike:    strikeAVX2,
-			count:     countAVX512,
-			extract:   extractAVX512,
-			print:     printAVX512,
+			name:         "avx512",
+			overlay:      overlayAVX512,
+			cross:        crossAVX512,
+			multiples:    multiplesAVX512,
+			strike:       strikeAVX2,
+			count:        countAVX512,
+			countTuplets: countTupletsAVX2,
+			extract:      extractAVX512,
+			print:        printAVX512,
 		})
 	}
 	return append(usable, &kernel{
-		name:      "avx2",
-		overlay:   overlayAVX2,
-		cross:     crossAVX2,
-		multiples: multiplesAVX2,
-		strike:    strikeAVX2,
-		count:     countAVX2,
-		extract:   extractAVX2,
-		print:     printPlain,
+		name:         "avx2",
+		overlay:      overlayAVX2,
+		cross:        crossAVX2,
+		multiples:    multiplesAVX2,
+		strike:       strikeAVX2,
+		count:        countAVX2,
+		countTuplets: countTupletsAVX2,
+		extract:      extractAVX2,
+		print:        printPlain,
 	})
 }
 
@@ -52,3 +54,4 @@ func multiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds, shift uint32,
 func strikeAVX2(bitmap []byte, hits []uint32)
 func countAVX2(bitmap []byte) (primes, twins uint64)
 func extractAVX2(dst []uint32, bitmap []byte, base uint32) int
+func countTupletsAVX2(bitmap []byte, k int, mask uint64) uint64

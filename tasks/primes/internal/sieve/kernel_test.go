@@ -126,6 +126,11 @@ func TestReadingABitmapMatchesPlain(t *testing.T) {
 		if got, want := g.Tally(), plain.Tally(); got != want {
 			t.Fatalf("tally %+v, want %+v", got, want)
 		}
+		for k := 3; k <= MaxTuplet; k++ {
+			if got, want := g.CountTuplets(k), plain.CountTuplets(k); got != want {
+				t.Fatalf("%d %d-tuplets, want %d", got, k, want)
+			}
+		}
 		if got, want := new(Printer).Append(nil, g), new(Printer).Append(nil, plain); !bytes.Equal(got, want) {
 			t.Fatalf("printed %.60q, want %.60q", got, want)
 		}

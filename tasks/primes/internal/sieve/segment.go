@@ -59,6 +59,17 @@ func (g *Segment) byteAt(i int) byte {
 	return b
 }
 
+// wordAt is the eight bytes from i on, as byteAt gives them. Those past the end are zero.
+func (g *Segment) wordAt(i int) (word uint64) {
+	if 0 < i && i+8 < len(g.bitmap) {
+		return binary.LittleEndian.Uint64(g.bitmap[i:])
+	}
+	for j := min(i+8, len(g.bitmap)) - 1; j >= i; j-- {
+		word = word<<8 | uint64(g.byteAt(j))
+	}
+	return word
+}
+
 func residuesBelow(n uint64) (count int) {
 	for _, residue := range &Residues {
 		count += oneIf(residue < n)

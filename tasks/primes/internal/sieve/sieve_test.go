@@ -50,6 +50,7 @@ func checkSegment(t *testing.T, g Segment) {
 	if !slices.Equal(slices.Collect(g.All()), want) {
 		t.Fatalf("%d to %d: All differs from the test", g.First, g.Last)
 	}
+	checkTupletsAndGaps(t, g, want)
 	if slices.Reverse(want); !slices.Equal(slices.Collect(g.Backward()), want) {
 		t.Fatalf("%d to %d: Backward differs from the test", g.First, g.Last)
 	}
@@ -58,6 +59,38 @@ func checkSegment(t *testing.T, g Segment) {
 	}
 	if got := new(Printer).Append(nil, g); string(got) != string(text) {
 		t.Fatalf("%d to %d: printed %.60q, want %.60q", g.First, g.Last, got, text)
+	}
+}
+
+func checkTupletsAndGaps(t *testing.T, g Segment, primes []uint64) {
+	t.Helper()
+	for k := MinTuplet; k <= MaxTuplet; k++ {
+		var got, want []uint64
+		for tuplet := range g.Tuplets(k) {
+			got = append(got, tuplet...)
+		}
+		for rest := primes; len(rest) >= k; rest = rest[1:] {
+			if IsTuplet(rest[:k]) {
+				want = append(want, rest[:k]...)
+			}
+		}
+		if !slices.Equal(got, want) || k > 2 && g.CountTuplets(k) != uint64(len(want)/k) {
+			t.Fatalf("%d to %d: the %d-tuplets or their count differ: %v, want %v", g.First, g.Last, k, got, want)
+		}
+	}
+	for longest := uint64(0); longest < 400; longest += 29 {
+		var got, want []uint64
+		for p, next := range g.RecordGaps(longest) {
+			got = append(got, p, next)
+		}
+		for i, record := 1, longest; i < len(primes); i++ {
+			if primes[i]-primes[i-1] > record {
+				want, record = append(want, primes[i-1], primes[i]), primes[i]-primes[i-1]
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%d to %d: gaps above %d are %v, want %v", g.First, g.Last, longest, got, want)
+		}
 	}
 }
 

@@ -27,6 +27,7 @@ func main() {
 		f.multiples(avx2)
 		f.extractAVX2()
 		f.countAVX2()
+		f.countTuplets()
 		f.strike()
 	})
 }

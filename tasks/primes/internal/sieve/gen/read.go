@@ -54,14 +54,18 @@ func (f *file) beginCount(set isa) {
 
 func (f *file) endCount() {
 	f.code("VMOVE V4, V2; ADDQ $%d, SI; test:; CMPQ SI, R9; JB vector", f.isa.bytes)
-	for sum, result := range []string{"primes+24(FP)", "twins+32(FP)"} {
-		if f.isa == avx512 {
-			f.code("VEXTRACTI64X4 $1, V%d, Y4; VPADDQ Y4, Y%[1]d, Y%[1]d", sum)
-		}
-		f.code(`VEXTRACTI128 $1, Y%d, X4; VPADDQ X4, X%[1]d, X4
-			VMOVQ X4, AX; VPEXTRQ $1, X4, BX; ADDQ BX, AX; MOVQ AX, %s`, sum, result)
-	}
+	f.returnSum(0, "primes+24(FP)")
+	f.returnSum(1, "twins+32(FP)")
 	f.end()
+}
+
+// returnSum stores the sum of a register's quadwords. It uses V4.
+func (f *file) returnSum(register int, result string) {
+	if f.isa == avx512 {
+		f.code("VEXTRACTI64X4 $1, V%d, Y4; VPADDQ Y4, Y%[1]d, Y%[1]d", register)
+	}
+	f.code(`VEXTRACTI128 $1, Y%d, X4; VPADDQ X4, X%[1]d, X4
+		VMOVQ X4, AX; VPEXTRQ $1, X4, BX; ADDQ BX, AX; MOVQ AX, %s`, register, result)
 }
 
 func (f *file) countAVX512() {
@@ -76,7 +80,7 @@ func (f *file) countAVX512() {
 func (f *file) countAVX2() {
 	f.beginCount(avx2)
 	f.broadcast("$0x0f0f0f0f", 8)
-	f.code("VPXOR X9, X9, X9; VMOVE %s, V10", table(f, "nibbleCounts", 32, func(i int) uint8 { return uint8(i&1 + i>>1&1 + i>>2&1 + i>>3&1) }))
+	f.code("VPXOR X9, X9, X9; VMOVE %s, V10", f.nibbleCounts())
 	f.code(`JMP test; PCALIGN $32; vector:
 		VMOVE (SI), V4; VPBLENDD $0xc0, V2, V4, V5; VPERMQ $0x93, V5, V5; VPSRLQ $63, V5, V5
 		VPADDQ V4, V4, V6; VPOR V6, V5, V5; VAND V4, V5, V5; VAND V3, V5, V5`)
@@ -86,6 +90,27 @@ func (f *file) countAVX2() {
 			VPSADBW V9, V7, V7; VPADDQ V7, V%[2]d, V%[2]d`, 4+sum, sum)
 	}
 	f.endCount()
+}
+
+// countTuplets serves both sets. No tuplet ends below bit 3, so one lookup counts those of a byte.
+func (f *file) countTuplets() {
+	f.begin("countTuplets", avx2, 0, 48)
+	f.code(`MOVQ bitmap_base+0(FP), SI; MOVQ bitmap_len+8(FP), R9; ADDQ SI, R9
+		MOVQ k+24(FP), AX; SUBQ $2, AX; VMOVQ AX, X2; SHRQ $1, AX; VMOVQ AX, X1
+		VPBROADCASTQ X1, V1; VPBROADCASTQ X2, V2; VPXOR X0, X0, X0; VPXOR X9, X9, X9; VMOVE %s, V10`, f.nibbleCounts())
+	f.code("MOVQ mask+32(FP), AX; VMOVQ AX, X3; VPBROADCASTQ X3, V3")
+	f.code(`JMP test; PCALIGN $32; vector:
+		VAND (SI), V3, V4; VPADDQ V4, V4, V5; VAND V5, V4, V4
+		VPSLLVQ V1, V4, V5; VPSLLVQ V2, V4, V6; VAND V5, V4, V4; VAND V6, V4, V4
+		VPSRLQ $3, V4, V4; VPSHUFB V4, V10, V4; VPSADBW V9, V4, V4; VPADDQ V4, V0, V0
+		ADDQ $32, SI; test:; CMPQ SI, R9; JB vector`)
+	f.returnSum(0, "ret+40(FP)")
+	f.end()
+}
+
+// nibbleCounts is a table of the set bits in each four.
+func (f *file) nibbleCounts() string {
+	return table(f, "nibbleCounts", 32, func(i int) uint8 { return uint8(i&1 + i>>1&1 + i>>2&1 + i>>3&1) })
 }
 
 // printAVX512 does eightDigits on eight numbers, and permutes the digits into the layout's text.
