@@ -1,10 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -13,10 +12,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/quern-tui/quern/cmd/internal/ptytest"
+	"github.com/quern-tui/quern/engine/cluster/natstest"
 )
 
 const brokerSecret = "open-sesame"
@@ -24,56 +23,47 @@ const brokerSecret = "open-sesame"
 // A broker is a nats-server on loopback, and what has been heard on it.
 type broker struct {
 	user    *user
-	server  *server.Server
-	port    int
+	server  *natstest.Server
 	monitor *nats.Conn
 
 	mu       sync.Mutex
 	furthest uint64         // the highest number in any unit sent
 	reports  map[string]int // by worker's process ID
 	results  int
+	traffic  bytes.Buffer // every subject and payload
 }
 
-func (u *user) startBroker() *broker {
-	b := &broker{user: u, port: server.RANDOM_PORT, reports: map[string]int{}}
-	b.start()
+// onEachBroker runs test for a new user of quern, with a server of each build.
+func onEachBroker(t *testing.T, test func(u *user, b *broker)) {
+	t.Parallel()
+	natstest.EachBuild(t, func(t *testing.T, build natstest.Build) {
+		u := newUser(t, quernPath)
+		test(u, u.startBroker(build))
+	})
+}
+
+func (u *user) startBroker(build natstest.Build) *broker {
+	b := &broker{user: u, server: build.Start(u.T, "authorization { token: "+brokerSecret+" }"), reports: map[string]int{}}
+	b.listen()
 	return b
 }
 
-func (b *broker) url() string { return "nats://" + brokerSecret + "@127.0.0.1:" + strconv.Itoa(b.port) }
+func (b *broker) url() string { return "nats://" + brokerSecret + "@" + b.server.Address }
 
-func (b *broker) start() {
-	u := b.user
-	s, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: b.port, JetStream: true, StoreDir: u.TempDir(), Authorization: brokerSecret, NoSigs: true, NoLog: true,
-	})
-	u.check(err)
-	s.Start()
-	u.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	if !s.ReadyForConnections(ptytest.Patience) {
-		u.Fatal("the broker did not start")
-	}
-	b.server, b.port = s, s.Addr().(*net.TCPAddr).Port
+func (b *broker) listen() {
+	var err error
 	b.monitor, err = nats.Connect(b.url(), nats.NoReconnect())
-	u.check(err)
-	u.Cleanup(b.monitor.Close)
-	_, err = b.monitor.Subscribe("quern.*.>", b.overhear)
-	u.check(err)
-	u.check(b.monitor.Flush())
+	b.user.check(err)
+	b.user.Cleanup(b.monitor.Close)
+	_, err = b.monitor.Subscribe(">", b.overhear)
+	b.user.check(err)
+	b.user.check(b.monitor.Flush())
 }
 
 func (b *broker) restart() {
-	b.server.Shutdown()
-	b.server.WaitForShutdown()
-	// Another test's child, between fork and exec, may still share the listener.
-	b.user.until("the broker's port to be free", func() bool {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(b.port))
-		if err == nil {
-			conn.Close()
-		}
-		return errors.Is(err, syscall.ECONNREFUSED)
-	})
-	b.start()
+	b.server.Stop()
+	b.server.Start()
+	b.listen()
 }
 
 func (b *broker) overhear(msg *nats.Msg) {
@@ -85,6 +75,8 @@ func (b *broker) overhear(msg *nats.Msg) {
 	_ = json.Unmarshal(msg.Data, &heard) // other kernels' units have other shapes
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.traffic.WriteString(msg.Subject)
+	b.traffic.Write(msg.Data)
 	b.furthest = max(b.furthest, heard.Unit.To)
 	if heard.Result != nil {
 		b.results++
@@ -117,94 +109,96 @@ func (b *broker) awaitBusy(worker *process) {
 
 func (b *broker) awaitEmpty() {
 	b.user.Helper()
+	js, err := jetstream.New(b.monitor)
+	b.user.check(err)
 	b.user.until("the broker to be empty", func() bool {
-		info, err := b.server.Jsz(nil)
-		return err == nil && info.Messages == 0
+		stream, err := js.Stream(b.user.Context(), "QUERN")
+		return err == nil && stream.CachedInfo().State.Msgs == 0
 	})
 }
 
 func TestACountStaysExactWhateverBefallsTheCluster(t *testing.T) {
-	u := newUser(t, quernPath)
-	b := u.startBroker()
-	killed, frozen := b.startWorker(), b.startWorker()
-	flags := []string{"--cores", "1", "--json", "--interval", "100ms", "--nats", b.url()}
-	first := u.start(append([]string{"primes", "2e12"}, flags...)...)
+	onEachBroker(t, func(u *user, b *broker) {
+		killed, frozen := b.startWorker(), b.startWorker()
+		flags := []string{"--cores", "1", "--json", "--interval", "100ms", "--nats", b.url()}
+		first := u.start(append([]string{"primes", "2e12"}, flags...)...)
 
-	b.awaitBusy(killed)
-	killed.signal(syscall.SIGKILL)
-	b.awaitBusy(frozen)
-	frozen.signal(syscall.SIGSTOP)
-	u.awaitJob("primes", "running")
-	frozen.signal(syscall.SIGCONT)
-	b.awaitBusy(frozen)
-	b.restart()
-	b.awaitBusy(frozen)
-	disturbed, _ := b.heard()
-	first.signal(syscall.SIGKILL)
-	first.wait()
+		b.awaitBusy(killed)
+		killed.signal(syscall.SIGKILL)
+		b.awaitBusy(frozen)
+		frozen.signal(syscall.SIGSTOP)
+		u.awaitJob("primes", "running")
+		frozen.signal(syscall.SIGCONT)
+		b.awaitBusy(frozen)
+		b.restart()
+		b.awaitBusy(frozen)
+		disturbed, _ := b.heard()
+		first.signal(syscall.SIGKILL)
+		first.wait()
 
-	second := u.start(append([]string{"resume"}, flags...)...)
-	u.until("the count to pass every unit that was disturbed", func() bool {
-		objects := second.objects()
-		if len(objects) == 0 {
-			return second.hasExited()
+		second := u.start(append([]string{"resume"}, flags...)...)
+		u.until("the count to pass every unit that was disturbed", func() bool {
+			objects := second.objects()
+			if len(objects) == 0 {
+				return second.hasExited()
+			}
+			current, _ := strconv.ParseUint(objects[len(objects)-1].value("current"), 10, 64)
+			return current > disturbed || second.hasExited()
+		})
+		second.signal(syscall.SIGTERM)
+		second.wait()
+
+		// What it has counted so far is checked by another algorithm.
+		job := u.jobs()[0]
+		check := u.run(0, "primes", job.value("current"), "--count-only", "--json").objects()
+		if got, want := job.value("count"), check[len(check)-1].value("count"); got == "" || got != want {
+			u.Errorf("counted %q through %s, want %s", got, job.value("current"), want)
 		}
-		current, _ := strconv.ParseUint(objects[len(objects)-1].value("current"), 10, 64)
-		return current > disturbed || second.hasExited()
+		b.awaitEmpty()
+
+		for _, p := range []*process{first, second, frozen} {
+			if strings.Contains(p.stdout.String()+p.stderr.String(), brokerSecret) {
+				u.Errorf("the secret was printed by %v", p)
+			}
+		}
+		u.check(filepath.WalkDir(u.home, func(path string, _ fs.DirEntry, err error) error {
+			if text, _ := os.ReadFile(path); strings.Contains(string(text), brokerSecret) {
+				u.Errorf("the secret is in %s", path)
+			}
+			return err
+		}))
 	})
-	second.signal(syscall.SIGTERM)
-	second.wait()
-
-	// What it has counted so far is checked by another algorithm.
-	job := u.jobs()[0]
-	check := u.run(0, "primes", job.value("current"), "--count-only", "--json").objects()
-	if got, want := job.value("count"), check[len(check)-1].value("count"); got == "" || got != want {
-		t.Errorf("counted %q through %s, want %s", got, job.value("current"), want)
-	}
-	b.awaitEmpty()
-
-	for _, p := range []*process{first, second, frozen} {
-		if strings.Contains(p.stdout.String()+p.stderr.String(), brokerSecret) {
-			t.Errorf("the secret was printed by %v", p)
-		}
-	}
-	u.check(filepath.WalkDir(u.home, func(path string, _ fs.DirEntry, err error) error {
-		if text, _ := os.ReadFile(path); strings.Contains(string(text), brokerSecret) {
-			t.Errorf("the secret is in %s", path)
-		}
-		return err
-	}))
 }
 
 func TestEveryKindOfUnitTravelsBesideAnotherCoordinator(t *testing.T) {
-	u := newUser(t, quernPath)
-	b := u.startBroker()
-	b.startWorker()
-	jobs := map[string]*process{}
-	for want, line := range map[string]string{
-		"455052511":        "primes 1e10",
-		"29844570422669":   "primes 1e15 --count-only",
-		"2368347037571252": "polyominoes 30",
-	} {
-		jobs[want] = u.start(append(strings.Fields(line), "--cores", "1", "--nats", b.url())...)
-	}
-	for want, p := range jobs {
-		p.exits(0).prints(want)
-	}
-	if _, results := b.heard(); results == 0 {
-		t.Error("the worker computed nothing")
-	}
-	b.awaitEmpty()
+	onEachBroker(t, func(u *user, b *broker) {
+		b.startWorker()
+		jobs := map[string]*process{}
+		for want, line := range map[string]string{
+			"455052511":        "primes 1e10",
+			"29844570422669":   "primes 1e15 --count-only",
+			"2368347037571252": "polyominoes 30",
+		} {
+			jobs[want] = u.start(append(strings.Fields(line), "--cores", "1", "--nats", b.url())...)
+		}
+		for want, p := range jobs {
+			p.exits(0).prints(want)
+		}
+		if _, results := b.heard(); results == 0 {
+			u.Error("the worker computed nothing")
+		}
+		b.awaitEmpty()
+	})
 }
 
 func TestAListSaysThatItStaysLocal(t *testing.T) {
 	u := newUser(t, quernPath)
-	u.run(0, "primes", "10", "--list", "--nats", u.startBroker().url()).prints("2\n3\n5\n7\n").says("this machine only")
+	u.run(0, "primes", "10", "--list", "--nats", u.startBroker(natstest.Embedded).url()).prints("2\n3\n5\n7\n").says("this machine only")
 }
 
 func TestRefusedCredentialsStartNothing(t *testing.T) {
 	u := newUser(t, quernPath)
-	url := strings.Replace(u.startBroker().url(), brokerSecret, "wrong", 1)
+	url := strings.Replace(u.startBroker(natstest.Embedded).url(), brokerSecret, "wrong", 1)
 	u.run(1, "primes", "100", "--nats", url).says("refused the credentials")
 	u.run(1, "worker", "--nats", url).says("refused the credentials")
 }

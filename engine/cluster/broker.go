@@ -1,24 +1,21 @@
 package cluster
 
 import (
-	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const connectTimeout = 3 * time.Second
-
-// A Broker says how to reach a nats-server. Only URL is required.
+// A Broker says how to reach a nats-server. Only URL is required. It is plain
+// data, and may hold secrets: send it to another process, but do not store it.
 type Broker struct {
-	// URL may hold a user and password or a token, and may be a comma-separated list.
+	// URL may pause a user and password or a token, and may be a comma-separated list.
 	URL   string
 	Token string
 	// CredentialsFile, CAFile, CertFile and KeyFile are paths.
@@ -54,27 +51,14 @@ func (b Broker) addresses() (addresses []string, err error) {
 	return addresses, nil
 }
 
-type connection struct {
-	*nats.Conn
-	js    jetstream.JetStream
-	queue jetstream.Stream
-}
-
-// connect fails at once if the broker cannot be used. Later it reconnects for ever.
-func (b Broker) connect(ctx context.Context, name string, options ...nats.Option) (connection, error) {
+// loginOptions are the client options for the broker's credentials and certificates.
+func (b Broker) loginOptions() (options []nats.Option, err error) {
 	if _, err := b.addresses(); err != nil {
-		return connection{}, err
+		return nil, err
 	}
 	if (b.CertFile == "") != (b.KeyFile == "") {
-		return connection{}, errors.New("a client certificate needs both --nats-cert and --nats-key")
+		return nil, errors.New("a client certificate needs both --nats-cert and --nats-key")
 	}
-	options = append(options,
-		nats.Name(name), nats.Timeout(connectTimeout),
-		nats.MaxReconnects(-1), nats.ReconnectWait(2*beat), nats.IgnoreAuthErrorAbort(),
-		nats.PingInterval(2*patience()),
-		nats.ReconnectBufSize(-1),                                         // every message is sent again when it matters
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // the default prints over the dashboard
-	)
 	if b.Token != "" {
 		options = append(options, nats.Token(b.Token))
 	}
@@ -87,22 +71,7 @@ func (b Broker) connect(ctx context.Context, name string, options ...nats.Option
 	if b.CertFile != "" {
 		options = append(options, nats.ClientCert(b.CertFile, b.KeyFile))
 	}
-
-	var c connection
-	var err error
-	if c.Conn, err = nats.Connect(b.URL, options...); err != nil {
-		return c, b.explain(err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	if c.js, err = jetstream.New(c.Conn); err == nil {
-		c.queue, err = openQueue(ctx, c.js)
-	}
-	if err != nil {
-		c.Close()
-		return c, b.explain(err)
-	}
-	return c, nil
+	return options, nil
 }
 
 func (b Broker) explain(err error) error {
@@ -113,8 +82,29 @@ func (b Broker) explain(err error) error {
 		return fmt.Errorf("the NATS server at %s refused the credentials", b)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return fmt.Errorf("the NATS server at %s has a certificate from an unknown authority; name that with --nats-ca", b)
+	case errors.Is(err, nats.ErrPermissionViolation):
+		action, subject := deniedAction(err)
+		return fmt.Errorf("the NATS server at %s does not let this user %s %s; give it permission to %[2]s %[4]s", b, action, subject, permissionFor(subject))
+	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return fmt.Errorf("the NATS server at %s has no JetStream for this account; enable it there", b)
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
 		return fmt.Errorf("the NATS server at %s has no JetStream; start it with -js", b)
 	}
 	return fmt.Errorf("using the NATS server at %s: %w", b, err)
+}
+
+// deniedAction reads the server's text: Permissions Violation for Publish to "SUBJECT".
+func deniedAction(violation error) (action, subject string) {
+	before, after, _ := strings.Cut(violation.Error(), `"`)
+	subject, _, _ = strings.Cut(after, `"`)
+	if strings.Contains(before, "Subscription") {
+		return "subscribe to", subject
+	}
+	return "publish to", subject
+}
+
+// permissionFor returns the wildcard that the manual asks for and that covers subject.
+func permissionFor(subject string) string {
+	root, _, _ := strings.Cut(subject, ".")
+	return root + ".>"
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,9 +20,9 @@ type delivery struct {
 	subject string // where the coordinator listens
 	report  report
 
-	answered time.Time // when the coordinator last did; zero if it never has
-	verdict  verdict   // its latest
-	counted  uint64
+	answered    time.Time   // when the coordinator last did; zero if it never has
+	instruction instruction // its latest
+	counted     uint64
 }
 
 // handle computes a fetched unit, and frees the core that was taken for it.
@@ -35,9 +34,9 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) {
 	})
 	defer freeCore()
 
-	var p parcel
+	var p unitMessage
 	metadata, err := msg.Metadata()
-	if err != nil || json.Unmarshal(msg.Data(), &p) != nil || p.Run == "" || strings.ContainsAny(p.Run, ".*> \t\r\n") {
+	if err != nil || json.Unmarshal(msg.Data(), &p) != nil || !isToken(p.Run) {
 		w.notice("dropped a message that is not a unit")
 		_ = msg.Term()
 		return
@@ -47,6 +46,7 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) {
 		report: report{Number: p.Number, Worker: w.identity.Name, Deliveries: metadata.NumDelivered},
 	}
 	if d.ask(ctx) != drop {
+		w.fetched.Add(1)
 		err := d.compute(ctx, p.Call, freeCore)
 		freeCore()
 		d.deliver(ctx, err)
@@ -62,33 +62,33 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) {
 // compute runs the unit as a job of the worker's engine, reporting as it goes.
 // It returns nil with no Result if the unit is no longer wanted.
 func (d *delivery) compute(ctx context.Context, call engine.Call, freeCore func()) error {
-	errand, err := d.accept(call)
+	unit, err := d.accept(call)
 	if err != nil {
 		return err
 	}
 	events := d.engine.Subscribe(engine.Latest)
 	defer events.Close()
-	ids, err := d.engine.Add(engine.Spec{Name: call.Kernel, Task: errand})
+	ids, err := d.engine.Add(engine.Spec{Name: call.Kernel, Task: unit})
 	if err != nil {
 		return err
 	}
 	id := ids[0]
 	defer d.engine.Do(engine.Remove, id)
 
-	for applied, v := hold, d.verdict; v != drop && ctx.Err() == nil; applied, v = v, d.ask(ctx) {
-		if v == hold {
+	for applied, v := pause, d.instruction; v != drop && ctx.Err() == nil; applied, v = v, d.ask(ctx) {
+		if v == pause {
 			d.engine.Do(engine.Pause, id)
 			freeCore() // for other jobs' units
-		} else if applied == hold {
+		} else if applied == pause {
 			d.engine.Do(engine.Start, id)
 		}
 		ended := awaitEnd(ctx, events, id)
-		d.report.Heartbeat = errand.Heartbeat()
+		d.report.Heartbeat = unit.Heartbeat()
 		d.count.Add(d.report.Count - d.counted)
 		d.counted = d.report.Count
 		if ended != nil {
 			if ended.Err == nil {
-				d.report.Result = errand.Result()
+				d.report.Result = unit.Result()
 			}
 			return ended.Err
 		}
@@ -96,9 +96,9 @@ func (d *delivery) compute(ctx context.Context, call engine.Call, freeCore func(
 	return nil
 }
 
-// awaitEnd returns the job's status if it ends within a beat.
+// awaitEnd returns the job's status if it ends within a heartbeat.
 func awaitEnd(ctx context.Context, events *engine.Subscription, id engine.ID) *engine.Status {
-	ctx, cancel := context.WithTimeout(ctx, beat)
+	ctx, cancel := context.WithTimeout(ctx, heartbeatPeriod)
 	defer cancel()
 	for {
 		batch, err := events.Next(ctx)
@@ -125,31 +125,31 @@ func (d *delivery) deliver(ctx context.Context, failure error) {
 	} else if d.report.Result == nil {
 		return
 	}
-	for d.ask(ctx) != drop && sleep(ctx, beat) {
+	for d.ask(ctx) != drop && sleep(ctx, heartbeatPeriod) {
 	}
 }
 
 // ask reports to the coordinator and keeps the unit from being delivered again.
 // Work goes on while the broker is away, but not for long without a coordinator.
-func (d *delivery) ask(ctx context.Context) verdict {
+func (d *delivery) ask(ctx context.Context) instruction {
 	data, err := json.Marshal(d.report)
 	if err != nil {
 		return drop
 	}
 	begun := !d.answered.IsZero()
 	if begun {
-		_ = d.msg.InProgress() // another follows in a beat
+		_ = d.msg.InProgress() // another follows soon
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*presencePeriod())
 	defer cancel()
 	reply, err := d.conn.RequestWithContext(ctx, d.subject, data)
 	switch {
 	case err == nil:
-		d.answered, d.verdict = time.Now(), verdict(reply.Data)
+		d.answered, d.instruction = time.Now(), instruction(reply.Data)
 	case begun && d.conn.Status() != nats.CONNECTED:
 		d.answered = time.Now()
-	case time.Since(d.answered) > patience():
+	case time.Since(d.answered) > silenceTimeout():
 		return drop
 	}
-	return d.verdict
+	return d.instruction
 }

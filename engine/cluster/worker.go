@@ -9,7 +9,6 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/nats-io/nats.go"
@@ -19,16 +18,17 @@ import (
 )
 
 type worker struct {
-	conn    connection
+	conn    *connection
 	engine  *engine.Engine
 	kernels []engine.Portable
 	notice  func(string)
 
 	identity presence
+	consumer jetstream.Consumer // nil until the queue is reached; only fetch uses it
 	// cores holds a token for each unit that is being fetched or computed.
-	cores chan struct{}
-	busy  atomic.Int64
-	count atomic.Uint64
+	cores          chan struct{}
+	busy           atomic.Int64
+	count, fetched atomic.Uint64
 }
 
 // Serve computes units of the given kernels, and nothing else, on the given
@@ -38,23 +38,27 @@ func Serve(ctx context.Context, broker Broker, kernels []engine.Portable, cores 
 	host, _ := os.Hostname()
 	w := &worker{
 		kernels: kernels, notice: notice, cores: make(chan struct{}, cores),
-		identity: presence{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Edition: edition(kernels), Cores: cores},
+		identity: presence{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Versions: unitVersions(kernels), Cores: cores},
 	}
 	var err error
-	w.conn, err = broker.connect(ctx, "quern worker "+w.identity.Name,
-		nats.NoCallbacksAfterClientClose(),
+	w.conn, err = broker.connect("quern worker "+w.identity.Name, notice,
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { notice("lost the broker; trying again") }),
 		nats.ReconnectHandler(func(*nats.Conn) { notice("reached the broker again") }))
 	if err != nil {
 		return err
 	}
 	defer w.conn.Close()
-	queue, err := w.join(ctx)
-	if err == nil {
-		_, err = w.conn.Subscribe(rollCallSubject, w.answerRollCall)
-	}
+	err = w.conn.setUp(ctx, func(ctx context.Context) (err error) {
+		if _, err = w.conn.Subscribe(discoverySubject, w.answerDiscovery); err == nil {
+			w.consumer, err = w.conn.queue.consumer(ctx, w.identity.Versions)
+		}
+		if err == nil {
+			w.announce(false)
+		}
+		return err
+	})
 	if err != nil {
-		return broker.explain(err)
+		return err
 	}
 	w.engine = engine.New(engine.Options{Cores: cores})
 	defer w.engine.Close()
@@ -62,11 +66,11 @@ func Serve(ctx context.Context, broker Broker, kernels []engine.Portable, cores 
 
 	var goroutines sync.WaitGroup
 	goroutines.Go(func() {
-		for w.announce(false); sleep(ctx, presencePeriod()); {
+		for sleep(ctx, presencePeriod()) {
 			w.announce(false)
 		}
 	})
-	for msg := w.fetch(ctx, queue); msg != nil; msg = w.fetch(ctx, queue) {
+	for msg := w.fetch(ctx); msg != nil; msg = w.fetch(ctx) {
 		goroutines.Go(func() { w.handle(ctx, msg) })
 	}
 	goroutines.Wait()
@@ -75,59 +79,49 @@ func Serve(ctx context.Context, broker Broker, kernels []engine.Portable, cores 
 	return nil
 }
 
-// join returns the consumer that all the workers of this edition share.
-func (w *worker) join(ctx context.Context) (jetstream.Consumer, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	stream, err := openQueue(ctx, w.conn.js)
-	if err != nil {
-		return nil, err
-	}
-	token := editionToken(w.identity.Edition)
-	return stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable:           "workers-" + token,
-		FilterSubject:     unitSubjects + token + ".>",
-		AckPolicy:         jetstream.AckExplicitPolicy,
-		AckWait:           patience(),
-		MaxAckPending:     -1, // each coordinator bounds its own
-		MaxWaiting:        1 << 16,
-		InactiveThreshold: time.Minute,
-	})
-}
-
 // fetch waits for a free core, and then for one unit. It returns nil when ctx ends.
-func (w *worker) fetch(ctx context.Context, queue jetstream.Consumer) jetstream.Msg {
+func (w *worker) fetch(ctx context.Context) jetstream.Msg {
 	select {
 	case w.cores <- struct{}{}:
 	case <-ctx.Done():
 		return nil
 	}
 	for ctx.Err() == nil {
-		// A request does not outlive a restart of the broker, so it is kept short.
-		attempt, cancel := context.WithTimeout(ctx, 2*presencePeriod())
-		msg, err := queue.Next(jetstream.FetchContext(attempt))
-		cancel()
+		msg, err := w.fetchOnce(ctx)
 		if err == nil {
 			return msg
 		}
-		if !errors.Is(err, nats.ErrTimeout) && sleep(ctx, beat) {
-			_, _ = w.join(ctx) // the broker may have forgotten the queue; if this fails, so does the next fetch
+		if !errors.Is(err, nats.ErrTimeout) {
+			w.consumer = nil // the broker may have forgotten it
+			sleep(ctx, heartbeatPeriod)
 		}
 	}
 	return nil
 }
 
+func (w *worker) fetchOnce(ctx context.Context) (msg jetstream.Msg, err error) {
+	// A request does not outlive a restart of the broker, so it is kept short.
+	ctx, cancel := context.WithTimeout(ctx, 2*presencePeriod())
+	defer cancel()
+	if w.consumer == nil {
+		if w.consumer, err = w.conn.queue.consumer(ctx, w.identity.Versions); err != nil {
+			return nil, err
+		}
+	}
+	return w.consumer.Next(jetstream.FetchContext(ctx))
+}
+
 func (w *worker) announce(leaving bool) {
 	p := w.identity
-	p.Busy, p.Count, p.Leaving = min(int(w.busy.Load()), p.Cores), w.count.Load(), leaving
+	p.Busy, p.Count, p.Fetched, p.Leaving = min(int(w.busy.Load()), p.Cores), w.count.Load(), w.fetched.Load(), leaving
 	if data, err := json.Marshal(p); err == nil {
 		_ = w.conn.Publish(presenceSubject, data) // the next one follows soon
 	}
 }
 
-func (w *worker) answerRollCall(msg *nats.Msg) {
-	if theirs := string(msg.Data); theirs != w.identity.Edition {
-		w.notice(engine.Printable("refusing a coordinator's units, as " + mismatch(w.identity.Edition, theirs)))
+func (w *worker) answerDiscovery(msg *nats.Msg) {
+	if theirs := string(msg.Data); theirs != w.identity.Versions {
+		w.notice(engine.Printable("refusing a coordinator's units, as " + mismatch(w.identity.Versions, theirs)))
 	}
 	w.announce(false)
 }

@@ -1,0 +1,144 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+)
+
+// forgetAfter is how long a lost worker stays on the list.
+const forgetAfter = time.Hour
+
+// A memberList is the workers that a coordinator has heard from.
+type memberList struct {
+	versions string
+	notice   func(string)
+
+	mu       sync.Mutex
+	members  map[string]*member
+	capacity int
+	changed  chan struct{}
+}
+
+type member struct {
+	presence
+	heard      time.Time
+	lastActive time.Time // when it joined, or was last seen to work
+	rate       float64
+	// starved means that it has been idle all the while that a unit has waited.
+	starved bool
+}
+
+// update takes in a worker's presence, and reports whether the worker is new and has other unit versions.
+func (l *memberList) update(p presence) (mismatched bool) {
+	l.mu.Lock()
+	now := time.Now()
+	m, known := l.members[p.ID]
+	if !known {
+		m = &member{presence: p, heard: now, lastActive: now}
+		l.members[p.ID] = m
+	}
+	if p.Count >= m.Count {
+		m.rate = float64(p.Count-m.Count) / max(now.Sub(m.heard), heartbeatPeriod).Seconds()
+	}
+	if p.Busy > 0 || p.Fetched != m.Fetched || m.lost() {
+		m.lastActive, m.starved = now, false
+	}
+	if m.presence, m.heard = p, now; p.Leaving {
+		delete(l.members, p.ID)
+	}
+	if !known || p.Leaving {
+		l.recount()
+	}
+	l.mu.Unlock()
+
+	if mismatched = !known && !p.Leaving && p.Versions != l.versions; mismatched {
+		l.notice(engine.Printable("worker " + p.Name + " is not used, as " + mismatch(p.Versions, l.versions)))
+	}
+	return mismatched
+}
+
+func (m *member) lost() bool { return time.Since(m.heard) > silenceTimeout() }
+
+func (l *memberList) usable(m *member) bool { return !m.lost() && m.Versions == l.versions }
+
+// review takes in what the passing of time changes. longestWait is how long a
+// unit has been waiting for any worker.
+func (l *memberList) review(longestWait time.Duration) {
+	// A lost worker's unit waits for one timeout before the broker hands it on.
+	limit := silenceTimeout() + 2*presencePeriod()
+	var starving []string
+	l.mu.Lock()
+	maps.DeleteFunc(l.members, func(_ string, m *member) bool { return time.Since(m.heard) > forgetAfter })
+	for _, m := range l.members {
+		starved := l.usable(m) && min(longestWait, m.heard.Sub(m.lastActive)) > limit
+		if starved && !m.starved {
+			starving = append(starving, m.Name)
+		}
+		m.starved = starved
+	}
+	l.recount()
+	l.mu.Unlock()
+	for _, name := range starving {
+		l.notice(engine.Printable("worker " + name + " is present but gets no work, though units are waiting; look at its log and the NATS server's"))
+	}
+}
+
+func (l *memberList) anyStarved() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, m := range l.members {
+		if m.starved {
+			return true
+		}
+	}
+	return false
+}
+
+// recount brings the capacity up to date. It is called with mu held.
+func (l *memberList) recount() {
+	cores := 0
+	for _, m := range l.members {
+		if l.usable(m) {
+			cores += min(max(m.Cores, 0), maxInFlight)
+		}
+	}
+	// A few units wait in the queue, so that a worker need not wait for the coordinator.
+	if capacity := min(cores+(cores+3)/4, maxInFlight); capacity != l.capacity {
+		close(l.changed)
+		l.capacity, l.changed = capacity, make(chan struct{})
+	}
+}
+
+// Capacity implements [engine.Cluster].
+func (l *memberList) Capacity() (units int, changed <-chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.capacity, l.changed
+}
+
+// Machines implements [engine.Cluster].
+func (l *memberList) Machines() (machines []engine.Machine) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, m := range l.members {
+		machine := engine.Machine{Name: m.Name, Cores: m.Cores}
+		switch {
+		case m.lost():
+			machine.Problem = "lost"
+		case m.Versions != l.versions:
+			machine.Problem = "another unit version"
+		case m.starved:
+			machine.Problem = "gets no work"
+		default:
+			machine.Busy, machine.Rate = m.Busy, m.rate
+		}
+		machines = append(machines, machine)
+	}
+	slices.SortFunc(machines, func(a, b engine.Machine) int { return cmp.Compare(a.Name, b.Name) })
+	return machines
+}
