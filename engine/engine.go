@@ -87,6 +87,10 @@ const (
 	// Raise and Lower change the priority by one.
 	Raise Action = "raise"
 	Lower Action = "lower"
+	// SetPriority sets it.
+	SetPriority Action = "set-priority"
+	// Send passes a message to a running task; see [Worker.OnMessage].
+	Send Action = "send"
 )
 
 // Do has the loop apply an action to jobs, in the order of the calls.

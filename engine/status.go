@@ -84,6 +84,19 @@ type Status struct {
 	// Elsewhere is the process that holds the job, if that is not this one.
 	// The engine never sets it; whoever reads a shared store does.
 	Elsewhere int `json:"-"`
+	// Owner is the process that holds the job, or last did. A manager sets it.
+	Owner Owner `json:"-"`
+	// EstimatedETA is the time left by earlier runs of the same line, while the
+	// job has no progress of its own. It is zero if there were none, or they are overrun.
+	EstimatedETA time.Duration `json:"-"`
+}
+
+// An Owner is a process on a machine.
+type Owner struct {
+	Host string // another machine's text: show it through [Printable]
+	PID  int    // zero once it no longer holds the job
+	// Remote says that Host is not this machine, so the job is as it was last saved.
+	Remote bool
 }
 
 // An Inspection is a look inside the engine.
@@ -93,6 +106,8 @@ type Inspection struct {
 	Slots []ID
 	// Memory is the sum of the started jobs' estimates.
 	Memory uint64
+	// Named are the limits that are set or in use, by name.
+	Named []NamedLimit
 	// Timers are the pending ones, soonest first.
 	Timers []Timer
 	// What is alive: jobs in three states, and writes in flight.
@@ -101,6 +116,12 @@ type Inspection struct {
 	Machines []Machine
 	// Lag is how long this request waited for the loop.
 	Lag time.Duration
+}
+
+// A NamedLimit is a number of slots, for jobs that name it in [Spec.Uses].
+type NamedLimit struct {
+	Name       string
+	Used, Size int
 }
 
 // A Timer is something that the loop will do to a job.

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"time"
 )
 
@@ -31,6 +32,15 @@ type Demanding interface {
 	Task
 	// Needs is called once, before the job is accepted, and must be quick.
 	Needs(Limits) Needs
+}
+
+// A Preparer is a task that its job line alone cannot make again.
+type Preparer interface {
+	Task
+	// Prepare is called once, before a new job is stored. It saves and syncs what
+	// later runs need in dir, which is the job's [Worker.ResultDir]. It may be
+	// slow. An error refuses the job, and all that were submitted with it.
+	Prepare(dir string) error
 }
 
 // Limits are what all the jobs of an engine share.
@@ -100,6 +110,14 @@ type Spec struct {
 	Timeout  time.Duration // of active time, for each attempt; zero means none
 	Retries  int           // further attempts after a failure or a timeout
 	After    []string      // names of jobs that must be done first
+	At       time.Time     // of the first start, if it is not zero
+
+	// Memory is set aside for the job, if it is more than the task's own estimate.
+	Memory uint64
+	// Uses names limits, of each of which the job holds one slot while it is started.
+	Uses []string
+	// OnEnd is a shell command that a manager runs when the job has ended.
+	OnEnd string
 
 	// Output is the path that takes the job's output. It is written as
 	// Output+".partial" and renamed on success; an existing file is replaced
@@ -107,6 +125,8 @@ type Spec struct {
 	Output string
 	Force  bool
 	Stdout io.Writer
+	// Umask, if set, applies to the output file in place of this process's.
+	Umask *fs.FileMode
 
 	// Transient jobs are not stored if they end within a second.
 	Transient bool

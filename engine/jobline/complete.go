@@ -12,7 +12,7 @@ import (
 // kind, a flag, a flag's value, or a path from the working directory, which ends
 // in a slash for a folder. The names are the jobs that --after may mean.
 func (c Catalogue) Complete(line string, names ...string) (lines []string) {
-	_, job := cutName(line)
+	_, job := c.cutName(line)
 	words, err := split(job + "_") // so that there is a last word, after a space too
 	if err != nil {
 		return nil

@@ -21,12 +21,15 @@ const maxRetries = 1_000_000
 type Form struct {
 	// Own are the kind's flags, and Common those that every line takes.
 	Own, Common *pflag.FlagSet
+	// Catalogue is passed on in [Input].
+	Catalogue Catalogue
 
 	kind              Kind
 	build             Builder
 	spec              engine.Spec
 	priority, retries uint64
 	noShell           bool
+	implied           bool // the line names no kind
 	settings          []setting
 }
 
@@ -55,7 +58,7 @@ func (k Kind) NewForm() *Form {
 		f.Own.BoolVar(&f.noShell, "no-shell", false, "in a job line, run exactly these words, as the command line does")
 	}
 
-	common := f.Common
+	common := newFlagSet()
 	common.StringVar(&f.spec.Name, "name", "", "call the job `NAME`")
 	common.StringVarP(&f.spec.Output, "output", "o", "", "write the job's output to `FILE`")
 	common.BoolVar(&f.spec.Force, "force", false, "replace the output file if it exists")
@@ -63,7 +66,16 @@ func (k Kind) NewForm() *Form {
 	common.Var((*Duration)(&f.spec.Delay), "delay", "wait for `TIME` before starting, such as 90s, 1h30m or 2d")
 	common.Var((*Duration)(&f.spec.Timeout), "timeout", "cancel an attempt that has been active for `TIME`")
 	common.Var((*Number)(&f.retries), "retries", "try `N` more times after a failure or a timeout")
-	common.StringArrayVar(&f.spec.After, "after", nil, "wait until the job `NAME` is done (repeatable)")
+	common.StringArrayVar(&f.spec.After, "after", nil, "wait until `JOB`, an ID or a name, is done (repeatable)")
+	common.Var((*StartTime)(&f.spec.At), "at", "start at `TIME`, such as 22:30 or '2027-03-01 06:00'")
+	common.StringArrayVar(&f.spec.Uses, "uses", nil, "hold one slot of the limit `NAME`, such as gpu (repeatable)")
+	common.Var((*Size)(&f.spec.Memory), "memory", "set `SIZE` of memory aside for it, such as 8G")
+	common.StringVar(&f.spec.OnEnd, "on-end", "", "run the shell `COMMAND` when it is done, failed or cancelled")
+	common.VisitAll(func(flag *pflag.Flag) {
+		if f.Own.Lookup(flag.Name) == nil { // the kind's own flag wins
+			f.Common.AddFlag(flag)
+		}
+	})
 
 	f.flags().VisitAll(func(flag *pflag.Flag) {
 		flag.Value = recorder{flag.Value, func(text string) { f.settings = append(f.settings, setting{flag, text}) }}
@@ -97,11 +109,17 @@ func (f *Form) finish(input Input) (engine.Spec, error) {
 		return engine.Spec{}, err
 	}
 	spec := f.spec
+	spec.Uses = slices.Compact(slices.Sorted(slices.Values(spec.Uses)))
 	spec.Line, spec.Dir = f.line(input), input.Dir
 	spec.Name = cmp.Or(spec.Name, f.kind.Name)
 	spec.Priority, spec.Retries = int(f.priority), int(f.retries)
 	if spec.Output != "" {
 		spec.Output = input.Path(spec.Output)
+	}
+	spec.Umask, input.Catalogue = input.Umask, f.Catalogue
+	if f.kind.PerItem {
+		input.Item = ItemFlags{Retries: spec.Retries, Timeout: spec.Timeout, Memory: spec.Memory, Uses: spec.Uses}
+		spec.Retries, spec.Timeout, spec.Memory, spec.Uses = 0, 0, 0, nil
 	}
 	var err error
 	spec.Task, err = f.build(input)
@@ -122,6 +140,16 @@ func (f *Form) check(input Input) error {
 		return errors.New("--output is empty")
 	case f.spec.Output == "-":
 		return errors.New("--output takes a file; a job that runs alone writes to standard output without it")
+	case f.spec.Delay > 0 && !f.spec.At.IsZero():
+		return errors.New("choose --at or --delay, not both")
+	}
+	for _, name := range f.spec.Uses {
+		if err := CheckLimitName(name); err != nil {
+			return fmt.Errorf("--uses: %w", err)
+		}
+	}
+	if f.implied {
+		return f.Catalogue.checkCommand(input)
 	}
 	return nil
 }

@@ -8,9 +8,11 @@ package jobline
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -36,6 +38,10 @@ type Kind struct {
 	Verbatim bool
 	// Files says that the words are paths, to be completed.
 	Files bool
+	// ReadsInputs gives the kind [Origin.Stdin] under the add command too.
+	ReadsInputs bool
+	// PerItem kinds get some of the common flags in [Input.Item], and the job does not.
+	PerItem bool
 
 	// Kernels compute the units that the kind's jobs may send to other machines.
 	Kernels []engine.Portable
@@ -54,6 +60,19 @@ type Input struct {
 	// either Script or Args, and never neither.
 	Script string
 	Origin
+
+	// Item holds the flags that a PerItem kind applies to each of its items.
+	Item ItemFlags
+	// Catalogue is all the program's kinds, or nil if they are not known.
+	Catalogue Catalogue
+}
+
+// ItemFlags are --retries, --timeout, --memory and --uses.
+type ItemFlags struct {
+	Retries int
+	Timeout time.Duration
+	Memory  uint64
+	Uses    []string
 }
 
 // An Origin is where a line was typed.
@@ -62,6 +81,31 @@ type Origin struct {
 	Dir string
 	// Stdin is nil unless the job is alone on the command line. It may be a terminal.
 	Stdin *os.File
+	// Env and Umask are the submitter's, since the job may run in another
+	// process. Nil means this process's own.
+	Env   []string
+	Umask *fs.FileMode
+}
+
+// Environ returns the job's environment, which must not be changed.
+func (o Origin) Environ() []string {
+	if o.Env == nil {
+		return os.Environ()
+	}
+	return o.Env
+}
+
+// Getenv is [os.Getenv] in the job's environment.
+func (o Origin) Getenv(name string) string {
+	if o.Env == nil {
+		return os.Getenv(name)
+	}
+	for _, variable := range o.Env {
+		if len(variable) > len(name) && variable[len(name)] == '=' && strings.HasPrefix(variable, name) {
+			return variable[len(name)+1:]
+		}
+	}
+	return ""
 }
 
 // Path is the file that name means in o.Dir.

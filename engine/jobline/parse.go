@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,39 +15,43 @@ import (
 )
 
 // Parse reads one job line. The Spec's Line parses back to the same job,
-// except for Force, and its Output is absolute if origin.Dir is.
+// except for Force, and its Output is absolute if origin.Dir is. A line that
+// begins with no kind is a command, if the catalogue has exec.
 func (c Catalogue) Parse(line string, origin Origin) (engine.Spec, error) {
+	return c.ParseWith(nil, line, origin)
+}
+
+// ParseWith is Parse with some flags, as words, in front of the line's own.
+func (c Catalogue) ParseWith(leading []string, line string, origin Origin) (engine.Spec, error) {
 	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 		return engine.Spec{}, errors.New("the line is not UTF-8 text")
 	}
-	name, line := cutName(line)
+	name, line := c.cutName(line)
 	words, quoting := split(line)
 	if len(words) == 0 {
 		return engine.Spec{}, fmt.Errorf("the line has no job; begin with %s", oneOf(c.names()))
 	}
-	kind, err := c.find(words[0].text)
+	form, implied, err := c.formFor(words[0].text)
 	if err != nil {
 		return engine.Spec{}, err
 	}
-	if quoting != nil && !kind.Verbatim {
+	if quoting != nil && !form.kind.Verbatim {
 		return engine.Spec{}, quoting
 	}
+	if !implied {
+		words = words[1:]
+	}
 
-	form := kind.NewForm()
 	flags := form.flags()
-	if err := flags.Parse(texts(words[1:])); errors.Is(err, pflag.ErrHelp) {
-		return engine.Spec{}, fmt.Errorf("usage: %s %s", kind.Name, kind.Usage)
-	} else if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
-		return engine.Spec{}, fmt.Errorf("unknown flag in a job line: --%s", unknown.GetSpecifiedName())
-	} else if err != nil {
-		return engine.Spec{}, Explain(err)
+	if err := form.parse(flags, slices.Concat(leading, texts(words))); err != nil {
+		return engine.Spec{}, err
 	}
 	if name != "" && flags.Changed("name") {
 		return engine.Spec{}, fmt.Errorf("the job has two names, %q and %q", name, form.spec.Name)
 	}
 	form.spec.Name = cmp.Or(name, form.spec.Name)
 
-	if kind.Verbatim && !form.noShell && flags.NArg() > 0 { // its quoting is the shell's affair
+	if form.kind.Verbatim && !form.noShell && flags.NArg() > 0 { // its quoting is the shell's affair
 		return form.finish(Input{Script: trimScript(line[words[len(words)-flags.NArg()].start:]), Origin: origin})
 	}
 	if quoting != nil {
@@ -57,6 +62,48 @@ func (c Catalogue) Parse(line string, origin Origin) (engine.Spec, error) {
 		err = cmp.Or(shellHabit(line, words), err)
 	}
 	return spec, err
+}
+
+// ParseWords is ParseWith for words that a shell has split, of which there must be one at least.
+// The flags of extra are parsed too, and are no part of the job.
+func (c Catalogue) ParseWords(leading, words []string, extra *pflag.FlagSet, origin Origin) (engine.Spec, error) {
+	if name, rest := c.cutName(words[0]); name != "" && rest == "" && len(words) > 1 {
+		leading, words = append([]string{"--name", name}, leading...), words[1:]
+	}
+	form, implied, err := c.formFor(words[0])
+	if err != nil {
+		return engine.Spec{}, err
+	}
+	if !implied {
+		words = words[1:]
+	}
+	flags := form.flags()
+	flags.AddFlagSet(extra)
+	if err := form.parse(flags, slices.Concat(leading, words)); err != nil {
+		return engine.Spec{}, err
+	}
+	return form.Spec(flags.Args(), origin)
+}
+
+func (c Catalogue) formFor(first string) (form *Form, implied bool, err error) {
+	kind, implied, err := c.kindOf(first)
+	if err != nil {
+		return nil, false, err
+	}
+	form = kind.NewForm()
+	form.Catalogue, form.implied = c, implied
+	return form, implied, nil
+}
+
+func (f *Form) parse(flags *pflag.FlagSet, words []string) error {
+	err := flags.Parse(words)
+	if errors.Is(err, pflag.ErrHelp) {
+		return fmt.Errorf("usage: %s %s", f.kind.Name, f.kind.Usage)
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		return fmt.Errorf("unknown flag in a job line: --%s", unknown.GetSpecifiedName())
+	}
+	return Explain(err)
 }
 
 // shellHabit explains the first unquoted word that only a shell would understand, if there is one.
@@ -88,10 +135,16 @@ func isNameRune(r rune) bool {
 }
 
 // cutName takes "NAME:" off the front of a line, if it is there.
-func cutName(line string) (name, rest string) {
+func (c Catalogue) cutName(line string) (name, rest string) {
 	name, rest, found := strings.Cut(line, ":")
 	if name = strings.TrimSpace(name); !found || name == "" || strings.TrimFunc(name, isNameRune) != "" {
 		return "", line
+	}
+	// In PATH=a:b make, and in a&&b:c, the colon is the command's.
+	if words := strings.Fields(rest); strings.ContainsAny(name, "=$&|;<>(){}") && len(words) > 0 && strings.HasPrefix(rest, words[0]) {
+		if _, err := c.find(words[0]); err != nil {
+			return "", line
+		}
 	}
 	return name, rest
 }

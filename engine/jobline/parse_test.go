@@ -30,6 +30,7 @@ func defineEcho(flags *pflag.FlagSet) Builder {
 	flags.BoolVar(&task.List, "list", false, "")
 	shape := Choice(flags, "shape", "round", "", "round", "square")
 	return func(input Input) (engine.Task, error) {
+		input.Catalogue = nil // its functions would never compare equal
 		task.Input, task.Shape = input, *shape
 		return task, nil
 	}

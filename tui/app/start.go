@@ -20,6 +20,7 @@ const (
 // kindCommand runs one job of a kind.
 func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 	form := kind.NewForm()
+	form.Catalogue = p.Catalogue
 	var again bool
 	command := &cobra.Command{
 		Use:     strings.TrimSpace(kind.Name + " " + kind.Usage),

@@ -1,0 +1,40 @@
+package manager
+
+import (
+	"context"
+	"os"
+
+	"github.com/quern-tui/quern/engine"
+)
+
+// FromEngine returns the manager of an engine's own jobs, for a program that
+// shows them in a dashboard. The engine stays the caller's to close.
+func FromEngine(e *engine.Engine) Manager { return embedded{e} }
+
+type embedded struct{ *engine.Engine }
+
+func (m embedded) Submit(submission Submission) (Receipt, error) {
+	ids, err := m.Add(submission.Specs...)
+	m.Engine.Do(engine.Start, ids...)
+	return Receipt{IDs: ids}, err
+}
+
+func (m embedded) Do(request Request) <-chan error {
+	m.Engine.Do(request.Action, request.IDs...)
+	done := make(chan error, 1)
+	done <- nil
+	return done
+}
+
+func (m embedded) List(Scope) ([]engine.Status, error) { return m.Jobs(), nil }
+func (m embedded) Watch(Scope) Watch                   { return engineWatch{m.Subscribe(engine.Latest)} }
+func (m embedded) Owns(engine.ID) bool                 { return true }
+func (m embedded) Dir(engine.ID) string                { return "" }
+func (m embedded) OpenLog(engine.ID) (*os.File, error) { return nil, os.ErrNotExist }
+
+type engineWatch struct{ *engine.Subscription }
+
+func (w engineWatch) Next(ctx context.Context) (Update, error) {
+	events, err := w.Subscription.Next(ctx)
+	return Update{Events: events}, err
+}
