@@ -89,7 +89,7 @@ func (p *program) rootCommand() *cobra.Command {
 	if len(p.kernels()) > 0 {
 		root.AddCommand(p.workerCommand())
 	}
-	root.AddCommand(manCommand())
+	root.AddCommand(p.configCommand(), manCommand())
 	return root
 }
 
