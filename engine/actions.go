@@ -69,15 +69,6 @@ func (e *Engine) attendFamily(j *job) {
 	}
 }
 
-// steer tells a job's workers what its state and priority now are.
-func (e *Engine) steer(j *job) {
-	a, paused := j.attempt, !e.active(j)
-	a.paused.Store(paused)
-	a.group.Set(j.Priority, paused)
-	a.orders.freeze(paused)
-	a.signal.Add(1)
-}
-
 func (e *Engine) start(j *job) {
 	switch {
 	case j.State == Paused && j.computing():
@@ -123,7 +114,7 @@ func (e *Engine) pause(j *job) {
 func (e *Engine) cancel(j *job) {
 	// The user's first cancel overrides a timeout, which would be retried.
 	if j.Stopping && !j.attempt.stop.timeout {
-		j.attempt.orders.kill()
+		j.attempt.kill()
 		return
 	}
 	e.stop(j, stop{state: Cancelled})
@@ -136,7 +127,7 @@ func (e *Engine) stop(j *job, why stop) {
 		a := j.attempt
 		a.stop, j.Stopping = &why, true
 		a.cancel()
-		a.signal.Add(1)
+		a.changes.Add(1)
 		// Any other task has stopped before the next tick, and a frame that said
 		// "stopping" would only delay the one that says so.
 		if j.needs.External || !e.active(j) {

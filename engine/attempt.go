@@ -28,20 +28,22 @@ func (e *Engine) launch(j *job, now time.Time) {
 	}
 	r := &run{
 		engine: e, job: j, task: j.spec.Task, needs: j.needs, folder: j.folder, durable: j.durable,
-		out: outlet{target: j.target}, group: e.pool.Group(int(j.ID), j.Priority),
+		out: outputWriter{target: j.target}, group: e.pool.Group(int(j.ID), j.Priority),
 	}
+	r.log.folder, r.log.loss = j.folder, j.Report.Values.Get(logLostValue).Text
+	r.logHoldsData = j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 
-	var inner *Inner
+	var inner *UnitState
 	var mark *output.Mark
 	if j.hasRun {
 		mark = &output.Mark{}
 	}
 	if from := j.resumeAt; from != nil {
-		inner, j.Progress, j.Report = from.checkpoint.Inner, min(from.progress, almostDone), from.report
+		inner, j.Progress, j.Report = from.checkpoint.Offered, min(from.progress, almostDone), from.report
 		if j.needs.Output != OutputWhole || from.checkpoint.Computed {
 			mark = &from.checkpoint.Output
-			r.out.replaying = j.outputFile != "" && from.checkpoint.Ledger != nil && inner == nil
+			r.out.replaying = j.outputFile != "" && from.checkpoint.Plan != nil && inner == nil
 		}
 		r.latest.Store(from)
 	} else {
@@ -74,7 +76,7 @@ func (e *Engine) runEnded(j *job, err error) {
 	j.sample(time.Now())
 	a.ended = true
 	a.cancel()
-	j.Stopping, j.Stalled, j.ETA, j.Rate = false, false, 0, 0
+	j.Stopping, j.Pausing, j.Stalled, j.ETA, j.Rate = false, false, false, 0, 0
 
 	if err == nil {
 		j.Progress, j.HasProgress = 1, true

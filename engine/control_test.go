@@ -127,15 +127,15 @@ func TestProgressIsNeverWholeOrInventedBeforeTheEnd(t *testing.T) {
 	})
 }
 
-func TestAnExternalTaskGetsItsOrders(t *testing.T) {
+func TestAnExternalTaskGetsItsSignals(t *testing.T) {
 	simulate(t, 1, func(r rig) {
-		orders := make(chan engine.Order, 10)
-		var got []engine.Order
+		signals := make(chan engine.Signal, 10)
+		var got []engine.Signal
 		id := r.start(engine.Spec{Task: demanding{needs: engine.Needs{External: true}, TaskFunc: func(w *engine.Worker) error {
-			w.Obey(func(order engine.Order) { orders <- order })
+			w.OnSignal(func(signal engine.Signal) { signals <- signal })
 			return w.Wait(func(ctx context.Context) error {
-				for !slices.Contains(got, engine.OrderKill) {
-					got = append(got, <-orders)
+				for !slices.Contains(got, engine.SignalKill) {
+					got = append(got, <-signals)
 				}
 				return ctx.Err()
 			})
@@ -150,8 +150,8 @@ func TestAnExternalTaskGetsItsOrders(t *testing.T) {
 		r.Do(engine.Cancel, id)
 		r.settle()
 		r.want(id, engine.Cancelled)
-		if want := []engine.Order{engine.OrderFreeze, engine.OrderThaw, engine.OrderKill}; !slices.Equal(got, want) {
-			r.t.Errorf("orders %v, want %v", got, want)
+		if want := []engine.Signal{engine.SignalPause, engine.SignalResume, engine.SignalKill}; !slices.Equal(got, want) {
+			r.t.Errorf("signals %v, want %v", got, want)
 		}
 	})
 }

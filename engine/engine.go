@@ -170,6 +170,7 @@ func (e *Engine) Wait(ctx context.Context) error {
 // Call it before stopping this process, and the function it returns afterwards.
 func (e *Engine) Suspend() (resume func()) {
 	e.call(func() { e.setSuspended(true) })
+	e.AwaitSignals()
 	return func() { e.call(func() { e.setSuspended(false) }) }
 }
 

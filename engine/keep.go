@@ -18,10 +18,12 @@ import (
 type scope struct {
 	root     bool
 	progress atomic.Uint64 // a float64's bits, plus one; zero until it is known
-	inner    atomic.Pointer[Inner]
+	inner    atomic.Pointer[UnitState]
 
 	due  time.Time // of the next offer worth taking
-	late *offer    // made after a stop, to be written when the task has returned
+	late *offer    // newer than inner, to be written if the task returns unfinished
+
+	holdDue time.Time // of the next copy of Keep's state to hold as late
 }
 
 type offer struct {
@@ -38,7 +40,7 @@ func (w *Worker) newOffer(version int, write func(io.Writer) error) offer {
 	return offer{version: version, progress: progress, write: write, output: w.run.out.mark(), report: *w.run.report.Load()}
 }
 
-func newScope(inner *Inner) *scope {
+func newScope(inner *UnitState) *scope {
 	s := &scope{due: time.Now().Add(savePeriod)}
 	if inner != nil {
 		s.inner.Store(inner)
@@ -94,7 +96,11 @@ func Keep[S any](w *Worker, version int, state *S) error {
 
 // offerKept offers the state that Keep was given, if there is any and it is wanted.
 func (w *Worker) offerKept() error {
-	if w.keep == nil || !w.wantsOffer() {
+	if w.keep == nil {
+		return nil
+	}
+	if !w.wantsOffer() {
+		w.holdKept()
 		return nil
 	}
 	err := w.submit(w.keep())
@@ -102,6 +108,14 @@ func (w *Worker) offerKept() error {
 		w.keep = nil
 	}
 	return err
+}
+
+// holdKept copies Keep's state, for a task that may be stopped where that is not whole.
+func (w *Worker) holdKept() {
+	if start := time.Now(); w.stopsElsewhere && !start.Before(w.scope.holdDue) {
+		held := w.keep()
+		w.scope.late, w.scope.holdDue = &held, start.Add(55*time.Since(start)) // under 2% of its time
+	}
 }
 
 // Offer is [Keep] for state that is too large for JSON. Call it, from the
@@ -126,9 +140,9 @@ func (w *Worker) wantsOffer() bool {
 func (w *Worker) submit(o offer) error {
 	r, s := w.run, w.scope
 	if start := time.Now(); w.ctx.Err() == nil {
-		w.leave()
+		w.runUnslotted()
 		if err := r.accept(s, o, w.ctx.Err); w.ctx.Err() == nil {
-			r.noteTrouble(err)
+			r.noteSaveErr(err)
 			r.engine.post(func() { r.engine.saveSoon(r.job) })
 		}
 		s.due = time.Now().Add(saveInterval(time.Since(start)))
@@ -152,13 +166,14 @@ func (r *run) accept(s *scope, o offer, yield func() error) error {
 	if err != nil {
 		return err
 	}
-	inner := &Inner{Version: o.version, Progress: o.progress, Blob: blob}
+	inner := &UnitState{Version: o.version, Progress: o.progress, Blob: blob}
 	s.inner.Store(inner)
+	s.late = nil
 	if s.root {
 		r.snapshotMu.Lock()
 		defer r.snapshotMu.Unlock()
 		r.latest.Store(&snapshot{
-			checkpoint: &Checkpoint{Inner: inner, Ledger: r.ledger(), Output: o.output},
+			checkpoint: &Checkpoint{Offered: inner, Plan: r.planCheckpoint(), Output: o.output},
 			progress:   o.progress,
 			report:     o.report,
 		})
@@ -166,7 +181,7 @@ func (r *run) accept(s *scope, o offer, yield func() error) error {
 	return nil
 }
 
-// acceptLate writes the offer that was made in s after the stop, if any.
+// acceptLate writes the offer that s still holds, if any.
 func (r *run) acceptLate(s *scope) {
 	if s.late == nil {
 		return
@@ -175,16 +190,16 @@ func (r *run) acceptLate(s *scope) {
 	// the screen. So it takes turns too, but is never kept waiting for long.
 	seat := r.engine.pool.Group(int(r.published.Load().status.ID), MaxPriority).Seat()
 	defer seat.Leave()
-	patience, cancel := context.WithTimeout(context.Background(), time.Second)
+	timeout, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	guard(func() error {
 		return r.accept(s, *s.late, func() error {
 			if !seat.Fresh() {
-				seat.Take(patience.Done())
+				seat.Take(timeout.Done())
 			}
 			return nil
 		})
-	}, r.noteTrouble)
+	}, r.noteSaveErr)
 }
 
 // Resume calls read with what was last offered under the same version, and
@@ -196,7 +211,7 @@ func (w *Worker) Resume(version int, read func(io.Reader) error) (resumed bool, 
 		return false, nil
 	}
 	if inner.Version == version {
-		w.leave()
+		w.runUnslotted()
 		blob, err := w.run.folder.OpenBlob(inner.Blob)
 		if err == nil {
 			defer blob.Close()

@@ -80,7 +80,7 @@ func (e *Engine) tick(now time.Time) {
 	for _, j := range e.started {
 		if e.active(j) {
 			j.sample(now)
-			j.attempt.signal.Add(1) // so that Keep looks at the clock
+			j.attempt.changes.Add(1) // so that Keep looks at the clock
 			e.touch(j)
 		}
 	}

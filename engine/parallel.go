@@ -14,6 +14,9 @@ import (
 // After an error or a stop, no further call begins. Parallel returns the first
 // error, and only once every call that began has returned.
 func (w *Worker) Parallel(n int, body func(w *Worker, lane, i int) error) error {
+	if w.keep != nil {
+		w.stopsElsewhere = true
+	}
 	var next atomic.Int64
 	return w.fan(min(n, w.Limits().Cores), func(w *Worker, lane int) (more bool, err error) {
 		i := int(next.Add(1) - 1)
@@ -59,7 +62,7 @@ func (w *Worker) fan(lanes int, step func(w *Worker, lane int) (more bool, err e
 		guard(func() error { return work(worker, lane) }, func(err error) {
 			if err != nil && failure.CompareAndSwap(nil, &err) {
 				fail()
-				w.run.signal.Add(1)
+				w.run.changes.Add(1)
 			}
 		})
 	}

@@ -12,7 +12,8 @@ type Plan[S, U, R any] struct {
 	Begin func(w *Worker) error
 
 	// Next returns unit number i, given the unit before it (zero for the
-	// first), or false if there are no more. It must be quick.
+	// first), or false if there are no more. Calls never overlap, so
+	// a slow one keeps the other cores waiting.
 	Next func(i int, previous U) (U, bool)
 	// Kernel computes units, several at once.
 	Kernel Kernel[U, R]
@@ -63,7 +64,7 @@ type Emit[U, R any] func(piece R, rest U) error
 // Divide carries out a plan on every core that the job can get, and takes
 // care of progress and checkpoints. A task may call it once in a run.
 func Divide[S, U, R any](w *Worker, plan Plan[S, U, R]) error {
-	d, err := newDivision(w, plan)
+	d, err := newPlanRunner(w, plan)
 	if err != nil {
 		return err
 	}

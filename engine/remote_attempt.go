@@ -20,18 +20,18 @@ type remoteAttempt struct {
 	done   float64 // the weight that the other machine has got through
 }
 
-func (d *division[S, U, R]) usesCluster() bool {
+func (d *planRunner[S, U, R]) usesCluster() bool {
 	return d.run.engine.cluster != nil && d.Kernel.Name != "" && !d.Bulky
 }
 
 // computeWithCluster is computeLocally with the cluster's help.
-func (d *division[S, U, R]) computeWithCluster(w *Worker) error {
+func (d *planRunner[S, U, R]) computeWithCluster(w *Worker) error {
 	ctx, fail := context.WithCancelCause(w.ctx)
 	defer fail(nil)
 	abort := func(err error) {
 		if err != nil {
 			fail(err)
-			d.run.signal.Add(1)
+			d.run.changes.Add(1)
 		}
 	}
 	dispatching, stopDispatching := context.WithCancel(ctx)
@@ -59,7 +59,7 @@ func (d *division[S, U, R]) computeWithCluster(w *Worker) error {
 }
 
 // nextToSend waits for a unit and room for it. It returns nil once stop closes.
-func (d *division[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}) (unit *openUnit[U, R], t *remoteAttempt) {
+func (d *planRunner[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}) (unit *openUnit[U, R], t *remoteAttempt) {
 	for ctx.Err() == nil {
 		capacity, resized := d.run.engine.cluster.Capacity()
 		changed := d.unless(func() bool {
@@ -90,7 +90,7 @@ func (d *division[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}
 
 // send has the cluster compute one unit. logged is whether the job's log has said
 // why a unit was declined.
-func (d *division[S, U, R]) send(w *Worker, unit *openUnit[U, R], t *remoteAttempt, logged *atomic.Bool) error {
+func (d *planRunner[S, U, R]) send(w *Worker, unit *openUnit[U, R], t *remoteAttempt, logged *atomic.Bool) error {
 	pieces, err := d.call(unit, t)
 	declined := errors.Is(err, ErrDeclined)
 	d.mu.Lock()
@@ -118,7 +118,7 @@ func (d *division[S, U, R]) send(w *Worker, unit *openUnit[U, R], t *remoteAttem
 	return d.fold(w)
 }
 
-func (d *division[S, U, R]) call(unit *openUnit[U, R], t *remoteAttempt) (pieces []R, err error) {
+func (d *planRunner[S, U, R]) call(unit *openUnit[U, R], t *remoteAttempt) (pieces []R, err error) {
 	d.mu.Lock()
 	whole, weight := unit.rest, unit.weight
 	d.mu.Unlock()
@@ -156,7 +156,7 @@ func (d *division[S, U, R]) call(unit *openUnit[U, R], t *remoteAttempt) (pieces
 
 // slowestRemote is the remote unit that no lane is racing and that has the most left to
 // do, or the first such unit while there are more to issue.
-func (d *division[S, U, R]) slowestRemote() (slowest *openUnit[U, R]) {
+func (d *planRunner[S, U, R]) slowestRemote() (slowest *openUnit[U, R]) {
 	for _, unit := range d.open {
 		if unit.remote != nil && !unit.taken && !unit.computed &&
 			(slowest == nil || unit.weight-unit.remote.done > slowest.weight-slowest.remote.done) {
@@ -169,7 +169,7 @@ func (d *division[S, U, R]) slowestRemote() (slowest *openUnit[U, R]) {
 }
 
 // orphanedRemote is a remote unit that no machine is left to compute.
-func (d *division[S, U, R]) orphanedRemote() *openUnit[U, R] {
+func (d *planRunner[S, U, R]) orphanedRemote() *openUnit[U, R] {
 	if d.remoteUnits == 0 {
 		return nil
 	}
@@ -180,10 +180,10 @@ func (d *division[S, U, R]) orphanedRemote() *openUnit[U, R] {
 }
 
 // race computes here a unit that another machine also has.
-func (d *division[S, U, R]) race(lane *Worker, unit *openUnit[U, R], t *remoteAttempt) error {
+func (d *planRunner[S, U, R]) race(lane *Worker, unit *openUnit[U, R], t *remoteAttempt) error {
 	ctx, cancel := context.WithCancel(lane.ctx)
 	defer cancel()
-	defer context.AfterFunc(t.ctx, func() { cancel(); d.run.signal.Add(1) })()
+	defer context.AfterFunc(t.ctx, func() { cancel(); d.run.changes.Add(1) })()
 	d.mu.Lock()
 	whole, s := unit.rest, unit.scope
 	d.mu.Unlock()
@@ -209,7 +209,7 @@ func (d *division[S, U, R]) race(lane *Worker, unit *openUnit[U, R], t *remoteAt
 }
 
 // submitAll queues the pieces of the whole unit, unless the other side of a race has.
-func (d *division[S, U, R]) submitAll(unit *openUnit[U, R], t *remoteAttempt, results []R) {
+func (d *planRunner[S, U, R]) submitAll(unit *openUnit[U, R], t *remoteAttempt, results []R) {
 	defer t.finish()
 	pieces, bytes := make([]piece[U, R], len(results)), 0
 	for i, result := range results {

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,23 +22,28 @@ type run struct {
 	needs   Needs
 	folder  Folder
 	durable bool // the folder outlives the process
+	// logHoldsData is set for a task that writes data and has nowhere else to put it.
+	logHoldsData bool
 
-	// From the loop to the workers. Each change is followed by a change of signal.
-	ctx       context.Context
-	cancel    context.CancelFunc
-	paused    atomic.Bool
-	signal    atomic.Uint32
-	group     *pool.Group
-	orders    orders
-	published atomic.Pointer[publication]
+	// From the loop to the workers. Each change is followed by a step of changes.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	paused     atomic.Bool
+	changes    atomic.Uint32
+	group      *pool.Group
+	signals    signalQueue
+	pauseWatch pauseWatch
+	published  atomic.Pointer[publication]
 
 	// From the workers to the loop and the savers.
 	root    *scope
 	divided atomic.Pointer[divided]
 	report  atomic.Pointer[Report]
 	count   atomic.Uint64
-	trouble atomic.Pointer[error] // a failure to store something, not yet shown
-	out     outlet
+	saveErr atomic.Pointer[error] // a failure to store something, not yet shown
+	failure atomic.Pointer[error] // see fail
+	log     logWriter
+	out     outputWriter
 
 	snapshotMu sync.Mutex               // keeps latest from going backwards
 	latest     atomic.Pointer[snapshot] // nil if the task would start from its beginning
@@ -72,10 +79,26 @@ func (r *run) begun() bool {
 	return known || r.count.Load() > 0
 }
 
-func (r *run) noteTrouble(err error) {
+func (r *run) noteSaveErr(err error) {
 	if err != nil {
-		r.trouble.Store(&err)
+		r.saveErr.Store(&err)
 	}
+}
+
+// fail stops the task, and fails the job with err whatever the task returns. It ignores nil.
+func (r *run) fail(err error) {
+	if err != nil && r.failure.CompareAndSwap(nil, &err) {
+		r.cancel()
+		r.changes.Add(1)
+	}
+}
+
+// outcome is the first error given to fail, or else err.
+func (r *run) outcome(err error) error {
+	if failure := r.failure.Load(); failure != nil {
+		return *failure
+	}
+	return err
 }
 
 // execute is the run's goroutine. It tells the loop twice: when the task has
@@ -98,12 +121,16 @@ func (r *run) execute(resumeAt *output.Mark) {
 		return r.complete(w)
 	}, func(err error) {
 		w.leave()
-		r.orders.listen(nil)
+		r.signals.setHandler(nil)
+		if err != nil {
+			err = r.outcome(err)
+			r.annotateReport()
+		}
 		r.engine.post(func() { r.engine.runEnded(r.job, err) })
 		if err != nil && opened {
 			r.salvage()
 		}
-		r.noteTrouble(r.out.close())
+		r.noteSaveErr(r.out.close())
 		r.engine.post(func() { r.engine.runSettled(r.job, opened) })
 	})
 }
@@ -115,9 +142,10 @@ func (r *run) computed() bool {
 
 func (r *run) complete(w *Worker) error {
 	if !r.computed() {
-		if err := r.compute(w); err != nil {
+		if err := r.outcome(r.compute(w)); err != nil {
 			return err
 		}
+		r.annotateReport()
 	}
 	if r.out.target.IsFile() {
 		r.saveComputed()
@@ -145,6 +173,28 @@ func (r *run) compute(w *Worker) error {
 	return err
 }
 
+// annotateReport adds to the task's last report what the user must know of its log.
+func (r *run) annotateReport() {
+	report := *r.report.Load()
+	report.annotate(logLostValue, r.log.unmarkedLoss(), "its log is incomplete")
+	r.report.Store(&report)
+}
+
+// annotate sets one of the engine's own values and adds remark to the summary,
+// or takes both away if text is empty.
+func (r *Report) annotate(name, text, remark string) {
+	remark = " (" + remark + ")"
+	if r.Values.Get(name).Name != "" {
+		r.Values = slices.DeleteFunc(slices.Clone(r.Values), func(v Value) bool { return v.Name == name })
+		r.Summary = strings.Replace(" "+r.Summary, remark, "", 1)
+		r.Summary = strings.TrimSpace(r.Summary)
+	}
+	if text != "" {
+		r.Values = append(slices.Clip(r.Values), Text(name, text))
+		r.Summary = strings.TrimSpace(r.Summary + remark)
+	}
+}
+
 // saveComputed comes before the output is renamed, since no earlier checkpoint
 // could be continued once it has been.
 func (r *run) saveComputed() {
@@ -166,13 +216,13 @@ func (r *run) salvage() {
 		}
 	}
 	_, err := r.snapshot()
-	r.noteTrouble(err)
+	r.noteSaveErr(err)
 }
 
-// ledger is that of the latest checkpoint, if it has one.
-func (r *run) ledger() *Ledger {
+// planCheckpoint is that of the latest checkpoint, if it has one.
+func (r *run) planCheckpoint() *PlanCheckpoint {
 	if from := r.latest.Load(); from != nil {
-		return from.checkpoint.Ledger
+		return from.checkpoint.Plan
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (e *Engine) afterSave(j *job, saved chan struct{}) {
 
 func (j *job) takeTrouble() {
 	if j.attempt != nil {
-		if err := j.attempt.trouble.Swap(nil); err != nil {
+		if err := j.attempt.saveErr.Swap(nil); err != nil {
 			j.trouble = *err
 		}
 	}

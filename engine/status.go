@@ -49,6 +49,8 @@ type Status struct {
 	ExitCode int `json:"exit_code,omitempty"`
 	// Stopping is set while a job that was told to stop is still running.
 	Stopping bool `json:"-"`
+	// Pausing is set while a paused job's task has not come to a halt.
+	Pausing bool `json:"-"`
 	// Stalled is set while progress has stood still for unusually long.
 	Stalled bool `json:"-"`
 

@@ -49,18 +49,18 @@ type Record struct {
 
 // A Checkpoint is a point from which a task can continue.
 type Checkpoint struct {
-	// Inner is the state that the task offered outside any unit.
-	Inner *Inner `json:"inner,omitempty"`
-	// Ledger is how far [Divide] had come.
-	Ledger *Ledger `json:"ledger,omitempty"`
+	// Offered is the state that the task offered outside any unit.
+	Offered *UnitState `json:"inner,omitempty"`
+	// Plan is how far [Divide] had come.
+	Plan *PlanCheckpoint `json:"ledger,omitempty"`
 	// Output is how much had been written by then.
 	Output output.Mark `json:"output,omitzero"`
 	// Computed says that the task has returned, and only renaming its output is left.
 	Computed bool `json:"computed,omitempty"`
 }
 
-// A Ledger is the state of a [Plan], as plain data that depends on no kernel.
-type Ledger struct {
+// A PlanCheckpoint is the state of a [Plan], as plain data that depends on no kernel.
+type PlanCheckpoint struct {
 	State json.RawMessage `json:"state"`
 	// Issued units have been handed out. Last is the latest of them, and Share
 	// their part of the total weight.
@@ -73,13 +73,13 @@ type Ledger struct {
 
 // An OpenUnit is the pieces of a unit that await folding, and the rest of it.
 type OpenUnit struct {
-	Pieces []json.RawMessage `json:"pieces,omitempty"`
-	Rest   json.RawMessage   `json:"rest,omitempty"` // absent when the unit is computed
-	Inner  *Inner            `json:"inner,omitempty"`
+	Pieces  []json.RawMessage `json:"pieces,omitempty"`
+	Rest    json.RawMessage   `json:"rest,omitempty"` // absent when the unit is computed
+	Offered *UnitState        `json:"inner,omitempty"`
 }
 
-// Inner is state from [Worker.Offer], which only the same Version can read.
-type Inner struct {
+// UnitState is state from [Worker.Offer], which only the same Version can read.
+type UnitState struct {
 	Version  int     `json:"version"`
 	Progress float64 `json:"progress"`
 	Blob     Blob    `json:"blob"`
@@ -98,13 +98,13 @@ func (c *Checkpoint) Blobs() []Blob {
 		return nil
 	}
 	var blobs []Blob
-	if c.Inner != nil {
-		blobs = append(blobs, c.Inner.Blob)
+	if c.Offered != nil {
+		blobs = append(blobs, c.Offered.Blob)
 	}
-	if c.Ledger != nil {
-		for _, unit := range c.Ledger.Open {
-			if unit.Inner != nil {
-				blobs = append(blobs, unit.Inner.Blob)
+	if c.Plan != nil {
+		for _, unit := range c.Plan.Open {
+			if unit.Offered != nil {
+				blobs = append(blobs, unit.Offered.Blob)
 			}
 		}
 	}

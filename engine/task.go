@@ -64,7 +64,7 @@ type Needs struct {
 
 	// External marks work done by another process. The task holds no slot;
 	// instead the job waits until Cores of them can be set aside. Stopping it
-	// may lose work, so front ends ask first. See [Worker.Obey].
+	// may lose work, so front ends ask first. See [Worker.OnSignal].
 	External bool
 	Cores    int
 
@@ -127,6 +127,9 @@ type Spec struct {
 	Stdout io.Writer
 	// Umask, if set, applies to the output file in place of this process's.
 	Umask *fs.FileMode
+	// OnTerminal says that the job's data, from Stdout or else from its log, is
+	// shown on a terminal as it comes.
+	OnTerminal bool
 
 	// Transient jobs are not stored if they end within a second.
 	Transient bool

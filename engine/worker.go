@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"iter"
-	"strings"
 
 	"github.com/quern-tui/quern/engine/internal/pool"
 )
@@ -16,10 +15,12 @@ type Worker struct {
 	ctx   context.Context
 	seat  *pool.Seat // nil for an External task
 	scope *scope
-	seen  uint32 // the last run.signal that was acted on
+	seen  uint32 // the last run.changes that was acted on
 
 	keep    func() offer // set by Keep
 	folding bool
+	// stopsElsewhere is set once the task has made a call, other than Yield, that a stop can end.
+	stopsElsewhere bool
 }
 
 // Yield must be called every millisecond or so; it costs a few nanoseconds.
@@ -29,10 +30,12 @@ func (w *Worker) Yield() error {
 	if w.undisturbed() || w.folding {
 		return nil
 	}
+	changes := w.run.changes.Load()
 	if err := w.offerKept(); err != nil {
 		return err
 	}
 	if w.takeTurn(w.ctx) {
+		w.seen = changes
 		return nil
 	}
 	_ = w.offerKept() // the stop may have come while it waited
@@ -40,14 +43,14 @@ func (w *Worker) Yield() error {
 }
 
 func (w *Worker) undisturbed() bool {
-	return w.run.signal.Load() == w.seen && (w.seat == nil || w.seat.Fresh())
+	return w.run.changes.Load() == w.seen && (w.seat == nil || w.seat.Fresh())
 }
 
 // takeTurn returns true with a slot, or false without one if ctx has ended.
 func (w *Worker) takeTurn(ctx context.Context) bool {
-	// The signal is read before the things that it announces, so a later
+	// The count is read before the things that it announces, so a later
 	// change leaves seen behind.
-	signal := w.run.signal.Load()
+	changes := w.run.changes.Load()
 	if ctx.Err() != nil {
 		w.leave()
 		return false
@@ -55,16 +58,31 @@ func (w *Worker) takeTurn(ctx context.Context) bool {
 	if w.seat != nil && (w.run.paused.Load() || !w.seat.Fresh()) && !w.seat.Take(ctx.Done()) {
 		return false
 	}
-	w.seen = signal
+	if w.keep == nil { // else the change may ask for a checkpoint, which only Yield can make
+		w.seen = changes
+	}
 	return true
 }
 
-// leave gives up the worker's slot until its next Yield.
+// leave gives up the worker's slot, before it blocks or ends.
 func (w *Worker) leave() {
 	if w.seat != nil {
 		w.seat.Leave()
 	}
 }
+
+// runUnslotted gives up any slot until the next Yield, while the task's code runs on.
+func (w *Worker) runUnslotted() {
+	if w.seat != nil {
+		w.seat.RunUnslotted()
+		wake(w.run.pauseWatch.recheck.Load())
+	}
+}
+
+// Context ends when the job is told to stop, or when the [Worker.Parallel] or
+// [Divide] that this Worker serves has failed. A pause does not end it.
+// Returning its error is the same as returning [ErrStopped].
+func (w *Worker) Context() context.Context { return w.ctx }
 
 // Each calls visit with every item of items, yielding before each one.
 // It stops at the first error.
@@ -83,8 +101,25 @@ func Each[T any](w *Worker, items iter.Seq[T], visit func(T) error) error {
 // Wait runs block, which waits on something other than the processor, without
 // a slot; the next Yield takes one again. The context ends when the job is
 // told to stop, and block should then return.
+//
+// A pause holds Wait before it calls block. One that comes later does not
+// interrupt block, and the job is [Status.Pausing] until the next Yield or Wait.
 func (w *Worker) Wait(block func(context.Context) error) error {
+	if w.seat != nil {
+		w.stopsElsewhere = true
+		if w.run.paused.Load() && !w.folding {
+			w.takeTurn(w.ctx) // after a stop, block finds the context ended
+		}
+	}
+	w.runUnslotted()
+	return block(w.ctx)
+}
+
+// Idle is [Worker.Wait] for a block that only waits for another of the job's
+// own workers, and so halts when a pause halts that one.
+func (w *Worker) Idle(block func(context.Context) error) error {
 	w.leave()
+	defer w.runUnslotted()
 	return block(w.ctx)
 }
 
@@ -113,16 +148,6 @@ func (w *Worker) Milestone(values ...Value) error {
 	return err
 }
 
-// Log adds whole lines, without line ends, to the job's log. They may hold
-// colours (SGR sequences) and no other control. It blocks like Milestone.
-func (w *Worker) Log(lines ...string) {
-	if len(lines) == 0 {
-		return
-	}
-	w.run.noteTrouble(w.run.folder.AppendLog([]byte(strings.Join(lines, "\n") + "\n")))
-	w.announce(Event{Type: Logged, Lines: lines})
-}
-
 func (w *Worker) announce(event Event) {
 	event.Job = w.run.published.Load().status
 	for _, caughtUp := range w.run.engine.subscribers.note(event) {
@@ -131,6 +156,7 @@ func (w *Worker) announce(event Event) {
 		case <-caughtUp:
 		case <-w.ctx.Done():
 		}
+		w.runUnslotted()
 	}
 }
 
@@ -145,18 +171,3 @@ func (w *Worker) Write(p []byte) (int, error) { return w.run.out.write(w, p) }
 
 // Dir returns a directory of the task's own that lasts until the job is done.
 func (w *Worker) Dir() (string, error) { return w.run.folder.Dir() }
-
-// An Order is something that an External task must pass on to its process.
-type Order int
-
-// The orders. Being told to stop is not one: that ends the context of [Worker.Wait].
-const (
-	OrderFreeze Order = iota // the job is paused, or quern is being suspended
-	OrderThaw                // undoes OrderFreeze
-	OrderKill                // the user has cancelled a job that was already stopping
-)
-
-// Obey has obey called with each [Order], at once with any that already
-// stands, until Obey is called again; nil obeys nothing. The event loop makes
-// the calls, so obey must not block.
-func (w *Worker) Obey(obey func(Order)) { w.run.orders.listen(obey) }

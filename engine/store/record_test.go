@@ -9,7 +9,7 @@ import (
 func sampleRecord(tb testing.TB) []byte {
 	file, err := encodeRecord(engine.Record{
 		Status:     engine.Status{ID: 7, Name: "primes", State: engine.Running, Progress: 0.5},
-		Checkpoint: &engine.Checkpoint{Ledger: &engine.Ledger{State: []byte(`{"count":25}`), Open: []engine.OpenUnit{{Inner: &engine.Inner{}}}}},
+		Checkpoint: &engine.Checkpoint{Plan: &engine.PlanCheckpoint{State: []byte(`{"count":25}`), Open: []engine.OpenUnit{{Offered: &engine.UnitState{}}}}},
 	})
 	if err != nil {
 		tb.Fatal(err)

@@ -59,7 +59,7 @@ func (p *process) crash(progresses ...float64) engine.ID {
 				ID: id, Name: "job", State: engine.Running, Priority: 1,
 				Progress: progress, HasProgress: true, Elapsed: time.Duration(progress * float64(100*time.Second)),
 			},
-			Checkpoint: &engine.Checkpoint{Inner: &engine.Inner{Version: 1, Progress: progress, Blob: blob}},
+			Checkpoint: &engine.Checkpoint{Offered: &engine.UnitState{Version: 1, Progress: progress, Blob: blob}},
 		}))
 	}
 	check(folder.Close())
@@ -96,7 +96,7 @@ func TestDamageFallsBackOnThePreviousCheckpoint(t *testing.T) {
 
 				stored := must(p.Claim(id))
 				defer stored.Folder.Close()
-				blob := must(stored.Folder.OpenBlob(stored.Record.Checkpoint.Inner.Blob))
+				blob := must(stored.Folder.OpenBlob(stored.Record.Checkpoint.Offered.Blob))
 				defer blob.Close()
 				if state := must(io.ReadAll(blob)); stored.Record.Progress != 0.5 || string(state) != "1" {
 					t.Errorf("progress %v, state %q", stored.Record.Progress, state)

@@ -93,7 +93,7 @@ func (cache *tableCache) tablesOf(w *engine.Worker, f gourdon.Formula) (*gourdon
 	if tables := cache.tables.Load(); tables != nil {
 		return tables, nil
 	}
-	err := w.Wait(func(ctx context.Context) error {
+	err := w.Idle(func(ctx context.Context) error {
 		select {
 		case cache.turn <- struct{}{}:
 			return nil

@@ -58,8 +58,8 @@ func (p *program) Run(w *engine.Worker) error {
 	}
 	r := &run{program: p, w: w, dir: dir, hurry: make(chan struct{})}
 	r.kill = sync.OnceFunc(func() { close(r.hurry) })
-	w.Obey(r.obey)
-	defer w.Obey(nil)
+	w.OnSignal(r.obey)
+	defer w.OnSignal(nil)
 	return w.Wait(r.execute)
 }
 
@@ -74,14 +74,14 @@ type run struct {
 	hurry   chan struct{}
 }
 
-func (r *run) obey(order engine.Order) {
+func (r *run) obey(order engine.Signal) {
 	switch s := r.session.Load(); {
-	case order == engine.OrderKill:
+	case order == engine.SignalKill:
 		r.kill()
 	case s == nil:
-	case order == engine.OrderFreeze:
+	case order == engine.SignalPause:
 		s.Freeze()
-	case order == engine.OrderThaw:
+	case order == engine.SignalResume:
 		s.Thaw()
 	}
 }
@@ -114,7 +114,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	defer s.Close()
 	r.session.Store(s)
-	r.w.Obey(r.obey) // for a pause that came meanwhile
+	r.w.OnSignal(r.obey) // for a pause that came meanwhile
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

@@ -46,7 +46,8 @@ func (s *session) newLone(spec *engine.Spec) *lone {
 	l.printsValues = spec.Output != "" && !needs.External && !isStdout(spec.Output)
 
 	// A program keeps a terminal of its own for as long as the user has one.
-	if needs.External && spec.Output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+	spec.OnTerminal = spec.Output == "" && term.IsTerminal(int(os.Stdout.Fd()))
+	if needs.External && spec.OnTerminal {
 		l.log = console.Colours(l.stdout, os.Stdout)
 	} else {
 		spec.Stdout = l.stdout

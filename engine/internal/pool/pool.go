@@ -79,6 +79,8 @@ type Group struct {
 	queue    []*Seat
 	clock    time.Duration
 	spent    time.Duration
+
+	unslotted atomic.Int32
 }
 
 // Group returns a new group. It needs no closing.
@@ -111,6 +113,22 @@ func (g *Group) Spent() time.Duration {
 	return spent
 }
 
+// Unslotted is the number of the group's goroutines that run without a slot.
+func (g *Group) Unslotted() int { return int(g.unslotted.Load()) }
+
+// Running is the number of the group's goroutines that run, with a slot or without.
+func (g *Group) Running() int {
+	g.pool.mu.Lock()
+	defer g.pool.mu.Unlock()
+	running := g.Unslotted()
+	for _, seat := range g.pool.holders {
+		if seat.group == g {
+			running++
+		}
+	}
+	return running
+}
+
 func (g *Group) charge(d time.Duration) {
 	g.clock = max(g.clock+d/time.Duration(g.priority), g.pool.clock-maxCredit)
 }
@@ -139,10 +157,11 @@ func (g *Group) relist() {
 
 // A Seat is one goroutine's claim to a slot. Only that goroutine may use it.
 type Seat struct {
-	group   *Group
-	held    bool
-	since   time.Time
-	granted chan struct{}
+	group     *Group
+	held      bool
+	unslotted bool
+	since     time.Time
+	granted   chan struct{}
 }
 
 // Seat returns a seat that holds no slot yet.
@@ -161,6 +180,7 @@ func (s *Seat) Take(abort <-chan struct{}) bool {
 	p.mu.Lock()
 	// Queueing before the grant lets a group that is owed time keep its slot.
 	s.vacate()
+	s.setUnslotted(false)
 	g.queue = append(g.queue, s)
 	g.relist()
 	p.grant()
@@ -183,8 +203,29 @@ func (s *Seat) Take(abort <-chan struct{}) bool {
 	return false
 }
 
-// Leave gives up the seat's slot, if it holds one.
+// Leave gives up any slot, for a goroutine that is about to block or end.
 func (s *Seat) Leave() {
+	s.setUnslotted(false)
+	s.release()
+}
+
+// RunUnslotted gives up any slot, for a goroutine that runs on until it calls Take or Leave.
+func (s *Seat) RunUnslotted() {
+	s.setUnslotted(true)
+	s.release()
+}
+
+func (s *Seat) setUnslotted(unslotted bool) {
+	switch {
+	case unslotted && !s.unslotted:
+		s.group.unslotted.Add(1)
+	case !unslotted && s.unslotted:
+		s.group.unslotted.Add(-1)
+	}
+	s.unslotted = unslotted
+}
+
+func (s *Seat) release() {
 	if !s.held {
 		return
 	}

@@ -11,8 +11,8 @@ import (
 // gatherLimit is how much a Fold may write before it costs a system call.
 const gatherLimit = 64 << 10
 
-// An outlet is one run's access to the job's output.
-type outlet struct {
+// An outputWriter is one run's access to the job's output.
+type outputWriter struct {
 	target output.Target
 
 	// replaying is set until a task that continues a Plan is back at Divide.
@@ -27,7 +27,7 @@ type outlet struct {
 	written output.Mark
 }
 
-func (o *outlet) open(ctx context.Context, from *output.Mark) error {
+func (o *outputWriter) open(ctx context.Context, from *output.Mark) error {
 	if !o.target.Exists() {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (o *outlet) open(ctx context.Context, from *output.Mark) error {
 }
 
 // restart rewinds the output of a task that finds it must begin again.
-func (o *outlet) restart(w *Worker) error {
+func (o *outputWriter) restart(w *Worker) error {
 	if o.mark().Bytes == 0 {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (o *outlet) restart(w *Worker) error {
 	return o.open(w.run.ctx, &output.Mark{})
 }
 
-func (o *outlet) write(w *Worker, p []byte) (int, error) {
+func (o *outputWriter) write(w *Worker, p []byte) (int, error) {
 	if !o.target.Exists() || o.replaying {
 		return len(p), nil
 	}
@@ -68,7 +68,7 @@ func (o *outlet) write(w *Worker, p []byte) (int, error) {
 	return o.send(w, p)
 }
 
-func (o *outlet) flush(w *Worker) error {
+func (o *outputWriter) flush(w *Worker) error {
 	if len(o.gathered) == 0 {
 		return nil
 	}
@@ -77,8 +77,9 @@ func (o *outlet) flush(w *Worker) error {
 	return err
 }
 
-func (o *outlet) send(w *Worker, p []byte) (int, error) {
+func (o *outputWriter) send(w *Worker, p []byte) (int, error) {
 	w.leave()
+	defer w.runUnslotted()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	n, err := o.sink.Write(p)
@@ -91,14 +92,14 @@ func (o *outlet) send(w *Worker, p []byte) (int, error) {
 	return n, nil
 }
 
-func (o *outlet) mark() output.Mark {
+func (o *outputWriter) mark() output.Mark {
 	o.sinkMu.Lock()
 	defer o.sinkMu.Unlock()
 	return o.written
 }
 
 // sync makes the output durable, as it must be before a checkpoint counts on it.
-func (o *outlet) sync() error {
+func (o *outputWriter) sync() error {
 	o.sinkMu.Lock()
 	sink := o.sink
 	o.sinkMu.Unlock()
@@ -108,7 +109,7 @@ func (o *outlet) sync() error {
 	return sink.Sync()
 }
 
-func (o *outlet) commit(ctx context.Context) error {
+func (o *outputWriter) commit(ctx context.Context) error {
 	if o.sink == nil {
 		return nil
 	}
@@ -118,7 +119,7 @@ func (o *outlet) commit(ctx context.Context) error {
 	return nil
 }
 
-func (o *outlet) close() error {
+func (o *outputWriter) close() error {
 	o.sinkMu.Lock()
 	defer o.sinkMu.Unlock()
 	sink := o.sink

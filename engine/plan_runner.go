@@ -17,9 +17,9 @@ const (
 	maxOpenUnits = 1024
 )
 
-// A division is a Plan under way: a queue of open units that lanes compute in
+// A planRunner is a Plan under way: a queue of open units that lanes compute in
 // any order and that is folded from the front.
-type division[S, U, R any] struct {
+type planRunner[S, U, R any] struct {
 	Plan[S, U, R]
 	run *run
 
@@ -36,6 +36,8 @@ type division[S, U, R any] struct {
 	last         U
 	issuedWeight float64
 	exhausted    bool
+	issuing      bool      // Next is being called, without mu
+	issueEnded   sync.Cond // announces the end of issuing
 	queuedBytes  int
 	remoteUnits  int           // sent to the cluster and not yet back
 	folding      bool          // some lane has taken on the folding
@@ -48,11 +50,11 @@ type longLock chan struct{}
 func (l longLock) Lock()   { l <- struct{}{} }
 func (l longLock) Unlock() { <-l }
 
-func (l longLock) LockWithin(patience time.Duration) bool {
+func (l longLock) LockWithin(timeout time.Duration) bool {
 	select {
 	case l <- struct{}{}:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }
@@ -75,8 +77,9 @@ type piece[U, R any] struct {
 	bytes  int
 }
 
-func newDivision[S, U, R any](w *Worker, plan Plan[S, U, R]) (*division[S, U, R], error) {
-	d := &division[S, U, R]{Plan: plan, run: w.run, stateMu: make(longLock, 1)}
+func newPlanRunner[S, U, R any](w *Worker, plan Plan[S, U, R]) (*planRunner[S, U, R], error) {
+	d := &planRunner[S, U, R]{Plan: plan, run: w.run, stateMu: make(longLock, 1)}
+	d.issueEnded.L = &d.mu
 	d.Window = cmp.Or(d.Window, defaultWindow)
 	d.Lanes = min(cmp.Or(d.Lanes, w.Limits().Cores), w.Limits().Cores)
 	if d.Weight == nil {
@@ -96,11 +99,11 @@ func newDivision[S, U, R any](w *Worker, plan Plan[S, U, R]) (*division[S, U, R]
 		return nil, fmt.Errorf("keeping the plan's data: %w", err)
 	}
 	if w.keep != nil { // or a continued task would repeat some of its way here
-		w.run.noteTrouble(w.run.accept(w.scope, w.keep(), func() error { return nil }))
+		w.run.noteSaveErr(w.run.accept(w.scope, w.keep(), func() error { return nil }))
 	}
 	w.run.out.replaying = false
-	if ledger := w.run.ledger(); ledger != nil {
-		if err := d.load(ledger); err != nil {
+	if saved := w.run.planCheckpoint(); saved != nil {
+		if err := d.load(saved); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +118,7 @@ func newDivision[S, U, R any](w *Worker, plan Plan[S, U, R]) (*division[S, U, R]
 	return d, nil
 }
 
-func (d *division[S, U, R]) compute(w *Worker) error {
+func (d *planRunner[S, U, R]) compute(w *Worker) error {
 	if err := d.fold(w); err != nil { // what the checkpoint had ready
 		return err
 	}
@@ -125,7 +128,7 @@ func (d *division[S, U, R]) compute(w *Worker) error {
 	return d.computeLocally(w)
 }
 
-func (d *division[S, U, R]) computeLocally(w *Worker) error {
+func (d *planRunner[S, U, R]) computeLocally(w *Worker) error {
 	return w.fan(d.Lanes, func(w *Worker, _ int) (more bool, err error) {
 		unit, t, err := d.take(w)
 		if unit == nil {
@@ -142,7 +145,7 @@ func (d *division[S, U, R]) computeLocally(w *Worker) error {
 }
 
 // take returns a unit that no lane has, and any remote attempt at it, or nil if none is left.
-func (d *division[S, U, R]) take(w *Worker) (unit *openUnit[U, R], t *remoteAttempt, err error) {
+func (d *planRunner[S, U, R]) take(w *Worker) (unit *openUnit[U, R], t *remoteAttempt, err error) {
 	err = d.await(w, func() bool {
 		if unit = d.orphanedRemote(); unit == nil {
 			unit = d.vacant(func(*openUnit[U, R]) bool { return true })
@@ -158,30 +161,50 @@ func (d *division[S, U, R]) take(w *Worker) (unit *openUnit[U, R], t *remoteAtte
 	return unit, t, err
 }
 
-// vacant returns the first suitable unit that nobody has, issuing one if there is room.
-func (d *division[S, U, R]) vacant(suits func(*openUnit[U, R]) bool) *openUnit[U, R] {
-	for _, unit := range d.open {
-		if !unit.taken && !unit.computed && unit.remote == nil && suits(unit) {
-			return unit
+// vacant returns the first suitable unit that nobody has, issuing one if there
+// is room. It needs mu, and lets go of it meanwhile.
+func (d *planRunner[S, U, R]) vacant(suits func(*openUnit[U, R]) bool) *openUnit[U, R] {
+	for {
+		for _, unit := range d.open {
+			if !unit.taken && !unit.computed && unit.remote == nil && suits(unit) {
+				return unit
+			}
+		}
+		switch {
+		case d.exhausted || len(d.open) >= maxOpenUnits || d.queuedBytes > d.Window:
+			return nil
+		case d.issuing:
+			d.issueEnded.Wait()
+		default:
+			unit := d.nextUnit()
+			if d.exhausted = unit == nil; !d.exhausted {
+				d.open = append(d.open, unit)
+				d.issued, d.last = d.issued+1, unit.rest
+				d.issuedWeight += unit.weight
+				return unit
+			}
 		}
 	}
-	if d.exhausted || len(d.open) >= maxOpenUnits || d.queuedBytes > d.Window {
-		return nil
-	}
+}
+
+// nextUnit calls the plan's code, which may be slow, without mu, which the loop needs.
+func (d *planRunner[S, U, R]) nextUnit() *openUnit[U, R] {
+	d.issuing = true
+	d.mu.Unlock()
+	defer func() {
+		d.mu.Lock()
+		d.issuing = false
+		d.issueEnded.Broadcast()
+	}()
 	next, ok := d.Next(d.issued, d.last)
 	if !ok {
-		d.exhausted = true
 		return nil
 	}
-	unit := &openUnit[U, R]{unfolded: next, rest: next, weight: d.Weight(next), scope: newScope(nil)}
-	d.open = append(d.open, unit)
-	d.issued, d.last = d.issued+1, next
-	d.issuedWeight += unit.weight
-	return unit
+	return &openUnit[U, R]{unfolded: next, rest: next, weight: d.Weight(next), scope: newScope(nil)}
 }
 
 // await blocks, without a slot, until ready returns true. It calls ready with mu held.
-func (d *division[S, U, R]) await(w *Worker, ready func() bool) error {
+func (d *planRunner[S, U, R]) await(w *Worker, ready func() bool) error {
 	for {
 		changed := d.unless(ready)
 		if changed == nil {
@@ -197,7 +220,7 @@ func (d *division[S, U, R]) await(w *Worker, ready func() bool) error {
 }
 
 // unless returns a channel that closes at the next change, or nil if ready is true now.
-func (d *division[S, U, R]) unless(ready func() bool) <-chan struct{} {
+func (d *planRunner[S, U, R]) unless(ready func() bool) <-chan struct{} {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if ready() {
@@ -210,14 +233,14 @@ func (d *division[S, U, R]) unless(ready func() bool) <-chan struct{} {
 }
 
 // wake must follow, with mu held, every change that await could be waiting for.
-func (d *division[S, U, R]) wake() {
+func (d *planRunner[S, U, R]) wake() {
 	if d.changed != nil {
 		close(d.changed)
 		d.changed = nil
 	}
 }
 
-func (d *division[S, U, R]) computeUnit(lane *Worker, unit *openUnit[U, R]) error {
+func (d *planRunner[S, U, R]) computeUnit(lane *Worker, unit *openUnit[U, R]) error {
 	w := &Worker{run: lane.run, ctx: lane.ctx, seat: lane.seat, scope: unit.scope, seen: lane.seen}
 	result, err := d.Kernel.Compute(w, unit.rest, func(result R, rest U) error {
 		w.keep = nil // it described the unit before this piece was cut off
@@ -239,13 +262,13 @@ func (d *division[S, U, R]) computeUnit(lane *Worker, unit *openUnit[U, R]) erro
 
 // holdsUpTheFold reports whether the window might never drain unless unit goes
 // on: it is the front one, or its lane is needed for a front one that was sent away.
-func (d *division[S, U, R]) holdsUpTheFold(unit *openUnit[U, R]) bool {
+func (d *planRunner[S, U, R]) holdsUpTheFold(unit *openUnit[U, R]) bool {
 	front := d.open[0]
 	return len(front.pieces) == 0 && (front == unit || !front.taken)
 }
 
 // handIn queues a piece. The scope is that of rest, or nil if nothing is left.
-func (d *division[S, U, R]) handIn(unit *openUnit[U, R], result R, rest U, s *scope) {
+func (d *planRunner[S, U, R]) handIn(unit *openUnit[U, R], result R, rest U, s *scope) {
 	bytes, weight := d.Size(result), 0.0
 	if s != nil {
 		weight = d.Weight(rest)
@@ -258,7 +281,7 @@ func (d *division[S, U, R]) handIn(unit *openUnit[U, R], result R, rest U, s *sc
 }
 
 // fold folds all that is ready, unless another lane is doing so already.
-func (d *division[S, U, R]) fold(w *Worker) error {
+func (d *planRunner[S, U, R]) fold(w *Worker) error {
 	for mine := false; d.claimFolding(mine); mine = true {
 		if err := d.foldFront(w); err != nil {
 			return err // folding stays set: nothing may be folded after a failure
@@ -275,7 +298,7 @@ func (d *division[S, U, R]) fold(w *Worker) error {
 
 // claimFolding reports whether the caller should fold the front piece. Giving
 // up the role and seeing nothing ready are one step, so no piece is stranded.
-func (d *division[S, U, R]) claimFolding(mine bool) bool {
+func (d *planRunner[S, U, R]) claimFolding(mine bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.folding && !mine {
@@ -285,7 +308,7 @@ func (d *division[S, U, R]) claimFolding(mine bool) bool {
 	return d.folding
 }
 
-func (d *division[S, U, R]) foldFront(w *Worker) error {
+func (d *planRunner[S, U, R]) foldFront(w *Worker) error {
 	d.stateMu.Lock()
 	defer d.stateMu.Unlock()
 	d.mu.Lock()
@@ -318,7 +341,7 @@ func (d *division[S, U, R]) foldFront(w *Worker) error {
 }
 
 // progress is the part of the total weight that has been computed.
-func (d *division[S, U, R]) progress() (fraction float64, known bool) {
+func (d *planRunner[S, U, R]) progress() (fraction float64, known bool) {
 	if d.Total <= 0 {
 		return 0, false
 	}

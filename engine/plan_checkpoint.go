@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// foldPatience is how long a save waits for a Fold before it makes do with the last checkpoint.
-const foldPatience = time.Second
+// foldTimeout is how long a save waits for a Fold before it makes do with the last checkpoint.
+const foldTimeout = time.Second
 
-// divided is a division of any types, as the rest of the engine sees it.
+// divided is a planRunner of any types, as the rest of the engine sees it.
 type divided interface {
 	// progress is quick, as the loop calls it.
 	progress() (fraction float64, known bool)
@@ -22,7 +22,7 @@ type divided interface {
 	scopes() []*scope
 }
 
-func (d *division[S, U, R]) scopes() (scopes []*scope) {
+func (d *planRunner[S, U, R]) scopes() (scopes []*scope) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, unit := range d.open {
@@ -33,8 +33,8 @@ func (d *division[S, U, R]) scopes() (scopes []*scope) {
 	return scopes
 }
 
-func (d *division[S, U, R]) snapshot() (*snapshot, error) {
-	if !d.stateMu.LockWithin(foldPatience) {
+func (d *planRunner[S, U, R]) snapshot() (*snapshot, error) {
+	if !d.stateMu.LockWithin(foldTimeout) {
 		return nil, nil
 	}
 	defer d.stateMu.Unlock()
@@ -53,7 +53,7 @@ func (d *division[S, U, R]) snapshot() (*snapshot, error) {
 	d.mu.Unlock()
 
 	var err error
-	ledger := &Ledger{State: encode(d.State, &err), Issued: issued, Last: encode(last, &err), Share: d.share(weight)}
+	saved := &PlanCheckpoint{State: encode(d.State, &err), Issued: issued, Last: encode(last, &err), Share: d.share(weight)}
 	for _, unit := range open {
 		var stored OpenUnit
 		if d.Bulky && len(unit.pieces) > 0 {
@@ -63,48 +63,48 @@ func (d *division[S, U, R]) snapshot() (*snapshot, error) {
 			stored.Pieces = append(stored.Pieces, encode(p.result, &err))
 		}
 		if !unit.computed {
-			stored.Rest, stored.Inner = encode(unit.rest, &err), unit.scope.inner.Load()
+			stored.Rest, stored.Offered = encode(unit.rest, &err), unit.scope.inner.Load()
 			weight -= unit.weight
-			if stored.Inner != nil {
-				weight += unit.weight * stored.Inner.Progress
+			if stored.Offered != nil {
+				weight += unit.weight * stored.Offered.Progress
 			}
 		}
-		ledger.Open = append(ledger.Open, stored)
+		saved.Open = append(saved.Open, stored)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("encoding the checkpoint: %w", err)
 	}
 	return &snapshot{
-		checkpoint: &Checkpoint{Inner: d.run.root.inner.Load(), Ledger: ledger, Output: d.output},
+		checkpoint: &Checkpoint{Offered: d.run.root.inner.Load(), Plan: saved, Output: d.output},
 		progress:   d.share(weight),
 		report:     *d.run.report.Load(),
 	}, nil
 }
 
 // seal makes the last checkpoint of a finished plan, before the task goes on.
-func (d *division[S, U, R]) seal() {
-	d.run.noteTrouble(d.run.catchUp())
+func (d *planRunner[S, U, R]) seal() {
+	d.run.noteSaveErr(d.run.catchUp())
 	d.stateMu.Lock()
 	defer d.stateMu.Unlock()
 	d.unsettled = true
 }
 
-func (d *division[S, U, R]) share(weight float64) float64 {
+func (d *planRunner[S, U, R]) share(weight float64) float64 {
 	if d.Total <= 0 {
 		return 0
 	}
 	return weight / d.Total
 }
 
-// load takes up a ledger. Its open units are used as they stand, so it holds
+// load takes up a checkpoint. Its open units are used as they stand, so it holds
 // even if this version of the task would have cut the work elsewhere.
-func (d *division[S, U, R]) load(ledger *Ledger) (err error) {
+func (d *planRunner[S, U, R]) load(saved *PlanCheckpoint) (err error) {
 	if d.State != nil {
-		decode(ledger.State, d.State, &err)
+		decode(saved.State, d.State, &err)
 	}
-	decode(ledger.Last, &d.last, &err)
-	d.issued, d.issuedWeight = ledger.Issued, ledger.Share*d.Total
-	for _, stored := range ledger.Open {
+	decode(saved.Last, &d.last, &err)
+	d.issued, d.issuedWeight = saved.Issued, saved.Share*d.Total
+	for _, stored := range saved.Open {
 		unit := &openUnit[U, R]{computed: stored.Rest == nil, pieces: make([]piece[U, R], len(stored.Pieces))}
 		for i, encoded := range stored.Pieces {
 			decode(encoded, &unit.pieces[i].result, &err)
@@ -117,7 +117,7 @@ func (d *division[S, U, R]) load(ledger *Ledger) (err error) {
 			if err != nil {
 				break
 			}
-			unit.unfolded, unit.weight, unit.scope = unit.rest, d.Weight(unit.rest), newScope(stored.Inner)
+			unit.unfolded, unit.weight, unit.scope = unit.rest, d.Weight(unit.rest), newScope(stored.Offered)
 		}
 		d.open = append(d.open, unit)
 	}

@@ -1,0 +1,57 @@
+package engine_test
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/quern-tui/quern/engine"
+)
+
+// A fillingFolder has room for a log of so many bytes.
+type fillingFolder struct {
+	lossyFolder
+	room int
+	log  strings.Builder
+}
+
+func (f *fillingFolder) Create() (engine.ID, engine.Folder, error) { return 1, f, nil }
+
+func (f *fillingFolder) AppendLog(text []byte) error {
+	fits := min(len(text), f.room-f.log.Len())
+	if f.log.Write(text[:fits]); fits < len(text) {
+		return syscall.ENOSPC
+	}
+	return nil
+}
+
+func TestLostLogLinesAreAdmitted(t *testing.T) {
+	const loss = "up to 3 lines of the log were lost: no space left on device"
+	for name, c := range map[string]struct {
+		output    engine.OutputKind
+		roomLater int
+		state     engine.State
+		log, note string
+	}{
+		"the disk is cleared":   {engine.OutputValues, 100, engine.Done, "one\ntw\nquern: " + loss + "\n", ""},
+		"the disk stays full":   {engine.OutputValues, 6, engine.Done, "one\ntw", loss},
+		"the log is its output": {engine.OutputWhole, 100, engine.Failed, "one\ntw\nquern: " + loss + "\n", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := &fillingFolder{room: 6}
+			r := newRig(t, engine.Options{Store: folder})
+			id := r.start(engine.Spec{Task: demanding{needs: engine.Needs{Output: c.output, OutputOptional: true}, TaskFunc: func(w *engine.Worker) error {
+				w.Log("one")
+				w.Log("two", "three")
+				w.Log("four")
+				folder.room = c.roomLater
+				return nil
+			}}})[0]
+			r.settle()
+			report := r.want(id, c.state).Report
+			if folder.log.String() != c.log || report.Values.Get("log_lost").Text != c.note || strings.Contains(report.Summary, "incomplete") != (c.note != "") {
+				t.Errorf("log %q, report %+v", folder.log.String(), report)
+			}
+		})
+	}
+}
