@@ -109,7 +109,7 @@ func (e *Engine) runEnded(j *job, err error) {
 		e.setState(j, outcome.state, outcome.reason)
 		return
 	}
-	j.NotBefore = time.Now().Add(min(firstBackOff<<min(j.Retried, 16), maxBackOff))
+	j.NotBefore = time.Now().Add(BackOff(j.Retried))
 	j.Retried++
 	e.setState(j, Waiting, fmt.Sprintf("to retry (%d of %d): %s", j.Retried, j.spec.Retries, outcome.reason))
 }

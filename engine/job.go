@@ -147,4 +147,7 @@ func (j *job) sample(now time.Time) {
 	}
 	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known})
 	j.ETA, j.Rate, j.Speeds, j.Stalled = a.meter.ETA(), a.meter.Rate(), a.meter.Speeds(), a.meter.Stalled()
+	if left := a.timeLeft.Load(); left > 0 {
+		j.ETA = time.Duration(left)
+	}
 }

@@ -22,6 +22,8 @@ type Report struct {
 	Shapes []string `json:"shapes,omitempty"`
 	// Preview is the start of a text.
 	Preview string `json:"preview,omitempty"`
+	// Items is set by a job of many items.
+	Items *Items `json:"items,omitempty"`
 	// Tail is the log's unfinished last line, in the form of [Worker.Log].
 	Tail string `json:"-"`
 	// Hint is advice for the user.

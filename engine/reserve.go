@@ -32,7 +32,7 @@ func (r *Reservation) Release() {}
 func (r *Reservation) Slots() []Slot { return r.slots }
 
 // Slots has one slot for each name in the job's [Spec.Uses].
-func (w *Worker) Slots() []Slot { return nil }
+func (w *Worker) Slots() []Slot { return w.run.slots }
 
 // ID is the job's.
 func (w *Worker) ID() ID { return w.run.published.Load().status.ID }

@@ -24,6 +24,8 @@ type run struct {
 	durable bool // the folder outlives the process
 	// logHoldsData is set for a task that writes data and has nowhere else to put it.
 	logHoldsData bool
+	subtask      bool // it is part of the job's own run, and the loop knows nothing of it
+	slots        []Slot
 
 	// From the loop to the workers. Each change is followed by a step of changes.
 	ctx        context.Context
@@ -44,6 +46,8 @@ type run struct {
 	failure atomic.Pointer[error] // see fail
 	log     logWriter
 	out     outputWriter
+
+	timeLeft atomic.Int64 // a Duration; zero unless the task tells it
 
 	snapshotMu sync.Mutex               // keeps latest from going backwards
 	latest     atomic.Pointer[snapshot] // nil if the task would start from its beginning
@@ -101,14 +105,19 @@ func (r *run) outcome(err error) error {
 	return err
 }
 
-// execute is the run's goroutine. It tells the loop twice: when the task has
-// stopped computing, which the user is waiting to see, and when all that it
-// leaves is on its way to the store.
-func (r *run) execute(resumeAt *output.Mark) {
+func (r *run) newWorker() *Worker {
 	w := &Worker{run: r, ctx: r.ctx, scope: r.root}
 	if !r.needs.External {
 		w.seat = r.group.Seat()
 	}
+	return w
+}
+
+// execute is the run's goroutine. It tells the loop twice: when the task has
+// stopped computing, which the user is waiting to see, and when all that it
+// leaves is on its way to the store.
+func (r *run) execute(resumeAt *output.Mark) {
+	w := r.newWorker()
 	opened := false
 	guard(func() error {
 		if r.computed() && r.out.target.Holds(r.ctx, *resumeAt) {

@@ -149,6 +149,9 @@ func (w *Worker) Milestone(values ...Value) error {
 }
 
 func (w *Worker) announce(event Event) {
+	if w.run.subtask {
+		return
+	}
 	event.Job = w.run.published.Load().status
 	for _, caughtUp := range w.run.engine.subscribers.note(event) {
 		w.leave()

@@ -59,6 +59,9 @@ func NewReader(file io.ReaderAt, bufferSize int) *Reader {
 // Forget drops what was read ahead, since the writer may have filled it in meanwhile.
 func (r *Reader) Forget() { r.offset = -1 }
 
+// Offset is where the record that At has just returned ends.
+func (r *Reader) Offset() int64 { return r.offset }
+
 // At returns the record at an offset, valid until the next call, or io.EOF if no whole one is there.
 func (r *Reader) At(offset int64) ([]byte, error) {
 	if skip := offset - r.offset; r.offset >= 0 && skip >= 0 && skip <= int64(r.buffered.Buffered()) {

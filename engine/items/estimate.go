@@ -1,0 +1,218 @@
+package items
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+)
+
+const (
+	// maxSized is the most items whose sizes are looked at. So many average out anyway.
+	maxSized = 100_000
+	// Sizes count once minFitted items have ended, if they explain minFit of the variance in their lengths.
+	minFitted = 4
+	minFit    = 0.75
+	// minProgress is how far an item must be for its own progress to predict its length.
+	minProgress = 0.03
+	// widthMemory is how long, in seconds, the estimate remembers how many items ran at once.
+	widthMemory = 2.0
+)
+
+// An estimator tells the time left from the lengths of items, in seconds.
+//
+// Counting the items that end would mislead: the short ones end first, and a
+// long one ends nothing for a long time. So each running item is counted at the
+// length that it is expected to reach, by its own progress if it has any. The
+// work left is then shared among as many lanes as have lately been busy.
+//
+// The run's mutex guards everything but sizes.
+type estimator struct {
+	ended   moments // of the lengths of the items that ran to their end
+	spent   float64 // on all attempts that are over
+	counted float64 // how many of ended takeCount has told of
+
+	lengths []float32 // of each item, where sizes may be of use; zero if it has not ended
+	sizes   atomic.Pointer[[]float64]
+
+	// The time that passed and the time that items ran, both fading with age, and their totals when last seen.
+	recentTime, recentBusy float64
+	lastTime, lastBusy     float64
+}
+
+type moments struct{ n, sum, squares float64 }
+
+func (m *moments) add(x float64) { m.n, m.sum, m.squares = m.n+1, m.sum+x, m.squares+x*x }
+func (m moments) mean() float64  { return m.sum / m.n }
+func (m moments) variance() float64 {
+	return max(m.squares/m.n-m.mean()*m.mean(), 0)
+}
+
+func (e *estimator) init(total int, sized bool) {
+	if sized && total <= maxSized {
+		e.lengths = make([]float32, total)
+	}
+}
+
+// measure may take long, as sizes may come from a slow disk.
+func (e *estimator) measure(ctx context.Context, size func(int) float64) {
+	sizes := make([]float64, len(e.lengths))
+	for i := range sizes {
+		if ctx.Err() != nil {
+			return
+		}
+		sizes[i] = size(i)
+	}
+	e.sizes.Store(&sizes)
+}
+
+func (e *estimator) add(o *Outcome) {
+	length := float64(o.Duration) / float64(time.Second)
+	if e.spent += length; o.State == Done || o.State == Failed {
+		e.ended.add(length)
+		if e.lengths != nil {
+			e.lengths[o.Index] = float32(length)
+		}
+	}
+}
+
+// takeCount returns how many items have run to their end since the last call.
+func (e *estimator) takeCount() uint64 {
+	n := e.ended.n - e.counted
+	e.counted = e.ended.n
+	return uint64(n)
+}
+
+// timeLeft returns zero while there is nothing to go by.
+func (e *estimator) timeLeft(now time.Duration, running []engine.RunningItem, states []State, counts engine.ItemCounts) time.Duration {
+	width := e.width(now.Seconds(), running)
+	waiting := float64(counts.Total - counts.Ended() - len(running))
+	known := e.ended
+	for _, item := range running {
+		if length, ok := ownLength(item); ok {
+			known.add(length)
+		}
+	}
+	if known.sum == 0 || width == 0 {
+		return 0
+	}
+
+	expected := func(int) float64 { return known.mean() }
+	spread := known.variance() / (known.mean() * known.mean())
+	line, fitted := e.fit(running)
+	if fitted {
+		expected, spread = line.length, line.spread
+	}
+	all, work, longest := e.ended, 0.0, 0.0
+	for _, item := range running {
+		age := item.Elapsed.Seconds()
+		length, ok := ownLength(item)
+		if !ok {
+			length = age + remaining(age, expected(item.Index), spread)
+		}
+		all.add(length)
+		work, longest = work+length-age, max(longest, length-age)
+	}
+
+	if waiting == 0 {
+		return seconds(longest)
+	}
+	last := all.mean() // the length of the items that end the run
+	if !fitted {
+		work += waiting * last
+	} else {
+		for index, state := range states {
+			if state == Waiting {
+				last = line.length(index)
+				work += last
+			}
+		}
+	}
+	// The lanes do not all end together.
+	idle := max(1-1/width, 0) * last * (1 + min(spread, 1)) / 2
+	return seconds(max(work/width+idle, longest))
+}
+
+func seconds(s float64) time.Duration {
+	const century = 100 * 365 * 24 * 3600 // beyond it a Duration soon overflows
+	return max(time.Duration(min(s, century)*float64(time.Second)), time.Millisecond)
+}
+
+func ownLength(item engine.RunningItem) (length float64, known bool) {
+	if item.Progress < minProgress {
+		return 0, false
+	}
+	return item.Elapsed.Seconds() / item.Progress, true
+}
+
+// remaining is what is left of an item of some age, where lengths have that mean
+// and spread (the variance over the mean's square). Equal lengths count down;
+// with a spread of 1, as with random arrivals, age tells nothing.
+func remaining(age, mean, spread float64) float64 {
+	spread = min(max(spread, 0.05), 1)
+	return spread*max(mean, age) + (1-spread)*max(mean-age, 0)
+}
+
+// width is how many items have lately run at once.
+func (e *estimator) width(now float64, running []engine.RunningItem) float64 {
+	busy := e.spent
+	for _, item := range running {
+		busy += item.Elapsed.Seconds()
+	}
+	fade := math.Exp((e.lastTime - now) / widthMemory)
+	e.recentTime = e.recentTime*fade + now - e.lastTime
+	e.recentBusy = e.recentBusy*fade + busy - e.lastBusy
+	e.lastTime, e.lastBusy = now, busy
+	if e.recentTime <= 0 || e.recentBusy < e.recentTime/1000 {
+		return 0
+	}
+	return e.recentBusy / e.recentTime
+}
+
+// A line predicts an item's length from its size.
+type line struct {
+	base, slope, spread float64
+	sizes               []float64
+}
+
+func (l line) length(index int) float64 { return l.base + l.slope*l.sizes[index] }
+
+// fit finds the line of least squares, and reports whether it is worth using.
+func (e *estimator) fit(running []engine.RunningItem) (l line, good bool) {
+	sizes := e.sizes.Load()
+	if sizes == nil || e.lengths == nil {
+		return l, false
+	}
+	l.sizes = *sizes
+	var x, y moments
+	var products float64
+	add := func(index int, length float64) {
+		x.add(l.sizes[index])
+		y.add(length)
+		products += l.sizes[index] * length
+	}
+	for index, length := range e.lengths {
+		if length > 0 {
+			add(index, float64(length))
+		}
+	}
+	for _, item := range running {
+		if length, ok := ownLength(item); ok {
+			add(item.Index, length)
+		}
+	}
+	covariance := products/x.n - x.mean()*y.mean()
+	explained := covariance * covariance / (x.variance() * y.variance())
+	// A few points may line up by chance, so they must do so more closely.
+	if x.n < minFitted || covariance <= 0 || x.variance() == 0 || !(explained >= max(minFit, 1-x.n*x.n/1000)) {
+		return l, false
+	}
+	l.slope = covariance / x.variance()
+	if l.base = y.mean() - l.slope*x.mean(); l.base < 0 {
+		l.base, l.slope = 0, y.sum/x.sum
+	}
+	l.spread = (1 - explained) * y.variance() / (y.mean() * y.mean())
+	return l, true
+}

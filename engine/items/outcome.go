@@ -1,0 +1,146 @@
+package items
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+)
+
+// State is where an item is in its life. The numbers are stored.
+type State uint8
+
+// The states.
+const (
+	Waiting State = iota // not started yet, or to be tried again
+	Running
+	Done
+	Failed      // or timed out
+	Cancelled   // alone, by the user
+	Interrupted // its job stopped first
+	stateCount
+)
+
+var stateNames = [stateCount]string{"waiting", "running", "done", "failed", "cancelled", "interrupted"}
+
+// String is the state's word, which is part of quern's public interface.
+func (s State) String() string { return stateNames[s] }
+
+// ParseState is the reverse of String.
+func ParseState(word string) (s State, ok bool) {
+	i := slices.Index(stateNames[:], word)
+	return State(max(i, 0)), i >= 0
+}
+
+// An Outcome is how one attempt at an item ended.
+type Outcome struct {
+	Index    int // of the item, from 0
+	State    State
+	Duration time.Duration // without pauses
+	Err      error         // why it is not done; not stored
+
+	Details
+}
+
+// Details are the parts of an [Outcome] that whoever runs the item fills in.
+type Details struct {
+	Reason     string
+	ExitCode   int // means nothing unless Exited is set
+	Exited     bool
+	PeakMemory uint64 // in bytes; zero if unknown
+	Host       string // empty for the job's own machine
+	Values     engine.Values
+	// Data is kept for the task's own use.
+	Data []byte
+}
+
+// A record is an Outcome in the journal. One in state Running marks the start of an attempt.
+type record struct {
+	Outcome
+	logSize int64 // of the items' log when the record was written
+}
+
+// recordFormat begins each record.
+const recordFormat = 1
+
+var errRecordFormat = errors.New("the record of its items is damaged, or is from a later release")
+
+func (r *record) append(to []byte) []byte {
+	to = append(to, recordFormat, byte(r.State))
+	exit := uint64(0)
+	if r.Exited {
+		exit = uint64(uint32(r.ExitCode)) + 1
+	}
+	for _, n := range []uint64{uint64(r.Index), uint64(r.logSize), uint64(r.Duration / time.Microsecond), exit, r.PeakMemory} {
+		to = binary.AppendUvarint(to, n)
+	}
+	to = appendText(appendText(appendText(to, r.Reason), r.Host), r.Data)
+	for _, v := range r.Values {
+		to = appendText(appendText(appendText(to, v.Name), v.Kind), v.Text)
+		to = binary.AppendUvarint(to, uint64(len(v.List)))
+		for _, element := range v.List {
+			to = appendText(to, element)
+		}
+	}
+	return to
+}
+
+func appendText[T ~string | ~[]byte](to []byte, text T) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
+}
+
+// decodeRecord returns a record that shares no memory with from.
+func decodeRecord(from []byte) (r record, err error) {
+	if len(from) < 2 || from[0] != recordFormat || State(from[1]) >= stateCount {
+		return r, errRecordFormat
+	}
+	d := decoder{rest: from[2:]}
+	r.State, r.Index, r.logSize = State(from[1]), int(d.number()), int64(d.number())
+	r.Duration = time.Duration(d.number()) * time.Microsecond
+	if exit := d.number(); exit > 0 {
+		r.ExitCode, r.Exited = int(int32(exit-1)), true
+	}
+	r.PeakMemory, r.Reason, r.Host = d.number(), d.text(), d.text()
+	r.Data = append(r.Data, d.bytes()...)
+	for len(d.rest) > 0 {
+		v := engine.Value{Name: d.text(), Kind: engine.ValueKind(d.text()), Text: d.text()}
+		for n := d.number(); n > 0 && !d.failed; n-- {
+			v.List = append(v.List, d.text())
+		}
+		r.Values = append(r.Values, v)
+	}
+	if d.failed || r.Index < 0 {
+		return record{}, errRecordFormat
+	}
+	return r, nil
+}
+
+// A decoder returns zeros once it has failed.
+type decoder struct {
+	rest   []byte
+	failed bool
+}
+
+func (d *decoder) number() uint64 {
+	n, size := binary.Uvarint(d.rest)
+	if size <= 0 {
+		d.rest, d.failed = nil, true
+		return 0
+	}
+	d.rest = d.rest[size:]
+	return n
+}
+
+func (d *decoder) bytes() (b []byte) {
+	size := d.number()
+	if size > uint64(len(d.rest)) {
+		d.rest, d.failed = nil, true
+		return nil
+	}
+	b, d.rest = d.rest[:size], d.rest[size:]
+	return b
+}
+
+func (d *decoder) text() string { return string(d.bytes()) }

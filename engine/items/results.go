@@ -1,0 +1,130 @@
+package items
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/quern-tui/quern/engine/journal"
+)
+
+// maxValueNames bounds a table's columns, whatever names the items make up.
+const maxValueNames = 1000
+
+// Results reads the items of a job, which may be running in any process. It
+// holds 9 bytes for each item, and reads the rest on demand. It is for one
+// goroutine at a time.
+type Results struct {
+	*Inputs
+	outcomes outcomeScanner
+	reader   *journal.Reader
+	alive    bool
+	states   []State
+	offsets  []int64 // of each item's latest record, plus one
+	names    []string
+	hosts    bool
+}
+
+// OpenResults opens a job's result directory, as [OpenInputs] does. No item has an outcome until Refresh.
+func OpenResults(dir string) (*Results, error) {
+	inputs, err := OpenInputs(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Results{
+		Inputs: inputs, outcomes: outcomeScanner{dir: dir},
+		states: make([]State, inputs.Len()), offsets: make([]int64, inputs.Len()),
+	}, nil
+}
+
+// Refresh reads the outcomes that are new. Unless the job is alive, an item that was left running is interrupted.
+func (r *Results) Refresh(alive bool) (changed bool, err error) {
+	changed, r.alive = alive != r.alive, alive
+	err = r.outcomes.scan(func(offset int64, stored *record) {
+		if stored.Index >= len(r.states) {
+			return
+		}
+		changed, r.hosts = true, r.hosts || stored.Host != ""
+		r.states[stored.Index], r.offsets[stored.Index] = stored.State, offset+1
+		for i, v := range stored.Values {
+			if (i >= len(r.names) || r.names[i] != v.Name) && len(r.names) < maxValueNames && !slices.Contains(r.names, v.Name) {
+				r.names = append(r.names, v.Name)
+			}
+		}
+	})
+	if r.reader != nil {
+		r.reader.Forget()
+	} else if r.outcomes.file != nil {
+		r.reader = journal.NewReader(r.outcomes.file, 4<<10)
+	}
+	return changed, err
+}
+
+// State is an item's, and costs no read.
+func (r *Results) State(index int) State {
+	if state := r.states[index]; state != Running || r.alive {
+		return state
+	}
+	return Interrupted
+}
+
+// Outcome is that of an item's latest attempt, without its Err.
+func (r *Results) Outcome(index int) (Outcome, error) {
+	if r.offsets[index] == 0 {
+		return Outcome{Index: index}, nil
+	}
+	encoded, err := r.reader.At(r.offsets[index] - 1)
+	if errors.Is(err, io.EOF) {
+		return Outcome{}, errRecordFormat
+	} else if err != nil {
+		return Outcome{}, err
+	}
+	stored, err := decodeRecord(encoded)
+	stored.State = r.State(index)
+	return stored.Outcome, err
+}
+
+// ValueNames are the names of the items' values, in the order that they first appeared.
+func (r *Results) ValueNames() []string { return slices.Clip(r.names) }
+
+// HasHosts reports whether any item ran on another machine.
+func (r *Results) HasHosts() bool { return r.hosts }
+
+// Close closes the files.
+func (r *Results) Close() error { return errors.Join(r.Inputs.Close(), r.outcomes.close()) }
+
+// An outcomeScanner follows a job's outcomes, which need not exist yet.
+type outcomeScanner struct {
+	dir  string
+	file *os.File
+	end  int64
+}
+
+// scan calls visit with each record that is new.
+func (s *outcomeScanner) scan(visit func(offset int64, stored *record)) (err error) {
+	if s.file == nil {
+		if s.file, err = os.Open(filepath.Join(s.dir, outcomesFile)); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	var stored record
+	s.end, err = journal.Scan(s.file, s.end, func(offset int64, encoded []byte) (err error) {
+		if stored, err = decodeRecord(encoded); err == nil {
+			visit(offset, &stored)
+		}
+		return err
+	})
+	return err
+}
+
+func (s *outcomeScanner) close() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}

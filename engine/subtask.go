@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/quern-tui/quern/engine/internal/output"
+)
+
+// A SubtaskSpec describes a [Subtask].
+type SubtaskSpec struct {
+	Task Task
+
+	// Output, Force, Umask and Stdout are as in a [Spec]. A write to Stdout may
+	// outlast a Run that was stopped.
+	Output string
+	Force  bool
+	Umask  *fs.FileMode
+	Stdout io.Writer
+	// Continued says that an unfinished Output is this task's own, from an earlier run.
+	Continued bool
+
+	// Log takes what the task logs, in whole lines.
+	Log io.Writer
+	// Slots is what [Worker.Slots] tells the task.
+	Slots []Slot
+}
+
+// A Subtask is a task that runs as part of an External job, with a Worker of
+// its own: its own progress, report, log, output and signals. It computes in
+// the job's share of the cores. It keeps no checkpoint, and announces nothing.
+// Its methods may be called from any goroutine.
+type Subtask struct {
+	run    run
+	folder subtaskFolder
+	from   *output.Mark
+}
+
+// NewSubtask prepares a subtask of w's job. It must have been run, if at all, before the job's task returns.
+func (w *Worker) NewSubtask(spec SubtaskSpec) *Subtask {
+	parent := w.run
+	s := &Subtask{folder: subtaskFolder{log: spec.Log}}
+	if spec.Continued {
+		s.from = &output.Mark{}
+	}
+	r := &s.run
+	r.engine, r.job, r.group, r.subtask = parent.engine, parent.job, parent.group, true
+	r.task, r.folder, r.log.folder, r.slots = spec.Task, &s.folder, &s.folder, spec.Slots
+	if demanding, ok := spec.Task.(Demanding); ok {
+		r.needs = demanding.Needs(w.Limits())
+	}
+	r.out.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force}
+	r.root = newScope(nil)
+	r.root.root = true
+	r.report.Store(&Report{})
+	r.published.Store(parent.published.Load())
+	return s
+}
+
+// Needs are the task's. It is for the caller to set them aside.
+func (s *Subtask) Needs() Needs { return s.run.needs }
+
+// Run runs the task, once, and stops it when ctx ends. A panic is an error.
+func (s *Subtask) Run(ctx context.Context) (err error) {
+	r := &s.run
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	defer r.cancel()
+	if !r.needs.External {
+		defer context.AfterFunc(r.ctx, func() { r.changes.Add(1) })()
+	}
+	r.changes.Add(1) // so that the first Yield looks at ctx
+	w := r.newWorker()
+	guard(func() error {
+		if err := r.out.open(r.ctx, s.from); err != nil {
+			return err
+		}
+		if err := r.outcome(r.compute(w)); err != nil {
+			return err
+		}
+		return r.out.commit(r.ctx)
+	}, func(ended error) {
+		w.leave()
+		r.signals.setHandler(nil)
+		if err = ended; err != nil && r.out.mark().Bytes > 0 {
+			r.out.target.Discard() // nothing can continue it
+		}
+		_, _ = r.out.close(), s.folder.Close() // the output is committed or given up
+	})
+	return err
+}
+
+// SetPaused passes on the job's being paused or continued, and waits for an External task's handler.
+func (s *Subtask) SetPaused(paused bool) {
+	if r := &s.run; r.paused.Swap(paused) != paused {
+		r.changes.Add(1)
+		s.signal(func() { r.signals.wanted.paused = paused })
+	}
+}
+
+// Kill hurries an External task that is stopping, as a second cancel does.
+func (s *Subtask) Kill() { s.signal(func() { s.run.signals.wanted.killed = true }) }
+
+func (s *Subtask) signal(change func()) {
+	s.run.signals.update(change)
+	s.run.deliverSignals()
+}
+
+// Progress is the task's, from 0 to 1.
+func (s *Subtask) Progress() (fraction float64, known bool) { return s.run.progress() }
+
+// Report is the task's latest.
+func (s *Subtask) Report() Report { return *s.run.report.Load() }
+
+type subtaskFolder struct {
+	scratchFolder
+	log io.Writer
+}
+
+func (f *subtaskFolder) AppendLog(text []byte) error {
+	_, err := f.log.Write(text)
+	return err
+}
