@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/quern-tui/quern/engine/internal/output"
 )
 
 // A SpecError says which of Add's arguments was refused.
@@ -86,7 +84,7 @@ func (e *Engine) newJob(spec Spec) (*job, error) {
 		j.needs = demanding.Needs(e.limits)
 	}
 	j.needs.Cores = min(j.needs.Cores, e.limits.Cores)
-	j.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force, Repeatable: j.needs.Output == OutputStream}
+	j.target = newTarget(spec, j.needs)
 	if j.target.IsFile() {
 		j.outputFile = j.target.Resolved()
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"github.com/quern-tui/quern/engine/internal/output"
 )
 
 // Retries wait firstBackOff, then twice as long each time up to maxBackOff.
@@ -28,23 +26,14 @@ func (e *Engine) launch(j *job, now time.Time) {
 	}
 	r := &run{
 		engine: e, job: j, task: j.spec.Task, needs: j.needs, folder: j.folder, durable: j.durable,
-		out: outputWriter{target: j.target}, group: e.pool.Group(int(j.ID), j.Priority),
+		group: e.pool.Group(int(j.ID), j.Priority),
 	}
-	r.log.folder, r.log.loss = j.folder, j.Report.Values.Get(logLostValue).Text
-	r.logHoldsData = j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
+	r.connect(j)
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 
 	var inner *UnitState
-	var mark *output.Mark
-	if j.hasRun {
-		mark = &output.Mark{}
-	}
 	if from := j.resumeAt; from != nil {
 		inner, j.Progress, j.Report = from.checkpoint.Offered, min(from.progress, almostDone), from.report
-		if j.needs.Output != OutputWhole || from.checkpoint.Computed {
-			mark = &from.checkpoint.Output
-			r.out.replaying = j.outputFile != "" && from.checkpoint.Plan != nil && inner == nil
-		}
 		r.latest.Store(from)
 	} else {
 		j.Progress, j.HasProgress, j.Report = 0, false, Report{}
@@ -67,7 +56,7 @@ func (e *Engine) launch(j *job, now time.Time) {
 		j.due = now.Add(firstSave)
 	}
 	e.publish() // before any milestone of the task's
-	e.goroutines.Go(func() { r.execute(mark) })
+	e.goroutines.Go(r.execute)
 }
 
 // runEnded gives a job its state once its task has returned.

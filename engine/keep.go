@@ -225,7 +225,7 @@ func (w *Worker) Resume(version int, read func(io.Reader) error) (resumed bool, 
 	w.scope.inner.Store(nil)
 	w.scope.setProgress(0)
 	if w.scope.root {
-		w.run.latest.Store(nil)
+		w.run.forgetCheckpoint()
 		return false, w.run.out.restart(w)
 	}
 	return false, nil

@@ -61,16 +61,26 @@ func (l *logWriter) unmarkedLoss() string {
 // colours (SGR sequences) and no other control. It blocks like Milestone.
 //
 // If they cannot be stored, the log or else the job's result says so. A job that
-// writes data and has no output to take it keeps that in its log, and so fails.
+// writes data and has no output to take it keeps that in its log, and so fails:
+// at once, or if it is External when it ends, as stopping it would lose more.
 func (w *Worker) Log(lines ...string) {
 	if len(lines) == 0 {
 		return
 	}
 	r := w.run
 	if err := r.log.append(lines); err != nil {
-		if r.noteSaveErr(err); r.logHoldsData {
-			r.fail(fmt.Errorf("writing its output to the log: %w", err))
-		}
+		r.noteLogErr(err)
 	}
 	w.announce(Event{Type: Logged, Lines: lines})
+}
+
+func (r *run) noteLogErr(err error) {
+	r.noteSaveErr(err)
+	switch failure := fmt.Errorf("writing its output to the log: %w", err); {
+	case !r.logHoldsData:
+	case r.needs.External:
+		r.logFailure.CompareAndSwap(nil, &failure)
+	default:
+		r.fail(failure)
+	}
 }

@@ -28,19 +28,20 @@ func (f *fillingFolder) AppendLog(text []byte) error {
 func TestLostLogLinesAreAdmitted(t *testing.T) {
 	const loss = "up to 3 lines of the log were lost: no space left on device"
 	for name, c := range map[string]struct {
-		output    engine.OutputKind
+		needs     engine.Needs
 		roomLater int
 		state     engine.State
 		log, note string
 	}{
-		"the disk is cleared":   {engine.OutputValues, 100, engine.Done, "one\ntw\nquern: " + loss + "\n", ""},
-		"the disk stays full":   {engine.OutputValues, 6, engine.Done, "one\ntw", loss},
-		"the log is its output": {engine.OutputWhole, 100, engine.Failed, "one\ntw\nquern: " + loss + "\n", ""},
+		"the disk is cleared":           {engine.Needs{}, 100, engine.Done, "one\ntw\nquern: " + loss + "\n", ""},
+		"the disk stays full":           {engine.Needs{}, 6, engine.Done, "one\ntw", loss},
+		"the log is its output":         {engine.Needs{Output: engine.OutputWhole, OutputOptional: true}, 100, engine.Failed, "one\ntw\nquern: " + loss + "\n", ""},
+		"the log is a program's output": {engine.Needs{Output: engine.OutputUnrepeatable, OutputOptional: true, External: true}, 6, engine.Failed, "one\ntw", loss},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := &fillingFolder{room: 6}
 			r := newRig(t, engine.Options{Store: folder})
-			id := r.start(engine.Spec{Task: demanding{needs: engine.Needs{Output: c.output, OutputOptional: true}, TaskFunc: func(w *engine.Worker) error {
+			id := r.start(engine.Spec{Task: demanding{needs: c.needs, TaskFunc: func(w *engine.Worker) error {
 				w.Log("one")
 				w.Log("two", "three")
 				w.Log("four")

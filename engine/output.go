@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/quern-tui/quern/engine/internal/output"
 )
@@ -11,9 +12,64 @@ import (
 // gatherLimit is how much a Fold may write before it costs a system call.
 const gatherLimit = 64 << 10
 
+// earlierOutputValue names the value that lists the files of unfinished attempts.
+const earlierOutputValue = "earlier_output"
+
+// A MarkedFolder lets other jobs see that its job can still be continued, so
+// that they leave its partial output alone.
+type MarkedFolder interface {
+	Folder
+	// Marker is a path that exists while the job is stored and not done.
+	Marker() string
+}
+
+func newTarget(spec Spec, needs Needs) output.Target {
+	kinds := [...]output.Kind{
+		OutputValues: output.Incremental, OutputStream: output.Repeatable,
+		OutputWhole: output.Rewritten, OutputUnrepeatable: output.Unrepeatable,
+	}
+	return output.Target{
+		Path: spec.Output, Stdout: spec.Stdout, Kind: kinds[needs.Output], Force: spec.Force, Append: spec.Append,
+		Umask: spec.Umask, OnTerminal: spec.OnTerminal, Sent: new(atomic.Bool),
+	}
+}
+
+// connect gives a new run its job's log and output. It runs on the loop.
+func (r *run) connect(j *job) {
+	r.log.folder, r.log.loss = j.folder, j.Report.Values.Get(logLostValue).Text
+	r.logHoldsData = j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
+
+	j.target.Owner = output.Owner{ID: int(j.ID), Created: j.Created.UnixNano()}
+	if folder, ok := j.folder.(MarkedFolder); ok {
+		j.target.Owner.Marker = folder.Marker()
+	}
+	o := &r.out
+	o.target = j.target
+	if j.spec.Retries > 0 {
+		o.target.PartsDir, o.target.LastAttempt = (&Worker{run: r}).ResultDir, j.Retried >= j.spec.Retries
+	}
+	if j.hasRun {
+		o.from = &output.Mark{}
+	}
+	if r.durableAt = j.resumeAt; j.resumeAt == nil {
+		return
+	}
+	if at := j.resumeAt.checkpoint; j.needs.Output == OutputValues || j.needs.Output == OutputStream || at.Computed {
+		o.from = &at.Output
+		o.replaying = j.outputFile != "" && at.Plan != nil && at.Offered == nil
+	}
+}
+
+// KeepEarlierOutput is for a task with [OutputUnrepeatable] that goes on from
+// state of its own. Without it, an earlier attempt's output is deleted if the
+// finished output begins with the same bytes.
+func (w *Worker) KeepEarlierOutput() { w.run.out.keepsParts.Store(true) }
+
 // An outputWriter is one run's access to the job's output.
 type outputWriter struct {
-	target output.Target
+	target     output.Target
+	from       *output.Mark // where to go on; nil if the job has not run before
+	keepsParts atomic.Bool
 
 	// replaying is set until a task that continues a Plan is back at Divide.
 	// Whatever it writes on the way there is in the file already.
@@ -22,9 +78,10 @@ type outputWriter struct {
 
 	mu sync.Mutex // held through each write, which may block for long
 
-	sinkMu  sync.Mutex  // lets a saver read these two at any time
-	sink    output.Sink // nil if there is nowhere to write
-	written output.Mark
+	sinkMu   sync.Mutex  // lets a saver read these at any time
+	sink     output.Sink // nil if there is nowhere to write
+	lastSink output.Sink // outlasts close, so that a failed sync is not forgotten
+	written  output.Mark
 }
 
 func (o *outputWriter) open(ctx context.Context, from *output.Mark) error {
@@ -37,7 +94,7 @@ func (o *outputWriter) open(ctx context.Context, from *output.Mark) error {
 	}
 	o.sinkMu.Lock()
 	defer o.sinkMu.Unlock()
-	o.sink, o.written = sink, sink.Mark()
+	o.sink, o.lastSink, o.written = sink, sink, sink.Mark()
 	return nil
 }
 
@@ -101,12 +158,31 @@ func (o *outputWriter) mark() output.Mark {
 // sync makes the output durable, as it must be before a checkpoint counts on it.
 func (o *outputWriter) sync() error {
 	o.sinkMu.Lock()
-	sink := o.sink
+	sink := o.lastSink
 	o.sinkMu.Unlock()
 	if sink == nil {
 		return nil
 	}
 	return sink.Sync()
+}
+
+// release passes on what was held back, once it is known that no retry will follow.
+func (o *outputWriter) release(ctx context.Context) error {
+	if o.sink == nil {
+		return nil
+	}
+	if err := o.sink.Release(); err != nil {
+		return stoppedIfEnded(ctx, fmt.Errorf("writing the output: %w", err))
+	}
+	return nil
+}
+
+// parts names the files that keep the output of unfinished attempts.
+func (o *outputWriter) parts(ctx context.Context, computed bool) []string {
+	if o.sink == nil {
+		return nil
+	}
+	return o.sink.Parts(ctx, computed && !o.keepsParts.Load())
 }
 
 func (o *outputWriter) commit(ctx context.Context) error {

@@ -2,14 +2,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/quern-tui/quern/engine/internal/output"
 	"github.com/quern-tui/quern/engine/internal/pool"
 )
 
@@ -38,19 +36,24 @@ type run struct {
 	published  atomic.Pointer[publication]
 
 	// From the workers to the loop and the savers.
-	root    *scope
-	divided atomic.Pointer[divided]
-	report  atomic.Pointer[Report]
-	count   atomic.Uint64
-	saveErr atomic.Pointer[error] // a failure to store something, not yet shown
-	failure atomic.Pointer[error] // see fail
-	log     logWriter
-	out     outputWriter
+	root       *scope
+	divided    atomic.Pointer[divided]
+	report     atomic.Pointer[Report]
+	count      atomic.Uint64
+	saveErr    atomic.Pointer[error] // a failure to store something, not yet shown
+	failure    atomic.Pointer[error] // see fail
+	log        logWriter
+	logFailure atomic.Pointer[error] // fails the job if the task returns nil
+	out        outputWriter
 
 	timeLeft atomic.Int64 // a Duration; zero unless the task tells it
 
 	snapshotMu sync.Mutex               // keeps latest from going backwards
 	latest     atomic.Pointer[snapshot] // nil if the task would start from its beginning
+
+	syncMu     sync.Mutex // taken before snapshotMu
+	durableAt  *snapshot  // the newest whose output is known to be on the disk
+	syncFailed bool
 }
 
 // A snapshot is a checkpoint, with what the job showed at that point.
@@ -97,9 +100,12 @@ func (r *run) fail(err error) {
 	}
 }
 
-// outcome is the first error given to fail, or else err.
+// outcome is the first error given to fail, or else err, or else the log's.
 func (r *run) outcome(err error) error {
 	if failure := r.failure.Load(); failure != nil {
+		return *failure
+	}
+	if failure := r.logFailure.Load(); failure != nil && err == nil {
 		return *failure
 	}
 	return err
@@ -116,14 +122,14 @@ func (r *run) newWorker() *Worker {
 // execute is the run's goroutine. It tells the loop twice: when the task has
 // stopped computing, which the user is waiting to see, and when all that it
 // leaves is on its way to the store.
-func (r *run) execute(resumeAt *output.Mark) {
+func (r *run) execute() {
 	w := r.newWorker()
 	opened := false
 	guard(func() error {
-		if r.computed() && r.out.target.Holds(r.ctx, *resumeAt) {
+		if r.computed() && r.out.target.Holds(r.ctx, *r.out.from) {
 			return nil // the process died between the rename and its last save
 		}
-		if err := r.out.open(r.ctx, resumeAt); err != nil {
+		if err := r.out.open(r.ctx, r.out.from); err != nil {
 			return err
 		}
 		opened = true
@@ -133,7 +139,10 @@ func (r *run) execute(resumeAt *output.Mark) {
 		r.signals.setHandler(nil)
 		if err != nil {
 			err = r.outcome(err)
-			r.annotateReport()
+			if r.out.target.PartsDir != nil && r.stoppedForGood() {
+				_ = r.out.release(r.ctx) // or it is kept as a part
+			}
+			r.annotateReport(w, false)
 		}
 		r.engine.post(func() { r.engine.runEnded(r.job, err) })
 		if err != nil && opened {
@@ -142,6 +151,15 @@ func (r *run) execute(resumeAt *output.Mark) {
 		r.noteSaveErr(r.out.close())
 		r.engine.post(func() { r.engine.runSettled(r.job, opened) })
 	})
+}
+
+// stoppedForGood reports whether the job was told to stop, other than by a timeout.
+func (r *run) stoppedForGood() (stopped bool) {
+	r.engine.call(func() {
+		stop := r.job.attempt.stop
+		stopped = stop != nil && !stop.timeout
+	})
+	return stopped
 }
 
 func (r *run) computed() bool {
@@ -154,7 +172,10 @@ func (r *run) complete(w *Worker) error {
 		if err := r.outcome(r.compute(w)); err != nil {
 			return err
 		}
-		r.annotateReport()
+		if err := r.out.release(r.ctx); err != nil {
+			return err
+		}
+		r.annotateReport(w, true)
 	}
 	if r.out.target.IsFile() {
 		r.saveComputed()
@@ -182,9 +203,15 @@ func (r *run) compute(w *Worker) error {
 	return err
 }
 
-// annotateReport adds to the task's last report what the user must know of its log.
-func (r *run) annotateReport() {
+// annotateReport adds to the task's last report what the user must know of its output and log.
+func (r *run) annotateReport(w *Worker, computed bool) {
+	parts := strings.Join(r.out.parts(r.ctx, computed), ", ")
+	if parts != "" {
+		w.Log("quern: the output of unfinished attempts is kept in " + Printable(parts))
+		w.leave()
+	}
 	report := *r.report.Load()
+	report.annotate(earlierOutputValue, parts, "earlier output is kept apart")
 	report.annotate(logLostValue, r.log.unmarkedLoss(), "its log is incomplete")
 	r.report.Store(&report)
 }
@@ -224,7 +251,7 @@ func (r *run) salvage() {
 			r.acceptLate(s)
 		}
 	}
-	_, err := r.snapshot()
+	_, err := r.syncedSnapshot(true)
 	r.noteSaveErr(err)
 }
 
@@ -238,13 +265,38 @@ func (r *run) planCheckpoint() *PlanCheckpoint {
 
 // snapshot returns the newest point that the task could continue from, or nil,
 // with its output durable. After an error that is an older one.
-func (r *run) snapshot() (*snapshot, error) {
+func (r *run) snapshot() (*snapshot, error) { return r.syncedSnapshot(r.durable) }
+
+// syncedSnapshot fails the job if the output cannot be synced, and goes back to
+// the last point whose output was.
+func (r *run) syncedSnapshot(sync bool) (*snapshot, error) {
+	r.syncMu.Lock()
+	defer r.syncMu.Unlock()
+	if r.syncFailed {
+		r.latest.Store(r.durableAt)
+		return r.durableAt, nil
+	}
 	err := r.catchUp()
 	latest := r.latest.Load()
-	if latest != nil && r.durable {
-		err = errors.Join(err, r.out.sync())
+	if !sync || latest == nil && r.needs.Output != OutputUnrepeatable {
+		return latest, err
 	}
+	if syncErr := r.out.sync(); syncErr != nil {
+		r.fail(syncErr)
+		r.syncFailed = true
+		r.latest.Store(r.durableAt)
+		return r.durableAt, err
+	}
+	r.durableAt = latest
 	return latest, err
+}
+
+// forgetCheckpoint is for a task that must start from its beginning after all.
+func (r *run) forgetCheckpoint() {
+	r.syncMu.Lock()
+	defer r.syncMu.Unlock()
+	r.latest.Store(nil)
+	r.durableAt = nil
 }
 
 // catchUp brings latest up to date with any Plan. It may wait for a Fold.

@@ -50,7 +50,7 @@ func (w *Worker) NewSubtask(spec SubtaskSpec) *Subtask {
 	if demanding, ok := spec.Task.(Demanding); ok {
 		r.needs = demanding.Needs(w.Limits())
 	}
-	r.out.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force}
+	r.out.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force, Umask: spec.Umask, Owner: parent.out.target.Owner}
 	r.root = newScope(nil)
 	r.root.root = true
 	r.report.Store(&Report{})
@@ -82,10 +82,10 @@ func (s *Subtask) Run(ctx context.Context) (err error) {
 	}, func(ended error) {
 		w.leave()
 		r.signals.setHandler(nil)
+		_, _ = r.out.close(), s.folder.Close() // the output is committed or given up
 		if err = ended; err != nil && r.out.mark().Bytes > 0 {
 			r.out.target.Discard() // nothing can continue it
 		}
-		_, _ = r.out.close(), s.folder.Close() // the output is committed or given up
 	})
 	return err
 }

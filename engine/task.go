@@ -86,6 +86,10 @@ const (
 	// OutputStream is data that continues from the checkpoint, and is the same
 	// bytes however often it is computed.
 	OutputStream
+	// OutputUnrepeatable is data that another attempt might not write again, such as
+	// a program's. An unfinished attempt's is kept and named in the job's result,
+	// or with [Spec.Append] is followed by the next one's.
+	OutputUnrepeatable
 )
 
 // The range of [Spec.Priority].
@@ -125,6 +129,8 @@ type Spec struct {
 	Output string
 	Force  bool
 	Stdout io.Writer
+	// Append joins the attempts of a task with [OutputUnrepeatable].
+	Append bool
 	// Umask, if set, applies to the output file in place of this process's.
 	Umask *fs.FileMode
 	// OnTerminal says that the job's data, from Stdout or else from its log, is

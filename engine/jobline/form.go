@@ -62,6 +62,7 @@ func (k Kind) NewForm() *Form {
 	common.StringVar(&f.spec.Name, "name", "", "call the job `NAME`")
 	common.StringVarP(&f.spec.Output, "output", "o", "", "write the job's output to `FILE`")
 	common.BoolVar(&f.spec.Force, "force", false, "replace the output file if it exists")
+	common.BoolVar(&f.spec.Append, "append", false, "join the output of a program's attempts")
 	common.Var((*Number)(&f.priority), "priority", fmt.Sprintf("a share of the cores, `N` from %d to %d", engine.MinPriority, engine.MaxPriority))
 	common.Var((*Duration)(&f.spec.Delay), "delay", "wait for `TIME` before starting, such as 90s, 1h30m or 2d")
 	common.Var((*Duration)(&f.spec.Timeout), "timeout", "cancel an attempt that has been active for `TIME`")

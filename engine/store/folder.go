@@ -42,6 +42,9 @@ type folder struct {
 
 func (f *folder) path(name string) string { return f.store.jobPath(f.id, name) }
 
+// Marker implements [engine.MarkedFolder].
+func (f *folder) Marker() string { return f.store.markerPath(f.id) }
+
 // announce lets other processes find this one.
 func (f *folder) announce() {
 	f.lock.sign(holder{pid: os.Getpid(), socket: f.store.server.start(f.store.path(liveDir))})

@@ -34,7 +34,7 @@ type program struct {
 func (p *program) Needs(limits engine.Limits) engine.Needs {
 	return engine.Needs{
 		External: true, Cores: int(min(p.weight, uint64(limits.Cores))),
-		Output: engine.OutputWhole, OutputOptional: true,
+		Output: engine.OutputUnrepeatable, OutputOptional: true,
 		Fingerprint: fingerprint(),
 	}
 }
@@ -55,6 +55,9 @@ func (p *program) Run(w *engine.Worker) error {
 	}
 	if err != nil {
 		return fmt.Errorf("making its checkpoint directory: %w", err)
+	}
+	if saved, _ := os.ReadDir(filepath.Join(dir, checkpointDir)); len(saved) > 0 {
+		w.KeepEarlierOutput()
 	}
 	r := &run{program: p, w: w, dir: dir, hurry: make(chan struct{})}
 	r.kill = sync.OnceFunc(func() { close(r.hurry) })

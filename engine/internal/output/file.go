@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,66 +18,82 @@ import (
 // A file is FILE.partial, locked against other processes.
 type file struct {
 	target Target
+	path   string // that it is renamed to
 	file   *os.File
 	mark   Mark
 	// size is past mark.Bytes while the file has a tail from an earlier run. A
 	// Repeatable one is checked against what is computed again; any other stays
 	// until there is something to put in its place.
-	size int64
+	size      int64
+	torn      bool // a write has failed, so the next attempt's output would not join on
+	committed bool
+
+	written atomic.Int64 // mark.Bytes, for Sync
+
+	syncMu  sync.Mutex // of two calls at once, only one would see an error
+	synced  int64
+	syncErr error
 }
 
-func openFile(ctx context.Context, t Target, from *Mark) (Sink, error) {
+// fsync is replaced by tests, as only a failing disk makes it fail.
+var fsync = (*os.File).Sync
+
+func openFile(ctx context.Context, t Target, from *Mark) (*file, error) {
 	if err := t.checkVacant(); err != nil {
 		return nil, err
 	}
-	flags := os.O_RDWR
-	if from == nil || from.Bytes == 0 {
-		flags |= os.O_CREATE
+	var mark Mark
+	if from != nil {
+		mark = *from
 	}
-	opened, err := os.OpenFile(t.partial(), flags, 0o666)
-	if errors.Is(err, fs.ErrNotExist) && flags&os.O_CREATE == 0 {
-		return nil, fmt.Errorf("%s is gone, so the job cannot be continued; put it back or run the job again", t.partial())
-	}
+	opened, err := t.acquire(from != nil, mark.Bytes > 0)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{target: t, file: opened}
-	if err := f.seek(ctx, from); err != nil {
+	f := &file{target: t, path: t.Resolved(), file: opened}
+	if err := f.seek(ctx, mark); err != nil {
 		opened.Close()
 		return nil, err
+	}
+	if t.Kind == Unrepeatable && f.mark.Bytes < f.size {
+		defer opened.Close()
+		if err := f.setAside(); err != nil {
+			return nil, fmt.Errorf("keeping the earlier output: %w", err)
+		}
+		return openFile(ctx, t, nil)
 	}
 	return f, nil
 }
 
-func (f *file) seek(ctx context.Context, from *Mark) error {
-	if errors.Is(unix.Flock(int(f.file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		return fmt.Errorf("another job is writing %s", f.file.Name())
-	}
-	if from == nil {
-		if err := f.target.checkNoPartial(); err != nil {
-			return err
-		}
-		return f.file.Truncate(0)
-	}
+// seek checks the file up to from, and goes on from there, or with Append from its end.
+func (f *file) seek(ctx context.Context, from Mark) error {
 	info, err := f.file.Stat()
 	if err != nil {
 		return err
 	}
-	if info.Size() < from.Bytes {
+	if f.size = info.Size(); f.size < from.Bytes || f.target.Kind == Unrepeatable && from.Bytes > 0 && f.size > from.Bytes {
 		return f.changed()
+	}
+	joins := f.target.Append && from.Bytes == 0
+	if joins {
+		from.Bytes = f.size
 	}
 	if f.mark, err = readMark(ctx, f.file, from.Bytes); err != nil {
 		return err
 	}
-	if f.mark != *from {
+	if f.mark != from && !joins {
 		return f.changed()
 	}
-	f.size = info.Size()
+	f.synced = f.mark.Bytes
+	f.written.Store(f.mark.Bytes)
+	if _, err := os.Stat(f.path); err == nil && f.size > 0 {
+		_ = f.file.Chmod(privateMode) // see createFile; the file to replace may be newer than this one
+	}
 	return nil
 }
 
 func (f *file) dropUnrepeatableTail() error {
-	if f.target.Repeatable || f.size <= f.mark.Bytes {
+	if f.target.Kind == Repeatable || f.size <= f.mark.Bytes {
 		return nil
 	}
 	f.size = f.mark.Bytes
@@ -109,7 +126,11 @@ func readMark(ctx context.Context, from io.Reader, size int64) (mark Mark, err e
 
 // Holds reports whether the output up to end has been committed already.
 func (t Target) Holds(ctx context.Context, end Mark) bool {
-	if _, err := os.Stat(t.partial()); err == nil || !t.IsFile() {
+	if !t.IsFile() {
+		return false
+	}
+	partial, _ := t.partialPath(true)
+	if claim, _ := t.claimOn(partial); claim == ours || claim == unknown {
 		return false
 	}
 	whole, err := os.Open(t.Path)
@@ -131,6 +152,8 @@ func (f *file) Write(p []byte) (int, error) {
 	}
 	n, err := f.file.WriteAt(p, f.mark.Bytes)
 	f.mark.advance(p[:n])
+	f.written.Store(f.mark.Bytes)
+	f.torn = f.torn || err != nil
 	return n, err
 }
 
@@ -156,41 +179,112 @@ func (f *file) checkTail(p []byte) error {
 
 func (f *file) Mark() Mark { return f.mark }
 
-func (f *file) Sync() error { return f.file.Sync() }
+// Sync never succeeds after it has failed. Linux reports a failed write-back
+// once and then takes the pages for clean, so trying again would prove nothing.
+func (f *file) Sync() error {
+	f.syncMu.Lock()
+	defer f.syncMu.Unlock()
+	if written := f.written.Load(); f.syncErr == nil && written != f.synced {
+		f.sync(written)
+	}
+	return f.syncErr
+}
+
+func (f *file) sync(written int64) {
+	switch err := fsync(f.file); {
+	case err == nil || unsupported(err):
+		f.synced = written
+	default:
+		f.syncErr = fmt.Errorf("the output did not reach the disk: %w", err)
+	}
+}
+
+func unsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.EINVAL)
+}
+
+func (f *file) Release() error { return nil }
+
+func (f *file) Parts(ctx context.Context, dropRepeats bool) []string {
+	if f.target.Kind != Unrepeatable {
+		return nil
+	}
+	parts, _ := f.target.parts(f.path)
+	if dropRepeats && len(parts) > 0 && f.Sync() == nil {
+		return dropRepeated(ctx, parts, f.file)
+	}
+	return parts
+}
 
 func (f *file) Commit() error {
 	if err := f.dropUnrepeatableTail(); err != nil {
 		return err
 	}
-	if f.mark.Bytes < f.size {
+	if !stillNamed(f.file) {
+		return fmt.Errorf("%s was moved or deleted while the job wrote it", f.file.Name())
+	}
+	if info, err := f.file.Stat(); err != nil {
+		return err
+	} else if info.Size() != f.mark.Bytes {
 		return f.changed()
 	}
-	if err := f.Sync(); err != nil {
+	if err := f.syncAll(); err != nil {
 		return err
 	}
 	if err := f.target.checkVacant(); err != nil {
 		return err
 	}
-	path := f.target.Resolved()
-	if old, err := os.Stat(path); err == nil { // a private file stays private
-		if err := f.file.Chmod(old.Mode().Perm()); err != nil {
-			return err
-		}
-	}
-	if err := os.Rename(f.file.Name(), path); err != nil {
+	if err := copyAccess(f.file, f.path); err != nil {
 		return err
 	}
-	// The job will be recorded as done, so the new name must survive a crash.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync() // some file systems cannot
-		dir.Close()
+	// Once the name is free, the claim beside it may be another job's.
+	_ = os.Remove(ownerPath(f.file.Name()))
+	if err := os.Rename(f.file.Name(), f.path); err != nil {
+		f.target.sign(f.file.Name())
+		return err
+	}
+	f.committed = true
+	return syncDir(f.path) // the job will be recorded as done, so the new name must survive a crash
+}
+
+// syncAll is Sync that also covers what an earlier run, which was killed, left unsynced.
+func (f *file) syncAll() error {
+	f.syncMu.Lock()
+	defer f.syncMu.Unlock()
+	if f.syncErr == nil {
+		f.sync(f.mark.Bytes)
+	}
+	return f.syncErr
+}
+
+// syncDir makes the name path durable, where the file system can.
+func syncDir(path string) error {
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return nil //nolint:nilerr // a folder may be writable and not readable
+	}
+	defer dir.Close()
+	if err := dir.Sync(); errors.Is(err, unix.EIO) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return err
 	}
 	return nil
 }
 
-func (f *file) Close() error {
-	if f.mark.Bytes == 0 && f.size == 0 {
-		f.target.Discard()
+// Close leaves in the file only what is known to be on the disk, if a Sync has failed.
+func (f *file) Close() (err error) {
+	f.syncMu.Lock()
+	defer f.syncMu.Unlock()
+	size := max(f.mark.Bytes, f.size)
+	if f.syncErr != nil {
+		size, err = f.synced, f.file.Truncate(f.synced)
 	}
-	return f.file.Close()
+	switch {
+	case f.committed:
+	case size == 0:
+		removePartial(f.file)
+	case f.target.Append && (f.torn || f.syncErr != nil):
+		err = errors.Join(err, f.setAside())
+	}
+	f.synced = f.written.Load() // a later Sync has nothing to do
+	return errors.Join(err, f.file.Close())
 }

@@ -1,16 +1,22 @@
 package output
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
 	streamChunk = 256 << 10
-	// patience is how long a stopped job still waits for its reader.
-	patience = 10 * time.Millisecond
+	// stopTimeout is how long a stopped job still waits for its reader.
+	stopTimeout = 10 * time.Millisecond
 )
 
 // A stream is standard output, a device or a named pipe. Nothing can interrupt
@@ -21,16 +27,31 @@ type stream struct {
 	path   string
 	to     io.Writer // for a path, nil until the first write
 	direct bool      // no reader can hold a write up
+	sent   *atomic.Bool
 	buffer []byte
 	err    error // sticky; once set, a goroutine may still own the fields above
 }
 
-func openStream(ctx context.Context, t Target) *stream {
-	if t.Path != "" {
-		return &stream{ctx: ctx, path: t.Path}
-	}
+var errSent = errors.New("an earlier attempt's output has gone to a pipe or standard output, and cannot be taken back; run the job again with --output FILE")
+
+func openStream(ctx context.Context, t Target) (Sink, error) {
+	s := &stream{ctx: ctx, path: t.Path, sent: cmp.Or(t.Sent, new(atomic.Bool))}
 	file, _ := t.Stdout.(*os.File)
-	return &stream{ctx: ctx, to: t.Stdout, direct: isRegular(file) || isNull(file)}
+	info, err := file.Stat()
+	if t.Path != "" {
+		info, err = os.Stat(t.Path)
+	} else {
+		s.to, s.direct = t.Stdout, isRegular(file) || isNull(file)
+	}
+	keepsNothing := t.OnTerminal || err == nil && info.Mode()&fs.ModeCharDevice != 0
+	switch {
+	case keepsNothing || t.Append || t.Kind == Incremental || t.Kind == Repeatable:
+	case s.sent.Load():
+		return nil, errSent
+	case t.PartsDir != nil:
+		return hold(s, t), nil
+	}
+	return s, nil
 }
 
 func isNull(f *os.File) bool {
@@ -40,6 +61,9 @@ func isNull(f *os.File) bool {
 }
 
 func (s *stream) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		s.sent.Store(true)
+	}
 	if s.err == nil && s.direct {
 		return s.to.Write(p)
 	}
@@ -77,13 +101,16 @@ func (s *stream) await(call func() error) error {
 	select {
 	case err := <-result:
 		return err
-	case <-time.After(patience):
+	case <-time.After(stopTimeout):
 		return s.ctx.Err()
 	}
 }
 
-func (s *stream) Mark() Mark  { return Mark{} }
-func (s *stream) Sync() error { return nil }
+func (s *stream) Mark() Mark     { return Mark{} }
+func (s *stream) Sync() error    { return nil }
+func (s *stream) Release() error { return nil }
+
+func (s *stream) Parts(context.Context, bool) []string { return nil }
 
 // Commit opens a named pipe that was never written, so that its reader sees the end.
 func (s *stream) Commit() error {
@@ -91,7 +118,22 @@ func (s *stream) Commit() error {
 		s.buffer = nil
 		s.err = s.await(s.send)
 	}
-	return s.err
+	if s.err != nil {
+		return s.err
+	}
+	if file, _ := s.to.(*os.File); isRegular(file) {
+		return closeCopy(file)
+	}
+	return nil
+}
+
+// closeCopy has a network file system report failed writes, as it does at each close.
+func closeCopy(file *os.File) error {
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	return os.NewFile(uintptr(fd), file.Name()).Close()
 }
 
 func (s *stream) Close() error {
