@@ -1,5 +1,7 @@
 package engine
 
+import "time"
+
 // A Report is what a task has found so far. Until the job is done it must
 // cover an unbroken prefix of the work, and its Summary must say which.
 // The task must not change a Report's slices after handing it over.
@@ -28,6 +30,47 @@ type Report struct {
 	Tail string `json:"-"`
 	// Hint is advice for the user.
 	Hint string `json:"-"`
+
+	// Usage is what an External task's processes take of the machine.
+	Usage Usage `json:"usage,omitzero"`
+	// Curves chart those of the Values that change, the first to appear first.
+	Curves []Curve `json:"curves,omitempty"`
+	// Following names the file whose reading gives the progress, if one does.
+	// It is the user's text: show it through [Printable].
+	Following string `json:"-"`
+	// Socket is where the job's terminal can be attached to, if it reads from one.
+	Socket string `json:"-"`
+	// AwaitsInput is set while the job is waiting for someone to type there.
+	AwaitsInput bool `json:"-"`
+}
+
+// Usage is the processor time and memory of a program with its descendants.
+type Usage struct {
+	// CPU is the cores in use and Memory the resident bytes. Both are zero until
+	// the first sample, and once the program has ended.
+	CPU    float64 `json:"-"`
+	Memory uint64  `json:"-"`
+	// CPUTime and PeakMemory cover all the job's runs. PeakMemory is zero if the
+	// program was too small and too brief to be measured.
+	CPUTime    time.Duration `json:"cpu_ns,omitempty"`
+	PeakMemory uint64        `json:"peak_memory,omitempty"`
+	// CPUCurve and MemoryCurve are the history of CPU and Memory in the latest run.
+	CPUCurve    Curve `json:"cpu_curve,omitzero"`
+	MemoryCurve Curve `json:"memory_curve,omitzero"`
+}
+
+// A Curve is the history of a number, in a bounded size.
+type Curve struct {
+	Name string `json:"name,omitempty"`
+	// Points are the means of equal numbers of samples, oldest first. They are finite.
+	Points []float32 `json:"points"`
+	// Min, Max and Last are those of the samples themselves.
+	Min  float64 `json:"min"`
+	Max  float64 `json:"max"`
+	Last float64 `json:"last"`
+	// From and To are the times of the first and last sample, from the start of the run.
+	From time.Duration `json:"from_ns"`
+	To   time.Duration `json:"to_ns"`
 }
 
 // A Table is rows of cells under a header. Cells that are whole numbers are

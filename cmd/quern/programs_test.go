@@ -96,6 +96,10 @@ func TestAProgramIsNotContinuedWithoutItsInputOrItsPath(t *testing.T) {
 	p.signal(syscall.SIGTERM)
 	p.wait()
 	u.launch(u.shell(`PATH=$PATH:/more quern resume`)).exits(1).says("environment has changed")
+	p = u.start("resume").prints("text")
+	p.signal(syscall.SIGTERM)
+	p.wait()
+	u.write("input", "changed")
 	u.run(1, "resume").prints("standard input")
 }
 

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
@@ -17,37 +16,34 @@ import (
 // mostBuffered is more than a pipe or a terminal can hold.
 const mostBuffered = 2 << 20
 
+// terminalFlags open a terminal that must not become this process's own.
+const terminalFlags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+
 // A channel carries a program's output: a terminal or a pipe. It ends when the
 // program does, even if something that the program started still holds it.
 type channel struct {
-	ours, theirs *os.File
-	over         atomic.Bool
-	drained      int // bytes read since it was over
+	ours    *os.File
+	theirs  int
+	over    atomic.Bool
+	drained int // bytes read since it was over
 }
 
 func openPipe() (*channel, error) {
-	ours, theirs, err := os.Pipe()
+	ours, theirs, err := newPipe()
 	if err != nil {
 		return nil, fmt.Errorf("opening a pipe for its output: %w", err)
 	}
-	return &channel{ours: ours, theirs: theirs}, nil
+	_ = unix.SetNonblock(ours, true) // it cannot fail on a pipe
+	return &channel{ours: os.NewFile(uintptr(ours), "pipe"), theirs: theirs}, nil
 }
 
 func openTerminal() (*channel, error) {
-	master, theirs, err := pty.Open()
+	master, slave, err := openPTY()
 	if err != nil {
 		return nil, fmt.Errorf("opening a terminal for it: %w", err)
 	}
-	defer master.Close()
-	// Only a file that is made from a non-blocking descriptor has deadlines.
-	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		theirs.Close()
-		return nil, fmt.Errorf("opening a terminal for it: %w", err)
-	}
-	err = errors.Join(unix.SetNonblock(fd, true), setUpTerminal(int(theirs.Fd())))
-	c := &channel{ours: os.NewFile(uintptr(fd), "terminal"), theirs: theirs}
-	if err != nil {
+	c := &channel{ours: os.NewFile(uintptr(master), "terminal"), theirs: slave}
+	if err := setUpTerminal(slave); err != nil {
 		c.close()
 		return nil, fmt.Errorf("setting up its terminal: %w", err)
 	}
@@ -100,7 +96,8 @@ func (c *channel) end() {
 	_ = c.ours.SetReadDeadline(time.Unix(1, 0))
 }
 
+// close takes the master first, or macOS would wait for unread output to be taken.
 func (c *channel) close() {
-	c.theirs.Close()
 	c.ours.Close()
+	unix.Close(c.theirs)
 }

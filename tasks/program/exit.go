@@ -1,9 +1,7 @@
 package program
 
 import (
-	"errors"
 	"fmt"
-	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -27,18 +25,17 @@ func (e *exitError) Error() string { return e.reason }
 // ExitCode becomes the job's.
 func (e *exitError) ExitCode() int { return e.status }
 
-// explainExit adds a program's last line, which is usually the cause, to the error of waiting for it.
-func explainExit(err error, lastLine string) error {
-	exit, ok := errors.AsType[*exec.ExitError](err)
-	if !ok {
-		return err
-	}
-	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+// explainExit returns the error of a program that has ended, if it failed. Its last line is usually the cause.
+func explainExit(status syscall.WaitStatus, lastLine string) error {
+	switch {
+	case status.Signaled():
 		return &exitError{statusSignalled + int(status.Signal()), fmt.Sprintf("ended by %s (%v)", unix.SignalName(status.Signal()), status.Signal())}
+	case status.ExitStatus() == 0:
+		return nil
 	}
-	reason := exit.Error()
+	reason := fmt.Sprint("exit status ", status.ExitStatus())
 	if lastLine != "" {
 		reason += ": " + lastLine
 	}
-	return &exitError{exit.ExitCode(), reason}
+	return &exitError{status.ExitStatus(), reason}
 }

@@ -37,24 +37,36 @@ func Kind() jobline.Kind {
 }
 
 func define(flags *pflag.FlagSet) jobline.Builder {
+	settings := DefineFlags(flags)
+	return func(input jobline.Input) (engine.Task, error) {
+		command, err := settings()
+		if err != nil {
+			return nil, err
+		}
+		command.Words, command.Script, command.Origin = input.Args, input.Script, input.Origin
+		j := &execJob{command: command, input: standardInput{file: input.Stdin}}
+		if input.Stdin != nil {
+			return jobWithInput{j}, nil
+		}
+		return j, nil
+	}
+}
+
+// DefineFlags adds --progress, --weight and --grace. Once they are parsed,
+// settings returns a Command that has only their values.
+func DefineFlags(flags *pflag.FlagSet) (settings func() (Command, error)) {
 	weight, grace := jobline.Number(1), jobline.Duration(defaultGrace)
 	expression := flags.String("progress", "", "read progress with `REGEXP`: one group for a percentage, or two for a count and its total")
 	flags.Var(&weight, "weight", "set aside `N` cores for it; 0 for a program that mostly waits")
 	flags.Var(&grace, "grace", "after a cancel, give it `TIME` to clean up before it is killed")
 
-	return func(input jobline.Input) (engine.Task, error) {
-		p := &program{
-			command: command{words: input.Args, script: input.Script, dir: input.Dir},
-			input:   standardInput{file: input.Stdin},
-			weight:  uint64(weight),
-			grace:   time.Duration(grace),
-		}
+	return func() (Command, error) {
 		if flags.Changed("progress") {
-			var err error
-			if p.pattern, err = progress.Compile(*expression); err != nil {
-				return nil, fmt.Errorf("--progress: %w", err)
+			if _, err := progress.Compile(*expression); err != nil {
+				return Command{}, fmt.Errorf("--progress: %w", err)
 			}
 		}
-		return p, nil
+		// In a Command, zero would mean the default.
+		return Command{Progress: *expression, Weight: uint64(weight), Grace: max(time.Duration(grace), time.Nanosecond)}, nil
 	}
 }

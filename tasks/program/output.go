@@ -3,7 +3,6 @@ package program
 import (
 	"cmp"
 	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -58,8 +57,8 @@ func openOutput(w *engine.Worker, pattern *progress.Pattern) (o *output, err err
 	return o, nil
 }
 
-func (o *output) stdout() *os.File { return cmp.Or(o.data, o.terminal).theirs }
-func (o *output) stderr() *os.File { return o.terminal.theirs }
+func (o *output) stdout() int { return cmp.Or(o.data, o.terminal).theirs }
+func (o *output) stderr() int { return o.terminal.theirs }
 
 func (o *output) discard() {
 	o.terminal.close()

@@ -15,6 +15,7 @@ func TestWordsAreExactAndScriptsGoToTheShell(t *testing.T) {
 	b.start(`echo b* | tr a-z A-Z # note`).gives("BARE\n")
 	b.start(`A=1 printenv A`).gives("1\n")
 	b.start(`./bare`).gives("no first line\n")
+	b.start(`--no-shell ./bare`).gives("no first line\n")
 }
 
 func TestAProgramHasATerminalAndNoInput(t *testing.T) {
@@ -24,7 +25,9 @@ func TestAProgramHasATerminalAndNoInput(t *testing.T) {
 func TestAFailureHasItsCauseAndStatus(t *testing.T) {
 	b := newBench(t)
 	b.check(os.WriteFile(b.origin.Path("data"), nil, 0o600))
+	b.write("foreign", "\x7fELF\x00\x00\necho ran")
 	for line, want := range map[string]exitError{
+		"--no-shell ./foreign":          {126, "exec format error"},
 		"--no-shell no-such-program x":  {127, "no-such-program: command not found"},
 		"no-such-program x":             {127, "no-such-program"},
 		"--no-shell ./absent":           {127, "./absent: no such file"},
@@ -82,10 +85,7 @@ func TestAFileOnStandardInputIsReadAgainAndAPipeIsNot(t *testing.T) {
 		b.check(err)
 		writer.Close()
 		b.origin.Stdin = reader
-		b.until("the pipe to end, in other tests' children too", func() bool {
-			info, err := reader.Stat()
-			return err != nil || text != "" || isEmpty(reader, info)
-		})
+		b.until("the pipe to end, in other tests' children too", func() bool { return text != "" || isEmpty(reader) })
 		j = b.start("cat; false")
 		j.becomes(engine.Failed)
 		if got := j.do(engine.Start).becomes(engine.Failed); got.Reason != reason || j.log() != text {
@@ -104,13 +104,4 @@ func TestProgramsWaitForTheirCores(t *testing.T) {
 	}
 	heavy.do(engine.Cancel).do(engine.Cancel)
 	next.becomes(engine.Done)
-}
-
-func TestTheFingerprintFollowsWhatChoosesAProgram(t *testing.T) {
-	for name, matters := range map[string]bool{"PATH": true, "VIRTUAL_ENV": true, "CONDA_PREFIX": true, "EDITOR": false} {
-		before := fingerprint()
-		if t.Setenv(name, "/elsewhere"); (fingerprint() != before) != matters {
-			t.Errorf("%s: a change should matter: %v", name, matters)
-		}
-	}
 }

@@ -121,3 +121,18 @@ func TestAFailureLeavesNothingToRunBesideARetry(t *testing.T) {
 		t.Error("the sleeper is left")
 	}
 }
+
+func TestOnlyAProgramsOwnFailureHasAnExitCode(t *testing.T) {
+	b := newBench(t)
+	j := b.start(`trap 'exit 3' INT; echo up; while :; do sleep 0.05; done`).logs("up")
+	if got := j.do(engine.Cancel).becomes(engine.Cancelled); got.ExitCode != 0 {
+		t.Errorf("a cancelled program has the status %d", got.ExitCode)
+	}
+
+	// What it leaves behind keeps the job running after the program has exited.
+	j = b.start(`--grace 1h trap '' HUP INT TERM; (while kill -0 $$ 2>/dev/null; do sleep 0.02; done; echo gone; sleep 1000) & exit 3`).logs("gone")
+	j.do(engine.Cancel).do(engine.Cancel)
+	if got := j.satisfies("over", func(s engine.Status) bool { return !s.State.Alive() }); got.ExitCode != 3 {
+		t.Errorf("got %s with the status %d", got.State, got.ExitCode)
+	}
+}

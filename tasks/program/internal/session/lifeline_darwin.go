@@ -1,13 +1,49 @@
 package session
 
-import "os/exec"
+import (
+	"errors"
 
-// macOS cannot tie a process group's life to this process, so a program
-// outlives a killed quern until [Survivor] finds it.
-type lifeline struct{}
+	"golang.org/x/sys/unix"
+)
 
-func newLifeline(*exec.Cmd) (lifeline, error) { return lifeline{}, nil }
+const lockSuffix = ".lock"
 
-func (lifeline) tie(int) {}
+// macOS cannot tie a process group's life to this process, so a program outlives
+// a killed quern until [Survivor] finds it. Its lifeline is a locked file beside
+// the record. The lock lasts while any process that inherited the file does.
+type lifeline struct {
+	theirs int // -1 without a record
+	path   string
+}
 
-func (lifeline) release() {}
+func newLifeline(record string) (lifeline, error) {
+	l := lifeline{theirs: -1, path: record + lockSuffix}
+	if record == "" {
+		return l, nil
+	}
+	// Without the file the program still runs, and has other ways to be found.
+	if fd, err := unix.Open(l.path, unix.O_RDONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600); err == nil {
+		l.theirs = fd
+		_ = unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB)
+	}
+	return l, nil
+}
+
+func (lifeline) tie(int) bool { return false }
+
+func (l lifeline) release() {
+	if l.theirs >= 0 {
+		unix.Close(l.theirs)
+		_ = unix.Unlink(l.path)
+	}
+}
+
+// lifelineHeld reports whether a process still has the lifeline of the program noted at record.
+func lifelineHeld(record string) bool {
+	fd, err := unix.Open(record+lockSuffix, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	return errors.Is(unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+}

@@ -1,42 +1,38 @@
 package session
 
 import (
+	"errors"
 	"os"
-	"os/exec"
 
 	"golang.org/x/sys/unix"
 )
 
-// lifelineFD is above the descriptors that shell scripts use by number.
-const lifelineFD = 19
-
 // A lifeline has the kernel kill a process group when this process dies. It is
 // a pipe that only this process could write to. The program inherits the other
 // end, which is set to signal its group when the writer goes; see fcntl(2).
-type lifeline struct {
-	theirs *os.File
-	ours   int
-}
+type lifeline struct{ theirs, ours int }
 
-func newLifeline(cmd *exec.Cmd) (lifeline, error) {
+func newLifeline(string) (lifeline, error) {
 	var ends [2]int
-	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
-		return lifeline{}, os.NewSyscallError("pipe", err)
-	}
-	l := lifeline{theirs: os.NewFile(uintptr(ends[0]), "lifeline"), ours: ends[1]}
-	cmd.ExtraFiles = append(make([]*os.File, lifelineFD-3), l.theirs)
-	return l, nil
+	err := unix.Pipe2(ends[:], unix.O_CLOEXEC)
+	return lifeline{theirs: ends[0], ours: ends[1]}, os.NewSyscallError("pipe", err)
 }
 
-// tie may fail in a sandbox, which leaves the program to [Survivor].
-func (l lifeline) tie(group int) {
-	_, _ = unix.FcntlInt(l.theirs.Fd(), unix.F_SETOWN, -group)
-	_, _ = unix.FcntlInt(l.theirs.Fd(), unix.F_SETSIG, int(unix.SIGKILL))
-	_, _ = unix.FcntlInt(l.theirs.Fd(), unix.F_SETFL, unix.O_ASYNC)
+// tie reports whether the group will die with this process. In a sandbox it may not.
+func (l lifeline) tie(group int) bool {
+	return errors.Join(l.set(unix.F_SETOWN, -group), l.set(unix.F_SETSIG, int(unix.SIGKILL)), l.set(unix.F_SETFL, unix.O_ASYNC)) == nil
+}
+
+func (l lifeline) set(command, value int) error {
+	_, err := unix.FcntlInt(uintptr(l.theirs), command, value)
+	return err
 }
 
 func (l lifeline) release() {
-	_, _ = unix.FcntlInt(l.theirs.Fd(), unix.F_SETFL, 0)
-	l.theirs.Close()
+	_ = l.set(unix.F_SETFL, 0)
+	unix.Close(l.theirs)
 	unix.Close(l.ours)
 }
+
+// lifelineHeld is false, since a pipe cannot be found again.
+func lifelineHeld(string) bool { return false }

@@ -24,6 +24,11 @@ func processes() (all []process) {
 	return all
 }
 
+func isZombie(id int) bool {
+	entry, err := unix.SysctlKinfoProc("kern.proc.pid", id)
+	return err == nil && entry.Proc.P_stat == zombie
+}
+
 // birth is a word that tells a process from every other with the same ID.
 // It is empty if there is no such process.
 func birth(id int) string {
@@ -35,6 +40,7 @@ func birth(id int) string {
 }
 
 // environment holds a process's variables, each ended by a zero byte.
+// The kernel hides those of the system's own programs.
 func environment(id int) []byte {
 	argumentsAndVariables, _ := unix.SysctlRaw("kern.procargs2", id)
 	return argumentsAndVariables

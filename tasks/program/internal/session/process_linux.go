@@ -54,10 +54,19 @@ func stat(id int) []string {
 	return fields
 }
 
+// hasEnded allows that a process whose first thread has ended looks like a zombie too.
+func hasEnded(fields []string) bool {
+	return fields[statState] == "X" || fields[statState] == "Z" && fields[statThreads] == "1"
+}
+
+func isZombie(id int) bool {
+	fields := stat(id)
+	return fields != nil && hasEnded(fields)
+}
+
 func describe(id int) (p process, alive bool) {
 	fields := stat(id)
-	// A process whose first thread has ended looks like a zombie too.
-	if fields == nil || fields[statState] == "X" || fields[statState] == "Z" && fields[statThreads] == "1" {
+	if fields == nil || hasEnded(fields) {
 		return p, false
 	}
 	number := func(field int) int {

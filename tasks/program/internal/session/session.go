@@ -7,8 +7,8 @@
 package session
 
 import (
+	"errors"
 	"os"
-	"os/exec"
 	"os/signal"
 	"slices"
 	"sync"
@@ -16,16 +16,43 @@ import (
 	"time"
 )
 
-// linger is how long a program's helpers, such as a tee, may outlast it.
-const linger = 250 * time.Millisecond
+const (
+	// linger is how long a program's helpers, such as a tee, may outlast it.
+	linger = 250 * time.Millisecond
+	// lifelineFD is above the descriptors that shell scripts use by number.
+	lifelineFD = 19
+	// closed stands for a descriptor that the program does not get.
+	closed = ^uintptr(0)
+)
+
+// A Program is what to start.
+type Program struct {
+	Path      string
+	Args, Env []string
+	Dir       string
+	// Stdin, Stdout and Stderr are descriptors.
+	Stdin, Stdout, Stderr int
+	// Record is the path of a note by which [Survivor] finds the session if this
+	// process is killed. It may be empty.
+	Record string
+}
+
+// An Exit is how a program ended.
+type Exit struct {
+	Status syscall.WaitStatus
+	// Usage covers the program and the descendants that were waited for.
+	Usage syscall.Rusage
+}
 
 // A Session is a program and its descendants.
 type Session struct {
 	leader   int
 	lifeline lifeline
+	record   string
+	recorded bool
 
 	exited chan struct{} // nil for a survivor, which is not this process's child
-	status error         // of the leader, once exited is closed
+	exit   Exit          // once exited is closed
 
 	mu     sync.Mutex
 	ending bool // from then on it is not frozen
@@ -39,35 +66,67 @@ var restoreInterrupt = sync.OnceFunc(func() {
 	}
 })
 
-// Start starts cmd, whose streams must be files or nil. It leaves a note at the
-// path record, by which [Survivor] finds the session if this process is killed.
-// The caller must Close the session.
-func Start(cmd *exec.Cmd, record string) (*Session, error) {
+// Start starts a program. The caller must Close the session.
+func Start(p Program) (*Session, error) {
 	restoreInterrupt()
-	line, err := newLifeline(cmd)
+	line, err := newLifeline(p.Record)
 	if err != nil {
 		return nil, err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	files := slices.Repeat([]uintptr{closed}, lifelineFD+1)
+	files[0], files[1], files[2], files[lifelineFD] = uintptr(p.Stdin), uintptr(p.Stdout), uintptr(p.Stderr), uintptr(line.theirs)
+	leader, err := syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{
+		Dir: p.Dir, Env: p.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
 		line.release()
 		return nil, err
 	}
-	s := &Session{leader: cmd.Process.Pid, lifeline: line, exited: make(chan struct{})}
-	line.tie(s.leader)
-	writeRecord(record, s.leader)
-	go func() {
-		s.status = cmd.Wait()
-		close(s.exited)
-	}()
+	s := &Session{leader: leader, lifeline: line, record: p.Record, exited: make(chan struct{})}
+	if !line.tie(leader) {
+		s.WriteRecord()
+	}
+	go s.wait()
 	return s, nil
 }
+
+func (s *Session) wait() {
+	defer close(s.exited)
+	for {
+		_, err := syscall.Wait4(s.leader, &s.exit.Status, 0, &s.exit.Usage)
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if err != nil { // something else in this process took its status, which must not pass for success
+			s.exit.Status = exitedWith(255)
+		}
+		return
+	}
+}
+
+func exitedWith(code int) syscall.WaitStatus { return syscall.WaitStatus(code << 8) }
+
+// ID is the session's, and the ID of its first process.
+func (s *Session) ID() int { return s.leader }
 
 // Exited is closed when the program itself has exited.
 func (s *Session) Exited() <-chan struct{} { return s.exited }
 
-// Status is the error of [exec.Cmd.Wait], once Exited is closed.
-func (s *Session) Status() error { return s.status }
+// HasExited reports whether the program has exited, even a moment ago. If so, Exited is closed.
+func (s *Session) HasExited() bool {
+	if isZombie(s.leader) || syscall.Kill(s.leader, 0) == syscall.ESRCH {
+		<-s.exited
+	}
+	select {
+	case <-s.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Exit may be called once Exited is closed.
+func (s *Session) Exit() Exit { return s.exit }
 
 // Freeze stops every process, parents first so that no shell sees a child stop.
 func (s *Session) Freeze() {
@@ -120,7 +179,12 @@ func (s *Session) beginEnding() {
 }
 
 // Close lets go of a session that has been ended or hung up on.
-func (s *Session) Close() { s.lifeline.release() }
+func (s *Session) Close() {
+	s.lifeline.release()
+	if s.recorded && syscall.Kill(-s.leader, 0) != nil {
+		_ = os.Remove(s.record) // a stale one is harmless
+	}
+}
 
 func thaw(groups []int) {
 	childrenFirst := slices.Clone(groups)

@@ -5,16 +5,26 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 )
 
-// writeRecord notes the leader's ID and birth as the target of a link, which
-// takes one system call and is never seen half written. A full disk is no
-// reason to stop a program that has started.
-func writeRecord(path string, leader int) {
-	note := fmt.Sprintf("%d %s", leader, birth(leader))
-	if err := os.Symlink(note, path); os.IsExist(err) {
-		_ = os.Remove(path)
-		_ = os.Symlink(note, path)
+// WriteRecord writes [Program.Record]. Start leaves that to the caller where the
+// kernel ends the program with this process, so that brief programs need none.
+// It must not overlap with Close.
+//
+// The leader's ID and birth are the target of a link, which takes one system
+// call and is never seen half written. A full disk is no reason to stop a
+// program that has started.
+func (s *Session) WriteRecord() {
+	if s.record == "" || s.recorded {
+		return
+	}
+	s.recorded = true
+	note := fmt.Sprintf("%d %s", s.leader, birth(s.leader))
+	if err := os.Symlink(note, s.record); os.IsExist(err) {
+		_ = os.Remove(s.record)
+		_ = os.Symlink(note, s.record)
 	}
 }
 
@@ -22,20 +32,21 @@ func writeRecord(path string, leader int) {
 // It can only be ended.
 //
 // The ID may have been reused since. So the session counts only if its leader
-// is the very process that was started, or if a member has mark, a NAME=VALUE
-// given to no other program, in its environment.
+// is the very process that was started, if the program's lifeline is still held,
+// or if a member has mark, a NAME=VALUE given to no other program, in its environment.
 func Survivor(record, mark string) (s *Session, found bool) {
 	note, err := os.Readlink(record)
 	if err != nil {
 		return nil, false
 	}
-	var leader int
-	var born string
-	if _, err := fmt.Sscan(note, &leader, &born); err != nil || leader <= 1 {
+	id, born, _ := strings.Cut(note, " ")
+	leader, err := strconv.Atoi(id)
+	if err != nil || leader <= 1 {
 		return nil, false
 	}
+	same := born != "" && birth(leader) == born || lifelineHeld(record)
 	found = slices.ContainsFunc(processes(), func(p process) bool {
-		return p.session == leader && (birth(leader) == born || bytes.Contains(environment(p.id), []byte(mark+"\x00")))
+		return p.session == leader && (same || bytes.Contains(environment(p.id), []byte(mark+"\x00")))
 	})
 	return &Session{leader: leader}, found
 }

@@ -3,7 +3,6 @@ package session
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -13,12 +12,15 @@ const mark = "MARK=/jobs/1"
 
 func start(t *testing.T, script string, environment ...string) (s *Session, record string) {
 	t.Helper()
-	cmd := exec.Command("sh", "-c", script)
-	cmd.Env, record = append(os.Environ(), environment...), filepath.Join(t.TempDir(), "record")
-	s, err := Start(cmd, record)
+	record = filepath.Join(t.TempDir(), "record")
+	s, err := Start(Program{
+		Path: "/bin/sh", Args: []string{"sh", "-c", script}, Env: append(os.Environ(), environment...),
+		Stdout: 1, Stderr: 2, Record: record,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.WriteRecord()
 	t.Cleanup(func() {
 		if err := s.End(0, nil); err != nil {
 			t.Error(err)

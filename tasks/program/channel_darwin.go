@@ -1,5 +1,0 @@
-package program
-
-import "golang.org/x/sys/unix"
-
-const getModes, setModes = unix.TIOCGETA, unix.TIOCSETA

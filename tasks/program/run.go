@@ -1,0 +1,154 @@
+package program
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tasks/program/internal/progress"
+	"github.com/quern-tui/quern/tasks/program/internal/session"
+)
+
+// briefTime is how long a program may run before it is worth watching and recording.
+const briefTime = 100 * time.Millisecond
+
+// A run is one execution of a command.
+type run struct {
+	command   Command
+	w         *engine.Worker
+	record    string                                  // see [session.Program.Record]
+	openInput func(context.Context) (*os.File, error) // nil if the input is empty
+
+	session  atomic.Pointer[session.Session] // nil until it has started
+	killed   chan struct{}                   // closed at a second cancel
+	killOnce sync.Once
+}
+
+func (r *run) grace() time.Duration { return cmp.Or(r.command.Grace, defaultGrace) }
+
+func (r *run) handle(signal engine.Signal) {
+	switch s := r.session.Load(); {
+	case signal == engine.SignalKill:
+		r.killOnce.Do(func() { close(r.killed) })
+	case s == nil:
+	case signal == engine.SignalPause:
+		s.Freeze()
+	case signal == engine.SignalResume:
+		s.Thaw()
+	}
+}
+
+func (r *run) execute(ctx context.Context) error {
+	r.killed = make(chan struct{})
+	r.w.OnSignal(r.handle)
+	defer r.w.OnSignal(nil)
+	if err := cmp.Or(r.endSurvivor(), ctx.Err()); err != nil {
+		return err
+	}
+	s, out, err := r.start(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	r.session.Store(s)
+	r.w.OnSignal(r.handle) // for a pause that came meanwhile
+
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	out.follow(fail)
+	stopped := r.supervise(ctx, s)
+	lastLine, unwritten := out.finish()
+	if stopped != nil || unwritten != nil && !errors.Is(unwritten, engine.ErrStopped) {
+		return cmp.Or(unwritten, stopped)
+	}
+	// A stop that came after the program's own failure does not hide it.
+	return cmp.Or(explainExit(s.Exit().Status, lastLine), unwritten)
+}
+
+func (r *run) endSurvivor() error {
+	if r.record == "" {
+		return nil
+	}
+	if earlier, found := session.Survivor(r.record, r.command.checkpointMark()); found {
+		r.w.Log("quern: ending what is left of an earlier run")
+		if err := earlier.End(r.grace(), r.killed); err != nil {
+			return fmt.Errorf("it is still running from before: %w", err)
+		}
+	}
+	return nil
+}
+
+func (r *run) start(ctx context.Context) (s *session.Session, out *output, err error) {
+	p := session.Program{Record: r.record}
+	if p.Env, err = r.command.environment(r.w.ID(), r.w.Slots()); err != nil {
+		return nil, nil, err
+	}
+	var pattern *progress.Pattern
+	if r.command.Progress != "" {
+		if pattern, err = progress.Compile(r.command.Progress); err != nil {
+			return nil, nil, fmt.Errorf("--progress: %w", err)
+		}
+	}
+
+	var stdin *os.File
+	if r.openInput != nil {
+		if stdin, err = r.openInput(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if stdin != nil {
+		p.Stdin = int(stdin.Fd())
+		defer runtime.KeepAlive(stdin)
+	} else if p.Stdin, err = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		return nil, nil, fmt.Errorf("opening %s: %w", os.DevNull, err)
+	} else {
+		defer unix.Close(p.Stdin)
+	}
+
+	if out, err = openOutput(r.w, pattern); err != nil {
+		return nil, nil, err
+	}
+	p.Stdout, p.Stderr = out.stdout(), out.stderr()
+	if s, err = r.command.start(p); err != nil {
+		out.discard()
+	}
+	return s, out, err
+}
+
+// supervise returns when the program is over: nil if it exited of its own accord.
+func (r *run) supervise(ctx context.Context, s *session.Session) error {
+	brief := time.NewTimer(briefTime)
+	defer brief.Stop()
+	for running := true; running; {
+		select {
+		case <-brief.C:
+			s.WriteRecord()
+		case <-s.Exited():
+			running = false
+		case <-ctx.Done():
+			if running = !s.HasExited(); running {
+				r.end(s)
+				return context.Cause(ctx)
+			}
+		}
+	}
+	if s.HangUp(); s.Exit().Status != 0 { // nothing may be left to run beside the next attempt
+		r.end(s)
+	}
+	return nil
+}
+
+func (r *run) end(s *session.Session) {
+	if err := s.End(r.grace(), r.killed); err != nil {
+		r.w.Log("quern: " + err.Error())
+	}
+}

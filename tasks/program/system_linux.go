@@ -1,0 +1,51 @@
+package program
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// Requests to ioctl(2).
+const getModes, setModes, countUnread = unix.TCGETS, unix.TCSETS, unix.TIOCINQ
+
+// maxRSSUnit is the unit of ru_maxrss in bytes; see getrusage(2).
+const maxRSSUnit = 1024
+
+// openPTY returns the descriptors of a new terminal. The master does not block.
+func openPTY() (master, slave int, err error) {
+	if master, err = unix.Open("/dev/ptmx", terminalFlags|unix.O_NONBLOCK, 0); err != nil {
+		return 0, 0, err
+	}
+	if err = unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0); err == nil {
+		slave, err = openSlave(master, terminalFlags)
+	}
+	if err != nil {
+		unix.Close(master)
+	}
+	return master, slave, err
+}
+
+// openSlave goes by name, as kernels before 4.13 and some sandboxes lack TIOCGPTPEER.
+func openSlave(master, flags int) (int, error) {
+	number, err := unix.IoctlGetUint32(master, unix.TIOCGPTN)
+	if err != nil {
+		return 0, err
+	}
+	return unix.Open("/dev/pts/"+strconv.Itoa(int(number)), flags, 0)
+}
+
+// newPipe is [os.Pipe] for descriptors that block.
+func newPipe() (reader, writer int, err error) {
+	var ends [2]int
+	err = unix.Pipe2(ends[:], unix.O_CLOEXEC)
+	return ends[0], ends[1], err
+}
+
+// pathOf returns the present name of an open file, or nothing.
+func pathOf(file *os.File) string {
+	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
+	return path
+}
