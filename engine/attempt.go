@@ -36,7 +36,7 @@ func (e *Engine) launch(j *job, now time.Time) {
 		inner, j.Progress, j.Report = from.checkpoint.Offered, min(from.progress, almostDone), from.report
 		r.latest.Store(from)
 	} else {
-		j.Progress, j.HasProgress, j.Report = 0, false, Report{}
+		j.Progress, j.HasProgress, j.Report = 0, false, Report{Usage: j.Report.Usage.totals()}
 		if !j.needs.External { // a program may keep checkpoints of its own
 			j.Elapsed = 0
 		}

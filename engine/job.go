@@ -140,12 +140,14 @@ func (j *job) sample(now time.Time) {
 	fraction, known := a.progress()
 	if known {
 		j.Progress, j.HasProgress = min(max(fraction, 0), almostDone), true
+	} else if a.needs.External {
+		j.Progress, j.HasProgress = 0, false
 	}
 	j.Report = *a.report.Load()
 	if a.engine.cluster != nil && a.staysLocal() {
 		j.Report.Hint = "this job runs on this machine only: its work cannot be sent to others"
 	}
-	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known})
+	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known, Busy: j.Report.Usage.CPU >= busyCPU})
 	j.ETA, j.Rate, j.Speeds, j.Stalled = a.meter.ETA(), a.meter.Rate(), a.meter.Speeds(), a.meter.Stalled()
 	if left := a.timeLeft.Load(); left > 0 {
 		j.ETA = time.Duration(left)

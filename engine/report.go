@@ -59,6 +59,18 @@ type Usage struct {
 	MemoryCurve Curve `json:"memory_curve,omitzero"`
 }
 
+// busyCPU is the least [Usage.CPU] of a program that is at work.
+const busyCPU = 0.05
+
+// totals is the part of u that the next run adds to.
+func (u Usage) totals() Usage { return Usage{CPUTime: u.CPUTime, PeakMemory: u.PeakMemory} }
+
+// Usage is that of the latest report. Before this run's first, it has the totals of the earlier runs.
+func (w *Worker) Usage() Usage { return w.run.report.Load().Usage }
+
+// ClearProgress takes an External job back to having no progress.
+func (w *Worker) ClearProgress() { w.scope.progress.Store(0) }
+
 // A Curve is the history of a number, in a bounded size.
 type Curve struct {
 	Name string `json:"name,omitempty"`

@@ -33,6 +33,8 @@ type Sample struct {
 	Count       uint64
 	Progress    float64
 	HasProgress bool
+	// Busy says that the run is known to be at work, even if nothing else shows it.
+	Busy bool
 }
 
 func (s Sample) effort() float64 { return s.SlotTime.Seconds() + idleEffort*s.Active.Seconds() }
@@ -42,6 +44,7 @@ type Meter struct {
 	recent []Sample // all those of the short window
 	marks  []Sample // those of the long window at which progress moved
 	gap    time.Duration
+	busyAt time.Duration
 
 	speeds    []float64
 	speedFrom Sample
@@ -51,7 +54,11 @@ type Meter struct {
 func (m *Meter) Add(s Sample) {
 	m.recent = dropBefore(append(m.recent, s), s.Active-shortWindow)
 	m.addSpeed(s)
+	if s.Busy {
+		m.busyAt = s.Active
+	}
 	if !s.HasProgress {
+		m.marks, m.gap = nil, 0
 		return
 	}
 	if len(m.marks) > 0 {
@@ -125,12 +132,13 @@ func (m *Meter) ETA() time.Duration {
 	return max(time.Duration(min(left, century.Seconds())*float64(time.Second)), time.Millisecond)
 }
 
-// Stalled reports whether progress has stood still for far longer than it usually does.
+// Stalled reports whether progress has stood still for far longer than it usually does,
+// with no other sign of work.
 func (m *Meter) Stalled() bool {
 	if len(m.marks) == 0 {
 		return false
 	}
-	still := m.recent[len(m.recent)-1].Active - m.marks[len(m.marks)-1].Active
+	still := m.recent[len(m.recent)-1].Active - max(m.marks[len(m.marks)-1].Active, m.busyAt)
 	if len(m.marks) == 1 { // nothing is known yet of how often it moves
 		return still > 5*minStall
 	}

@@ -56,3 +56,18 @@ func TestALongRunKeepsLittle(t *testing.T) {
 		t.Errorf("ETA %v from %d marks and %d speeds", got, len(m.marks), len(m.speeds))
 	}
 }
+
+func TestABusyRunIsNotStalledAndLostProgressLeavesNoETA(t *testing.T) {
+	for _, busy := range []bool{false, true} {
+		var m Meter
+		for second := range 200 {
+			m.Add(Sample{Active: time.Duration(second) * time.Second, Progress: float64(min(second, 5)) / 10, HasProgress: true, Busy: busy})
+		}
+		if m.Stalled() == busy {
+			t.Errorf("busy is %v, and so is stalled", busy)
+		}
+		if m.Add(Sample{Active: 200 * time.Second}); m.ETA() != 0 || m.Stalled() {
+			t.Errorf("without progress the ETA is %v, and stalled %v", m.ETA(), m.Stalled())
+		}
+	}
+}
