@@ -187,3 +187,23 @@ func TestATaskWithNoValuesOutputsItsSummary(t *testing.T) {
 		}
 	})
 }
+
+func TestAStreamNeverGetsTwoAttempts(t *testing.T) {
+	for retries := range 2 {
+		simulate(t, 1, func(r rig) {
+			var out strings.Builder
+			id := r.start(engine.Spec{Stdout: &out, Retries: retries, Task: demanding{needs: engine.Needs{Output: engine.OutputWhole}, TaskFunc: func(w *engine.Worker) error {
+				fmt.Fprint(w, "header\n")
+				return compute(w, time.Second)
+			}}})[0]
+			pass(time.Second / 2)
+			r.Do(engine.Cancel, id)
+			r.settle()
+			r.Do(engine.Start, id)
+			r.settle()
+			if r.want(id, engine.Failed); out.String() != "header\n" {
+				r.t.Errorf("with %d retries it got %q", retries, out.String())
+			}
+		})
+	}
+}
