@@ -166,6 +166,10 @@ func (w *Worker) announce(event Event) {
 // HasOutput reports whether the job has anywhere to write.
 func (w *Worker) HasOutput() bool { return w.run.out.target.Exists() }
 
+// HasOutputFile reports whether that is a file of the job's own, which a later
+// run can write again. Any other output is gone once it is written.
+func (w *Worker) HasOutputFile() bool { return w.run.out.target.IsFile() }
+
 // Write adds p to the job's output, or discards it if there is none. It blocks,
 // without a slot, while the reader is slow. Inside [Divide] only Begin and Fold
 // may write, and small writes are gathered; elsewhere each is a system call.

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/quern-tui/quern/engine/journal"
 )
@@ -178,6 +179,14 @@ func (in *Inputs) readLists() error {
 
 // Len is the number of items.
 func (in *Inputs) Len() int { return in.total }
+
+// Stored is when the inputs were stored, by the file system's clock.
+func (in *Inputs) Stored() time.Time {
+	if info, err := in.file.Stat(); err == nil {
+		return info.ModTime()
+	}
+	return time.Now()
+}
 
 // Columns has the name of each input that an item has, or "" if it has none.
 func (in *Inputs) Columns() []string { return in.columns }

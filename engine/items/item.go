@@ -17,13 +17,14 @@ type Item struct {
 	Index int
 	// Lane is below the executor's Width, and is shared with none of its other running items.
 	Lane int
-	// Details are the executor's to fill in. Reason and ExitCode come from its error, unless set.
+	// Details are the executor's to fill in. Its error gives the Reason, and may give an ExitCode.
 	Details
 
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	progress atomic.Uint64 // a float64's bits, plus one; zero while it is unknown
 	outcome  Outcome
+	cpuTime  time.Duration // of its subtask, once that has returned
 
 	// These belong to the run's mutex.
 	running bool
@@ -61,7 +62,8 @@ func (it *Item) RunSubtask(s *engine.Subtask) error {
 	it.mu.Lock()
 	it.subtask, it.host, it.killed = nil, "", false
 	it.mu.Unlock()
-	it.Values = s.Report().Values
+	report := s.Report()
+	it.Values, it.PeakMemory, it.cpuTime = report.Values, report.Usage.PeakMemory, report.Usage.CPUTime
 	return err
 }
 
@@ -89,8 +91,8 @@ func (it *Item) passSignals() {
 	}
 }
 
-// status needs the run's mutex.
-func (it *Item) status(now time.Duration) engine.RunningItem {
+// status needs the run's mutex. It adds what the item takes of this machine to usage.
+func (it *Item) status(now time.Duration, usage *engine.Usage) engine.RunningItem {
 	status := engine.RunningItem{Index: it.Index, Elapsed: max(now-it.started, 0)}
 	if bits := it.progress.Load(); bits != 0 {
 		status.Progress, status.HasProgress = math.Float64frombits(bits-1), true
@@ -101,6 +103,9 @@ func (it *Item) status(now time.Duration) engine.RunningItem {
 		report := it.subtask.Report()
 		status.Progress, status.HasProgress = it.subtask.Progress()
 		status.Host, status.Summary = it.host, report.Summary
+		if usage.CPUTime += report.Usage.CPUTime; it.host == "" {
+			usage.CPU, usage.Memory = usage.CPU+report.Usage.CPU, usage.Memory+report.Usage.Memory
+		}
 	}
 	return status
 }

@@ -1,7 +1,6 @@
 package items
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,9 +113,9 @@ func (l *lane) end(err error) {
 	o.Index, o.State, o.Duration, o.Err = l.Index, Done, max(r.clock.now()-l.started, 0), nil
 	if err != nil {
 		o.State, o.Err = l.classify(err)
-		l.Reason = cmp.Or(l.Reason, o.Err.Error())
+		l.Reason = o.Err.Error()
 		var exit interface{ ExitCode() int }
-		if errors.As(o.Err, &exit) && !l.Exited {
+		if errors.As(o.Err, &exit) {
 			l.ExitCode, l.Exited = exit.ExitCode(), true
 		}
 		if o.State != Failed {

@@ -28,6 +28,9 @@ var stateNames = [stateCount]string{"waiting", "running", "done", "failed", "can
 // String is the state's word, which is part of quern's public interface.
 func (s State) String() string { return stateNames[s] }
 
+// StateNames lists the states' words.
+func StateNames() []string { return slices.Clone(stateNames[:]) }
+
 // ParseState is the reverse of String.
 func ParseState(word string) (s State, ok bool) {
 	i := slices.Index(stateNames[:], word)

@@ -19,13 +19,15 @@ const (
 // report tells the job how its items stand.
 func (r *run) report() {
 	r.mu.Lock()
-	now, counts := r.clock.now(), r.counts
+	now, counts, usage := r.clock.now(), r.counts, r.usage
 	running := make([]engine.RunningItem, 0, r.running)
 	for _, l := range r.lanes {
 		if l.running {
-			running = append(running, l.status(now))
+			running = append(running, l.status(now, &usage))
 		}
 	}
+	r.usage.PeakMemory = max(r.usage.PeakMemory, usage.Memory)
+	usage.PeakMemory = r.usage.PeakMemory
 	left := r.estimator.timeLeft(now, running, r.states, counts)
 	newlyEnded := r.estimator.takeCount()
 	r.mu.Unlock()
@@ -55,7 +57,7 @@ func (r *run) report() {
 	r.w.Progress(progress / float64(max(counts.Total, 1)))
 	r.w.TimeLeft(left)
 	r.w.Report(engine.Report{
-		Summary: summary, Step: step, Unit: "items",
+		Summary: summary, Step: step, Unit: "items", Usage: usage,
 		Values: engine.Values{engine.Int("items", counts.Total), engine.Int("done", counts.Done), engine.Int("failed", counts.Failed)},
 		Items:  &engine.Items{ItemCounts: counts, Active: len(running), Running: shown},
 	})

@@ -35,6 +35,7 @@ type run struct {
 	over    bool  // no more items will start
 	err     error // what aborted the run
 	first   *Outcome
+	usage   engine.Usage // the totals of the attempts that are over
 
 	messages []string
 }
@@ -46,7 +47,7 @@ type retry struct {
 }
 
 func newRun(runner Runner, w *engine.Worker) *run {
-	r := &run{Runner: runner, w: w, states: make([]State, runner.Total)}
+	r := &run{Runner: runner, w: w, states: make([]State, runner.Total), usage: w.Usage()}
 	r.changed.L, r.clock.base, r.counts.Total = &r.mu, time.Now(), r.Total
 	for i := 0; r.Skip != nil && i < r.Total; i++ {
 		if r.Skip(i) {
@@ -169,6 +170,7 @@ func (r *run) settle(l *lane) {
 	l.running = false
 	l.executor.busy--
 	r.running--
+	r.usage.CPUTime, r.usage.PeakMemory, l.cpuTime = r.usage.CPUTime+l.cpuTime, max(r.usage.PeakMemory, o.PeakMemory), 0
 	r.estimator.add(o)
 	r.count(o)
 	switch {

@@ -90,10 +90,15 @@ func (o object) append(text []byte) []byte {
 		o.Values, o.Reason = nil, "its values are not valid JSON: "+err.Error()
 		return o.append(text)
 	}
-	if !bytes.ContainsFunc(line.Bytes(), steersTerminal) {
-		return append(text, line.Bytes()...)
+	return appendEscaped(text, line.Bytes())
+}
+
+// appendEscaped appends JSON with an escape for each character that could steer a terminal.
+func appendEscaped(text, encoded []byte) []byte {
+	if !bytes.ContainsFunc(encoded, steersTerminal) {
+		return append(text, encoded...)
 	}
-	for _, r := range line.String() {
+	for _, r := range string(encoded) {
 		if !steersTerminal(r) {
 			text = append(text, string(r)...)
 			continue

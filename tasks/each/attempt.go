@@ -1,0 +1,134 @@
+package each
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/tasks/each/internal/template"
+)
+
+// An attempt is one try at an item, wherever it runs.
+type attempt struct {
+	*run
+	item   *items.Item
+	filler template.Item
+	log    *items.LogWriter
+	stdout *spoolWriter // nil if the job has no output
+}
+
+// attempt records the start of an item, calls body, and keeps what the item printed.
+func (r *run) attempt(item *items.Item, body func(*attempt) error) (err error) {
+	a := &attempt{run: r, item: item, filler: template.Item{Number: item.Index + 1}}
+	if a.filler.Inputs, err = r.inputs.At(item.Index); err != nil {
+		return err
+	}
+	if a.log, err = r.recorder.Start(item.Index, item.Host); err != nil {
+		return err
+	}
+	if r.w.HasOutput() {
+		a.stdout = r.output.spool.newWriter()
+	}
+	err = body(a)
+	switch {
+	case a.stdout == nil:
+	case err == nil:
+		item.Data = a.stdout.commit().encode()
+	default:
+		// Many programs say on standard output why they failed.
+		if tail := a.stdout.discard(); item.Context().Err() == nil && !errors.Is(err, items.ErrNotRun) {
+			logText(a.log, tail)
+		}
+	}
+	return cmp.Or(err, a.copyLog())
+}
+
+// subtask gives a task the attempt's log, and its output unless the task has a file of its own.
+func (a *attempt) subtask(spec engine.SubtaskSpec) *engine.Subtask {
+	if spec.Log = a.log; a.stdout != nil {
+		spec.Stdout = a.stdout
+	}
+	return a.w.NewSubtask(spec)
+}
+
+// copyLog shows the item's log in the job's.
+func (a *attempt) copyLog() error {
+	if a.log.Empty() {
+		return nil
+	}
+	a.logMu.Lock()
+	defer a.logMu.Unlock()
+	return a.log.Replay(func(text []byte) { _, _ = jobLog{a.w}.Write(text) })
+}
+
+// A localPlace is room for an item on this machine.
+type localPlace struct {
+	run *run
+	*engine.Reservation
+}
+
+func (p localPlace) Run(item *items.Item) error {
+	return p.run.attempt(item, func(a *attempt) error {
+		a.filler.Slot = a.slots.take()
+		defer a.slots.free(a.filler.Slot)
+		if a.command.builtIn != nil {
+			return a.runBuiltIn(p.Slots())
+		}
+		return a.runProgram(p.Slots())
+	})
+}
+
+func (a *attempt) runProgram(slots []engine.Slot) (err error) {
+	command := a.command.program(a.program, a.filler)
+	if command.CheckpointDir, err = a.checkpoints.take(a.item.Index); err != nil {
+		return err
+	}
+	err = a.item.RunSubtask(a.subtask(engine.SubtaskSpec{Task: command.Task(), Slots: slots}))
+	a.checkpoints.release(a.item.Index, err == nil)
+	return err
+}
+
+func (a *attempt) runBuiltIn(slots []engine.Slot) error {
+	a.item.ExitCode, a.item.Exited = 1, true // unless it is done, or has a status of its own
+	job, err := a.command.builtIn.spec(a.filler)
+	if err != nil {
+		return err
+	}
+	spec := engine.SubtaskSpec{Task: job.Task, Output: job.Output, Force: job.Force, Umask: job.Umask, Slots: slots}
+	if spec.Continued = a.earlier[a.item.Index] == items.Interrupted; spec.Continued {
+		spec.Force = spec.Force || a.madeSinceSubmission(job.Output) // a kill may have come just after the rename
+	}
+	if a.stdout == nil && !a.command.builtIn.kind.Verbatim {
+		text := &textLog{to: a.log}
+		defer text.close()
+		spec.Stdout = text
+	}
+	subtask := a.subtask(spec)
+
+	if needs := subtask.Needs(); needs.Memory > a.input.Item.Memory || needs.Cores > 0 && !a.weightGiven {
+		more := engine.Demand{Memory: max(needs.Memory, a.input.Item.Memory) - a.input.Item.Memory}
+		if !a.weightGiven {
+			more.Cores = float64(needs.Cores)
+		}
+		reservation, err := a.w.Reserve(a.item.Context(), more)
+		if err != nil {
+			return err
+		}
+		defer reservation.Release()
+	}
+	return a.item.RunSubtask(subtask)
+}
+
+func (a *attempt) madeSinceSubmission(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.ModTime().Before(a.inputs.Stored())
+}
+
+func logText(to io.Writer, text []byte) {
+	log := textLog{to: to}
+	_, _ = log.Write(text) // the recorder keeps the error
+	log.close()
+}

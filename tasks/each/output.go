@@ -1,0 +1,227 @@
+package each
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
+)
+
+// maxBacklog is how many items may be ready for a slow reader before the others wait for it.
+const maxBacklog = 64
+
+// An orderedOutput writes the standard output of the items that are done, in their order.
+//
+// A file is written afresh by each run, so the spool keeps everything until the
+// job is done, and a failed item holds the file up until the run ends, in case
+// it is retried. A stream goes past failed items and frees the spool as it goes.
+// It notes how far it has come, so that the next run writes only what is left:
+// to the log, if the stream has gone.
+type orderedOutput struct {
+	w      *engine.Worker
+	isFile bool
+	spool  *spool
+	reader spoolReader
+	mark   *os.File // holds a stream's next
+	writer sync.WaitGroup
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	passable []bool   // the items that the output need not wait for
+	extents  []extent // of each item that has yet to be written; nil until one has output
+	late     []int    // items that a stream passed before they were done
+	ready    int      // all items before it are passable
+	next     int      // and all before this one are written
+	ending   bool
+	err      error
+}
+
+func openOutput(w *engine.Worker, dir string, total int) (o *orderedOutput, err error) {
+	o = &orderedOutput{w: w, isFile: w.HasOutputFile(), passable: make([]bool, total)}
+	o.spool = &spool{dir: dir, open: map[uint32]*segment{}, unsynced: map[*os.File]bool{}, unread: map[uint32]int{}}
+	o.changed.L, o.reader.spool = &o.mu, o.spool
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		o.mark, err = os.OpenFile(filepath.Join(dir, "written"), os.O_RDWR|os.O_CREATE, 0o600)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making room for its output: %w", err)
+	}
+	var mark [8]byte
+	if _, err := o.mark.ReadAt(mark[:], 0); err == nil && !o.isFile {
+		o.next = int(min(binary.LittleEndian.Uint64(mark[:]), uint64(total)))
+		o.ready = o.next
+	}
+	return o, nil
+}
+
+// restore takes back an item that an earlier run did. It reports false if its
+// output is needed and did not outlast a power cut, so that it must run again.
+func (o *orderedOutput) restore(index int, data []byte) bool {
+	e := decodeExtent(data)
+	o.spool.last = max(o.spool.last, e.segment)
+	if index >= o.next && e.length > 0 {
+		if !o.reader.intact(e) {
+			o.passable[index] = false
+			return false
+		}
+		o.spool.unread[e.segment]++
+		o.setExtent(index, e.extent)
+	}
+	o.passable[index] = true
+	return true
+}
+
+func (o *orderedOutput) setExtent(index int, e extent) {
+	if o.extents == nil {
+		o.extents = make([]extent, len(o.passable))
+	}
+	o.extents[index] = e
+}
+
+func (o *orderedOutput) sync() error { return o.spool.sync(o.isFile) }
+
+// ended takes an outcome. It waits while a stream's reader is far behind, and returns any error in writing.
+func (o *orderedOutput) ended(outcome *items.Outcome) error {
+	done := outcome.State == items.Done
+	if !done && (o.isFile || outcome.State != items.Failed && outcome.State != items.Cancelled) {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if e := decodeExtent(outcome.Data); done && e.length > 0 {
+		if o.setExtent(outcome.Index, e.extent); outcome.Index < o.next {
+			o.late = append(o.late, outcome.Index)
+		}
+	}
+	o.passable[outcome.Index] = true
+	o.advance()
+	for done && !o.isFile && o.ready-o.next > maxBacklog && !o.ending {
+		o.changed.Wait()
+	}
+	return o.err
+}
+
+// advance needs the mutex.
+func (o *orderedOutput) advance() {
+	for o.ready < len(o.passable) && o.passable[o.ready] {
+		o.ready++
+	}
+	if o.extents == nil {
+		o.next = o.ready
+	} else {
+		o.changed.Broadcast()
+	}
+}
+
+// start begins writing, once the earlier items are restored.
+func (o *orderedOutput) start() {
+	o.advance()
+	o.writer.Go(func() {
+		var to io.Writer = o.w
+		if !o.w.HasOutput() {
+			log := &textLog{to: jobLog{o.w}}
+			defer log.close()
+			to = log
+		}
+		err := o.writeAll(bufio.NewWriterSize(to, 64<<10))
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.err, o.ending = err, true
+		o.changed.Broadcast()
+	})
+}
+
+func (o *orderedOutput) writeAll(out *bufio.Writer) error {
+	write := func(p []byte) error {
+		if o.w.Context().Err() != nil {
+			return engine.ErrStopped
+		}
+		_, err := out.Write(p)
+		return err
+	}
+	for {
+		batch, next, more := o.nextBatch()
+		if !more {
+			return nil
+		}
+		for _, e := range batch {
+			if err := o.reader.copy(e, write); err != nil {
+				return err
+			}
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		if o.isFile || len(batch) == 0 {
+			continue
+		}
+		_, _ = o.mark.WriteAt(binary.LittleEndian.AppendUint64(nil, uint64(next)), 0) // at worst they are written again
+		for _, e := range batch {
+			if o.spool.free(e) {
+				o.reader.forget(e.segment)
+			}
+		}
+	}
+}
+
+// nextBatch waits for output whose turn it is, and moves next past it.
+func (o *orderedOutput) nextBatch() (batch []extent, next int, more bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for o.next == o.ready && len(o.late) == 0 {
+		if o.ending {
+			return nil, 0, false
+		}
+		o.changed.Wait()
+	}
+	for _, index := range o.late {
+		batch = append(batch, o.extents[index])
+	}
+	for o.late = nil; o.next < o.ready && len(batch) < maxBacklog; o.next++ {
+		if e := o.extents[o.next]; e.length > 0 {
+			batch = append(batch, e)
+		}
+	}
+	o.changed.Broadcast()
+	return batch, o.next, true
+}
+
+// finish writes the output of every item that is done, once no more will be.
+func (o *orderedOutput) finish() error {
+	o.mu.Lock()
+	o.ready = len(o.passable)
+	o.advance()
+	o.mu.Unlock()
+	o.stop()
+	return o.err
+}
+
+func (o *orderedOutput) stop() {
+	o.mu.Lock()
+	o.ending = true
+	o.changed.Broadcast()
+	o.mu.Unlock()
+	o.writer.Wait()
+}
+
+func (o *orderedOutput) close() {
+	o.stop()
+	o.reader.close()
+	o.spool.close()
+	o.mark.Close()
+}
+
+// jobLog takes whole lines to a job's log.
+type jobLog struct{ w *engine.Worker }
+
+func (l jobLog) Write(text []byte) (int, error) {
+	l.w.Log(strings.Split(string(text[:len(text)-1]), "\n")...)
+	return len(text), nil
+}

@@ -1,0 +1,121 @@
+package each
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/tasks/each/internal/template"
+	"github.com/quern-tui/quern/tasks/program"
+)
+
+// A description is all that another machine needs to run one item.
+type description struct {
+	Command         typedCommand
+	Columns, Inputs []string
+	Number          int
+
+	Dir      string
+	Env      []string
+	Umask    []fs.FileMode // one or none, since gob drops a pointer to zero
+	Progress string
+	Weight   uint64
+	Grace    time.Duration
+}
+
+func (r *run) remoteExecutor(remote items.Remote, demand engine.Demand) items.Executor {
+	return items.Executor{Width: maxJobs, Reserve: func(ctx context.Context) (items.Place, error) {
+		place, err := remote.ReserveItem(ctx, r.w.ID(), demand)
+		return remotePlace{r, place}, err
+	}}
+}
+
+type remotePlace struct {
+	run *run
+	items.RemotePlace
+}
+
+func (p remotePlace) Run(item *items.Item) error {
+	item.Host = p.Host()
+	return p.run.attempt(item, func(a *attempt) error {
+		origin := a.program.Origin
+		d := description{
+			Command: a.line.command, Columns: a.inputs.Columns(), Inputs: a.filler.Inputs, Number: a.filler.Number,
+			Dir: origin.Dir, Env: origin.Environ(), Progress: a.program.Progress, Weight: a.program.Weight, Grace: a.program.Grace,
+		}
+		if origin.Umask != nil {
+			d.Umask = append(d.Umask, *origin.Umask)
+		}
+		var encoded bytes.Buffer
+		if err := gob.NewEncoder(&encoded).Encode(d); err != nil {
+			return err
+		}
+		return item.RunSubtask(a.subtask(engine.SubtaskSpec{Task: p.Task(encoded.Bytes())}))
+	})
+}
+
+// RemoteTask makes the task of an item that another machine has described, with
+// slot for {%}. If this machine lacks the item's directory or program, the error
+// matches [items.ErrNotRun].
+func RemoteTask(described []byte, slot int) (engine.Task, error) {
+	var d description
+	if err := gob.NewDecoder(bytes.NewReader(described)).Decode(&d); err != nil || len(d.Columns) != len(d.Inputs) {
+		return nil, fmt.Errorf("%w: it is from another release of quern", items.ErrNotRun)
+	}
+	c, err := d.Command.compile(d.Columns)
+	if err != nil {
+		return nil, err
+	}
+	base := program.Command{Origin: jobline.Origin{Dir: d.Dir, Env: append([]string{}, d.Env...)}, Progress: d.Progress, Weight: d.Weight, Grace: d.Grace}
+	if len(d.Umask) > 0 {
+		base.Origin.Umask = &d.Umask[0]
+	}
+	if info, err := os.Stat(d.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%w: there is no directory %s", items.ErrNotRun, jobline.Quote(d.Dir))
+	}
+	command := c.program(base, template.Item{Inputs: d.Inputs, Number: d.Number, Slot: slot})
+	if name := programName(command); name != "" {
+		path, err := program.LookPath(base.Origin, name)
+		if err == nil {
+			_, err = os.Stat(base.Origin.Path(path))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: there is no program %s", items.ErrNotRun, jobline.Quote(name))
+		}
+	}
+	return command.Task(), nil
+}
+
+// programName is the program that a command begins with, or "" if only the shell can tell.
+func programName(command program.Command) string {
+	if command.Words != nil {
+		return command.Words[0]
+	}
+	file, err := template.Parse(command.Script)
+	if err != nil || len(file.Stmts) != 1 {
+		return ""
+	}
+	call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Assigns) > 0 || expands(call.Args[0]) {
+		return ""
+	}
+	name := call.Args[0].Lit()
+	if strings.Contains(name, "/") || !slices.Contains(strings.Fields(shellBuiltins), name) && command.Origin.Getenv("BASH_FUNC_"+name+"%%") == "" {
+		return name
+	}
+	return ""
+}
+
+// shellBuiltins are those that make sense as a whole command.
+const shellBuiltins = ". : [ builtin cd command echo eval exec exit false kill printf pwd source test true type ulimit umask"

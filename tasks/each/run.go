@@ -1,0 +1,175 @@
+package each
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
+)
+
+// A run is one execution of a job: of those items that are not done yet.
+type run struct {
+	*job
+	w       *engine.Worker
+	inputs  *items.Inputs
+	command command
+
+	earlier     []items.State // how each item stood when the run began
+	recorder    *items.Recorder
+	output      *orderedOutput
+	checkpoints *checkpointDirs
+	slots       slotNumbers
+
+	logMu sync.Mutex // keeps each item's lines together in the job's log
+}
+
+func (r *run) execute(resultDir string) (err error) {
+	dir, err := r.w.Dir()
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("making its directory: %w", err)
+	}
+	if r.checkpoints, err = openCheckpointDirs(filepath.Join(dir, "checkpoints")); err != nil {
+		return err
+	}
+	if r.output, err = openOutput(r.w, filepath.Join(dir, "output"), r.inputs.Len()); err != nil {
+		return err
+	}
+	defer r.output.close()
+
+	r.earlier = make([]items.State, r.inputs.Len())
+	if r.recorder, err = items.OpenRecorder(resultDir, r.replay, r.output.sync); err != nil {
+		return fmt.Errorf("opening the record of its items: %w", err)
+	}
+	r.output.start()
+	err = r.runner().Run(r.w)
+	if _, failed := errors.AsType[*items.FailedError](err); failed || err == nil {
+		err = cmp.Or(r.output.finish(), err)
+	}
+	return cmp.Or(r.recorder.Close(), err)
+}
+
+func (r *run) replay(outcome items.Outcome) {
+	if outcome.Index >= len(r.earlier) {
+		return
+	}
+	if outcome.State == items.Done && !r.output.restore(outcome.Index, outcome.Data) {
+		outcome.State = items.Interrupted
+	}
+	r.earlier[outcome.Index] = outcome.State
+}
+
+func (r *run) runner() items.Runner {
+	runner := items.Runner{
+		Total: r.inputs.Len(), Skip: func(index int) bool { return r.earlier[index] == items.Done },
+		Limit: r.jobs, Retries: r.input.Item.Retries, Timeout: r.input.Item.Timeout, FailFast: r.failFast,
+		Ended: r.ended, Label: r.label, Size: r.size,
+	}
+	demand := engine.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
+	remote := items.RemoteOf(r.w)
+	if r.command.builtIn != nil {
+		remote = nil
+	}
+	runner.Executors = append(runner.Executors, r.localExecutor(demand, remote == nil))
+	if remote != nil {
+		runner.Executors = append(runner.Executors, r.remoteExecutor(remote, demand))
+	}
+	return runner
+}
+
+// localExecutor spreads -j over this machine's cores only if no other machine helps.
+func (r *run) localExecutor(demand engine.Demand, alone bool) items.Executor {
+	cores := r.w.Limits().Cores
+	width := cmp.Or(r.jobs, cores)
+	switch {
+	case r.command.builtIn != nil && !r.weightGiven:
+		demand.Cores = 0 // it takes turns on the cores, as a job of its kind does
+	case r.jobs > cores && !r.weightGiven && alone:
+		demand.Cores = math.Nextafter(float64(cores)/float64(r.jobs), 0)
+	case demand.Cores > 0:
+		demand.Cores = min(demand.Cores, float64(cores))
+		width = cmp.Or(r.jobs, max(cores, runtime.NumCPU())) // the limit on cores may be raised meanwhile
+	}
+	return items.Executor{Width: width, Reserve: func(ctx context.Context) (items.Place, error) {
+		reservation, err := r.w.Reserve(ctx, demand)
+		return localPlace{r, reservation}, err
+	}}
+}
+
+// ended records an outcome before anything is made of it.
+func (r *run) ended(outcome *items.Outcome) error {
+	if outcome.State == items.Done {
+		outcome.ExitCode, outcome.Exited = 0, true
+	}
+	if err := r.recorder.End(outcome); err != nil {
+		return err
+	}
+	if outcome.State == items.Failed || outcome.State == items.Waiting {
+		state := " failed: "
+		if outcome.State == items.Waiting {
+			state = " is waiting "
+		}
+		r.logMu.Lock()
+		r.w.Log(engine.Printable(fmt.Sprint("quern: item ", outcome.Index+1, " (", r.label(outcome.Index), ")", state, outcome.Reason)))
+		r.logMu.Unlock()
+	}
+	return r.output.ended(outcome)
+}
+
+func (r *run) label(index int) string {
+	values, _ := r.inputs.At(index) // running the item tells of any error
+	return quoteAll(values)
+}
+
+// size is that of the first input that is a file, or else the first that is a number.
+func (r *run) size(index int) float64 {
+	values, _ := r.inputs.At(index)
+	size := 0.0
+	for _, value := range values {
+		if number, err := strconv.ParseFloat(strings.ReplaceAll(value, "_", ""), 64); err == nil {
+			if size == 0 && number > 0 && number < 1e100 {
+				size = number
+			}
+		} else if info, err := os.Stat(r.input.Path(value)); err == nil && info.Mode().IsRegular() {
+			return float64(info.Size())
+		}
+	}
+	return size
+}
+
+// slotNumbers hands out {%}: the lowest number that no running item has.
+type slotNumbers struct {
+	mu    sync.Mutex
+	taken []bool
+}
+
+func (s *slotNumbers) take() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, taken := range s.taken {
+		if !taken {
+			s.taken[i] = true
+			return i + 1
+		}
+	}
+	s.taken = append(s.taken, true)
+	return len(s.taken)
+}
+
+func (s *slotNumbers) free(slot int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.taken[slot-1] = false
+}

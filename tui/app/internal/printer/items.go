@@ -1,0 +1,201 @@
+package printer
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
+)
+
+// maxColumn is the widest that a column is padded. A longer cell is whole, and pushes the rest along.
+const maxColumn = 60
+
+// Items prints a row for each of a job's items.
+type Items struct {
+	*items.Results
+	// States picks the items. Empty means all.
+	States []items.State
+}
+
+// write calls row with each item, and writes what it appends.
+func (p Items) write(to io.Writer, header []byte, row func(text []byte, inputs []string, outcome *items.Outcome) []byte) error {
+	out := bufio.NewWriterSize(to, 64<<10) // whose Flush reports any write's error
+	_, _ = out.Write(header)
+	var outcome items.Outcome
+	for index := range p.Len() {
+		if len(p.States) > 0 && !slices.Contains(p.States, p.State(index)) {
+			continue
+		}
+		inputs, err := p.At(index)
+		if err == nil {
+			outcome, err = p.Outcome(index)
+		}
+		if err == nil {
+			_, err = out.Write(row(out.AvailableBuffer(), inputs, &outcome))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// JSON writes one object a line. Its fields are part of quern's public interface.
+func (p Items) JSON(to io.Writer) error {
+	return p.write(to, nil, func(text []byte, inputs []string, o *items.Outcome) []byte {
+		text = append(strconv.AppendInt(append(text, `{"item":`...), int64(o.Index+1), 10), `,"inputs":[`...)
+		for i, input := range inputs {
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text = appendString(text, input)
+		}
+		text = appendString(append(text, `],"state":`...), o.State.String())
+		for _, field := range [...][2]string{{"exit_code", exitCode(o)}, {"seconds", duration(o)}, {"peak_memory", peakMemory(o)}} {
+			if field[1] == "" {
+				field[1] = "null"
+			}
+			text = append(append(appendString(append(text, ','), field[0]), ':'), field[1]...)
+		}
+		text = appendEscaped(append(text, `,"values":`...), o.Values.JSON())
+		if o.Host != "" {
+			text = appendString(append(text, `,"host":`...), o.Host)
+		}
+		if o.Reason != "" {
+			text = appendString(append(text, `,"reason":`...), o.Reason)
+		}
+		return append(text, "}\n"...)
+	})
+}
+
+func appendString(text []byte, s string) []byte {
+	if isPlainASCII(s) {
+		return append(append(append(text, '"'), s...), '"')
+	}
+	quoted, _ := json.Marshal(s) // a string always encodes
+	return appendEscaped(text, quoted)
+}
+
+func exitCode(o *items.Outcome) string {
+	if !o.Exited {
+		return ""
+	}
+	return strconv.Itoa(o.ExitCode)
+}
+
+func duration(o *items.Outcome) string {
+	if o.Duration == 0 && o.State != items.Done {
+		return ""
+	}
+	ms := o.Duration.Round(1e6).Milliseconds()
+	return strconv.FormatInt(ms/1000, 10) + "." + strconv.FormatInt(1000+ms%1000, 10)[1:]
+}
+
+func peakMemory(o *items.Outcome) string {
+	if o.PeakMemory == 0 {
+		return ""
+	}
+	return strconv.FormatUint(o.PeakMemory, 10)
+}
+
+// headings are all different: an input or a value that has another column's name gets a prefix.
+func (p Items) headings() []string {
+	fixed := []string{"state", "exit_code", "seconds", "peak_memory"}
+	if p.HasHosts() {
+		fixed = append(fixed, "host")
+	}
+	headings := []string{"item"}
+	add := func(prefix string, names []string) {
+		for _, name := range names {
+			for slices.Contains(headings, name) || slices.Contains(fixed, name) {
+				name = prefix + name
+			}
+			headings = append(headings, name)
+		}
+	}
+	add("input_", p.Headings())
+	headings = append(headings, fixed...)
+	add("value_", p.ValueNames())
+	return headings
+}
+
+func (p Items) cells(cells, inputs []string, o *items.Outcome, memory string) []string {
+	cells = append(append(cells[:0], strconv.Itoa(o.Index+1)), inputs...)
+	if cells = append(cells, o.State.String(), exitCode(o), duration(o), memory); p.HasHosts() {
+		cells = append(cells, o.Host)
+	}
+	for _, name := range p.ValueNames() {
+		if value := o.Values.Get(name); value.Kind == engine.KindInts {
+			cells = append(cells, value.String())
+		} else {
+			cells = append(cells, value.Text)
+		}
+	}
+	return cells
+}
+
+// CSV writes a table for a spreadsheet.
+func (p Items) CSV(to io.Writer) error {
+	var cells []string
+	return p.write(to, AppendCSV(nil, p.headings()...), func(text []byte, inputs []string, o *items.Outcome) []byte {
+		cells = p.cells(cells, inputs, o, peakMemory(o))
+		return AppendCSV(text, cells...)
+	})
+}
+
+// Table writes aligned columns, with the reason for each failure at the end of its row.
+func (p Items) Table(to io.Writer) error {
+	headings := p.headings()
+	widths := make([]int, len(headings))
+	measure := func(text []byte, cells []string) []byte {
+		for i, cell := range cells[:len(widths)] {
+			_, width := shown(cell)
+			widths[i] = max(widths[i], min(width, maxColumn))
+		}
+		return text
+	}
+	align := func(text []byte, cells []string) []byte {
+		padding := 0 // owed before the next cell that is not empty
+		for i, cell := range cells {
+			cell, width := shown(cell)
+			for ; padding > 0 && cell != ""; padding-- {
+				text = append(text, ' ')
+			}
+			if text = append(text, cell...); i < len(widths) {
+				padding += max(widths[i]-width, 0) + 2
+			}
+		}
+		return append(text, '\n')
+	}
+	var cells []string
+	pass := func(to io.Writer, row func([]byte, []string) []byte) error {
+		return p.write(to, row(nil, headings), func(text []byte, inputs []string, o *items.Outcome) []byte {
+			memory := ""
+			if o.PeakMemory > 0 {
+				memory = humanize.Bytes(o.PeakMemory)
+			}
+			cells = append(p.cells(cells, inputs, o, memory), o.Reason)
+			return row(text, cells)
+		})
+	}
+	if err := pass(io.Discard, measure); err != nil {
+		return err
+	}
+	return pass(to, align)
+}
+
+// shown is a cell as it is safe to print, and its width.
+func shown(cell string) (string, int) {
+	if isPlainASCII(cell) {
+		return cell, len(cell)
+	}
+	cell = engine.Printable(cell)
+	return cell, ansi.StringWidth(cell)
+}
