@@ -50,8 +50,9 @@ func (m move) prune(edges []edge, windows []window, successors []frontier, found
 	case Identity:
 		findBridges(found, successors, MaxCells)
 		depth := m.rowsLeft()
-		for i, b := range found {
-			keep(i, cells-b.cellsNeeded(depth))
+		var i int
+		for i, kept = pruneFixedPrefix(edges, windows, found, int(weight), cells, depth); i < len(found); i++ {
+			keep(i, cells-found[i].cellsNeeded(depth))
 		}
 	case HalfTurn:
 		h := newHalves(m)

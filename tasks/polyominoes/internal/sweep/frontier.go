@@ -118,6 +118,6 @@ func (f frontier) less(g frontier) bool {
 	return f.cells < g.cells || f.cells == g.cells && f.brackets < g.brackets
 }
 
-func (f frontier) hash() uint64 {
-	return f.cells*0x9E3779B97F4A7C15 + f.brackets*0xC2B2AE3D27D4EB4F
-}
+const cellsFactor, bracketsFactor = 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F
+
+func (f frontier) hash() uint64 { return f.cells*cellsFactor + f.brackets*bracketsFactor }

@@ -43,6 +43,11 @@ func (l *layer) allocate(first, end int) {
 	clear(l.counts[start:])
 }
 
+// spareCounts is how far beyond a window addEdges may read, and write back what it read.
+const spareCounts = 7
+
+func (l *layer) keepSpare() { l.counts = slices.Grow(l.counts, spareCounts) }
+
 // limbBits is the width of a count between steps. A step adds up fewer than
 // 2^12 counts into one: a frontier has at most 64 predecessors, and each may be
 // there several times, as a mirror image, a carry or with touched set. So no

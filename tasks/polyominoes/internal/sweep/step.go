@@ -1,10 +1,5 @@
 package sweep
 
-import (
-	"math/bits"
-	"slices"
-)
-
 // A step is a few short loops, each over many nodes. Whether a node is pruned
 // or merged is as good as random, so the loops decide that by arithmetic: they
 // write an item in any case, and then count it or not.
@@ -16,7 +11,7 @@ const batch = 1024
 type workspace struct {
 	current, next layer
 	edges         []edge
-	table         []uint32 // open addressing: 1 + a node of next, or 0
+	table         nodeTable // of next
 
 	// The edges of one batch lead to these.
 	successors [batch]frontier
@@ -71,23 +66,17 @@ func (ws *workspace) step(r row, column int, limbBits uint, yield func() error) 
 }
 
 // extend adds to the next layer what one move makes of the current. It returns
-// the union of the bits of the new counts.
+// a word with at least the bits of all the new counts.
 func (ws *workspace) extend(m move, yield func() error) (union uint64, err error) {
 	sources, firstNew := len(ws.current.windows), len(ws.next.windows)
 	change := m.change()
 	ws.edges = resize(ws.edges, sources)[:0]
-	ws.table = resize(ws.table, 8<<bits.Len(uint(sources)))
-	for part := range slices.Chunk(ws.table, 64*batch) {
-		if err := yield(); err != nil {
-			return 0, err
-		}
-		clear(part)
-	}
+	ws.table.reset(sources, firstNew+sources)
 	err = inBatches(0, sources, yield, func(first, end int) {
 		successors, found := ws.successors[:end-first], ws.bridges[:end-first]
 		follow(successors, ws.current.frontiers[first:end], &change)
 		edges := m.prune(ws.edges[len(ws.edges):cap(ws.edges)], ws.current.windows[first:end], successors, found)
-		ws.merge(edges)
+		ws.next.merge(&ws.table, edges, &ws.successors)
 		ws.edges = ws.edges[:len(ws.edges)+len(edges)]
 	})
 	if err != nil {
@@ -96,37 +85,12 @@ func (ws *workspace) extend(m move, yield func() error) (union uint64, err error
 	if err := inBatches(firstNew, len(ws.next.windows), yield, ws.next.allocate); err != nil {
 		return 0, err
 	}
+	ws.next.keepSpare()
+	ws.current.keepSpare()
 	err = inBatches(0, len(ws.edges), yield, func(first, end int) {
 		union |= addEdges(ws.next.counts, ws.current.counts, ws.next.windows, ws.edges[first:end])
 	})
 	return union, err
-}
-
-// merge finds or makes the node of each edge's successor, and widens its window
-// to the edge's sizes. An edge's node is the index of its successor before, and
-// the node of the next layer after.
-func (ws *workspace) merge(edges []edge) {
-	table, count := ws.table, uint32(len(ws.next.windows))
-	frontiers := resize(ws.next.frontiers, int(count)+len(edges))
-	windows := resize(ws.next.windows, len(frontiers))
-	shift := uint(bits.LeadingZeros64(uint64(len(table)-1))) % 64
-	for i := range edges {
-		e := &edges[i]
-		f := ws.successors[e.node%batch]
-		frontiers[count], windows[count] = f, window{from: e.from, to: e.to}
-		for slot := f.hash() >> shift; ; slot = (slot + 1) & uint64(len(table)-1) {
-			isNew := uint32(oneIf(table[slot] == 0))
-			node := table[slot] - 1 + (count+1)&-isNew
-			if frontiers[node] == f {
-				w := &windows[node]
-				w.from, w.to = min(w.from, e.from), max(w.to, e.to)
-				table[slot], e.node = node+1, node
-				count += isNew
-				break
-			}
-		}
-	}
-	ws.next.frontiers, ws.next.windows = frontiers[:count], windows[:count]
 }
 
 // addEdgesGo adds the counts of each edge to those of its node, and returns the

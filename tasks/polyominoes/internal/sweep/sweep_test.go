@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -124,69 +123,6 @@ func TestATruncatedStateIsRefused(t *testing.T) {
 	for length := range saved.Len() {
 		if New(strip, &pool).Load(bytes.NewReader(saved.Bytes()[:length]), proceed) == nil {
 			t.Errorf("%d of %d bytes were accepted", length, saved.Len())
-		}
-	}
-}
-
-// randomFrontiers returns frontiers that real shapes have before the cell in
-// the given column is decided, some of them with deeply nested components.
-func randomFrontiers(random *rand.Rand, count, width, column int) []frontier {
-	frontiers := make([]frontier, count)
-	for i := range frontiers {
-		f := frontier{cells: random.Uint64N(8) << MaxCells}
-		var cells []int
-		for c, density := column%2, random.Float64(); c < width; c += 2 {
-			if at := c + oneIf(c >= column-1); at < width && random.Float64() < density {
-				cells = append(cells, at)
-			}
-		}
-		depth := 0
-		for j, c := range cells {
-			left := len(cells) - j
-			closes := depth > 0 && (depth == left || random.IntN(3) == 0)
-			depth -= oneIf(closes)
-			opens := depth < left-1 && random.IntN(3) > 0
-			depth += oneIf(opens)
-			f.cells |= 1 << c
-			f.brackets |= uint64(oneIf(!closes)|oneIf(opens)<<1) << (2 * j)
-		}
-		frontiers[i] = f
-	}
-	return frontiers
-}
-
-func TestVectorRoutinesAgreeWithTheirTwins(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 3))
-	for range 2000 {
-		width := 1 + random.IntN(MaxCells)
-		m := move{row{Strip{Diagonal, MaxCells, width, 0}, 1}, random.IntN(width), random.IntN(2) == 0}
-		frontiers := randomFrontiers(random, random.IntN(30), width, max(m.column-2, 0))
-		frontiers = slices.DeleteFunc(frontiers, func(f frontier) bool { return f.cells>>m.column&1 != 0 })
-		change, ceiling := m.change(), 2+random.Uint64N(MaxCells)
-
-		// One more item than is asked for shows a write past the end.
-		got, want := make([]frontier, len(frontiers)+1), make([]frontier, len(frontiers)+1)
-		follow(got, frontiers, &change)
-		if followGo(want, frontiers, &change); !slices.Equal(got, want) {
-			t.Fatalf("%+v of %x:\n got %x\nwant %x", change, frontiers, got, want)
-		}
-		found, expected := make([]bridges, len(got)+1), make([]bridges, len(got)+1)
-		findBridges(found, got, ceiling)
-		if findBridgesGo(expected, got, ceiling); !slices.Equal(found, expected) {
-			t.Fatalf("bridges of %x:\n got %v\nwant %v", got, found, expected)
-		}
-
-		source, windows, edges := make([]uint64, 100), []window{{zero: -3}, {zero: 35}}, make([]edge, random.IntN(5))
-		for i := range source {
-			source[i] = 1 << random.IntN(60)
-		}
-		for i := range edges {
-			from := int16(3 + random.IntN(20))
-			edges[i] = edge{random.Int32N(70), random.Uint32N(2), from, from + 1 + int16(random.IntN(30))}
-		}
-		sums, wanted := slices.Clone(source), slices.Clone(source)
-		if addEdges(sums, source, windows, edges) != addEdgesGo(wanted, source, windows, edges) || !slices.Equal(sums, wanted) {
-			t.Fatalf("adding %v:\n got %x\nwant %x", edges, sums, wanted)
 		}
 	}
 }

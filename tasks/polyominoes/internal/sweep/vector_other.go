@@ -11,3 +11,9 @@ func findBridges(found []bridges, frontiers []frontier, ceiling uint64) {
 func addEdges(target, source []uint64, windows []window, edges []edge) uint64 {
 	return addEdgesGo(target, source, windows, edges)
 }
+
+func pruneFixedPrefix([]edge, []window, []bridges, int, int, int) (done, kept int) { return 0, 0 }
+
+func mergeEdges(t *nodeTable, frontiers []frontier, windows []window, edges []edge, successors *[batch]frontier, count uint32) uint32 {
+	return mergeEdgesGo(t, frontiers, windows, edges, successors, count)
+}
