@@ -21,7 +21,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var peerNames = []string{"primesieve", "primecount", "polyominoes", "readability", "parallel", "nats-server"}
+var peerNames = []string{"primesieve", "primecount", "polyominoes", "readability", "parallel", "nats-server", "release"}
 
 // A trial is one line of the report.
 type trial struct {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,13 @@ func (b *bench) polyominoTrials() (trials []trial) {
 			trial{name: line + onCores(b.cores), run: b.compare(b.ours(keep, line), "one core", oneCore, sameLastRow)})
 	}
 	trials = append(trials, trial{name: "polyominoes 40" + onCores(b.cores), long: true, run: b.compare(b.ours(keep, "polyominoes 40"), "", nil, nil)})
+	for _, n := range []string{"32", "40"} {
+		line := "polyominoes " + n
+		trials = append(trials, trial{
+			name: line + " without AVX-512" + onCores(b.cores), long: n == "40",
+			run:  b.compare(b.withoutAVX512(b.quern, line), "release", b.withoutAVX512(b.peers["release"], line), sameLastRow),
+		})
+	}
 	for _, cores := range b.coreCounts() {
 		for _, n := range []string{"12", "16"} {
 			line := "polyominoes " + n + " --list"
@@ -27,6 +35,18 @@ func (b *bench) polyominoTrials() (trials []trial) {
 		}
 	}
 	return trials
+}
+
+// withoutAVX512 runs a line with the given build of quern, if there is one.
+func (b *bench) withoutAVX512(quern, line string) contender {
+	if quern == "" {
+		return nil
+	}
+	return func() (measurement, error) {
+		cmd := exec.Command(quern, strings.Fields(line)...)
+		cmd.Env = append(b.command().Env, "GODEBUG=cpu.avx512f=off")
+		return measure(cmd, keep)
+	}
 }
 
 func sameLastRow(ours, theirs string) bool {
