@@ -19,7 +19,7 @@ const (
 // report tells the job how its items stand.
 func (r *run) report() {
 	r.mu.Lock()
-	now, counts, usage := r.clock.now(), r.counts, r.usage
+	now, counts, usage, over := r.clock.now(), r.counts, r.usage, r.over
 	running := make([]engine.RunningItem, 0, r.running)
 	for _, l := range r.lanes {
 		if l.running {
@@ -33,6 +33,9 @@ func (r *run) report() {
 	r.mu.Unlock()
 
 	progress := float64(counts.Ended())
+	if over { // another run would begin here
+		progress = float64(counts.Done)
+	}
 	for _, item := range running {
 		progress += item.Progress
 	}

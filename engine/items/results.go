@@ -122,9 +122,10 @@ func (s *outcomeScanner) scan(visit func(offset int64, stored *record)) (err err
 	return err
 }
 
-func (s *outcomeScanner) close() error {
-	if s.file == nil {
-		return nil
+// close lets go of the file, which a later scan opens again.
+func (s *outcomeScanner) close() (err error) {
+	if s.file != nil {
+		err, s.file = s.file.Close(), nil
 	}
-	return s.file.Close()
+	return err
 }

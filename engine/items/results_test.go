@@ -126,12 +126,16 @@ func TestResultsFollowARunningJob(t *testing.T) {
 
 func TestALogHoldsEachAttemptDespiteATornFrame(t *testing.T) {
 	dir := storeInputs(t)
-	log := OpenLog(dir, 1)
-	defer log.Close()
+	log := NewLog(dir, 1)
 	expect := func(want string) {
 		t.Helper()
-		if got, err := io.ReadAll(log); err != nil || string(got) != want {
-			t.Errorf("read %q, %v; want %q", got, err, want)
+		file, err := log.Open()
+		check(t, err)
+		defer file.Close()
+		for from := range len(want) + 1 {
+			if got, err := io.ReadAll(io.NewSectionReader(file, int64(from), 99)); err != nil || string(got) != want[from:] {
+				t.Errorf("from %d: read %q, %v; want %q", from, got, err, want[from:])
+			}
 		}
 	}
 	write := func(r *Recorder, index int, lines ...string) {
@@ -158,8 +162,7 @@ func TestALogHoldsEachAttemptDespiteATornFrame(t *testing.T) {
 		t.Errorf("replayed %+v", replayed)
 	}
 	write(recorder, 1, "again\n")
-	expect("again\n")
-	log = OpenLog(dir, 1)
-	defer log.Close()
+	expect("one\ntwo\nagain\n")
+	log = NewLog(dir, 1)
 	expect("one\ntwo\nagain\n")
 }
