@@ -96,7 +96,7 @@ func (e *Engine) newJob(spec Spec) (*job, error) {
 		}
 	} else {
 		j.Status = Status{
-			Name: spec.Name, Line: spec.Line, Dir: spec.Dir, Created: time.Now(), State: Ready,
+			Name: spec.Name, Line: spec.Line, Dir: spec.Dir, Output: spec.Output, Created: time.Now(), State: Ready,
 			Priority: cmp.Or(spec.Priority, MinPriority), External: j.needs.External,
 		}
 	}

@@ -38,6 +38,9 @@ type Status struct {
 	Priority    int       `json:"priority"`
 	External    bool      `json:"external,omitempty"` // see [Needs.External]
 
+	// Output is the [Spec.Output].
+	Output string `json:"output,omitempty"`
+
 	State State `json:"state"`
 	// Reason says what the job waits for, or why it ended unfinished.
 	Reason string `json:"reason,omitempty"`

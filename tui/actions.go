@@ -1,186 +1,216 @@
 package tui
 
 import (
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
+	"strings"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/jobs"
+	"github.com/quern-tui/quern/tui/internal/statusbar"
+	"github.com/quern-tui/quern/tui/keymap"
 )
 
-// A question stands between a key and work that it would lose for good.
-type question struct {
-	text  string
-	yes   func()
-	quits bool // then the keys that quit also say yes
+// A refusedMsg says that a request failed.
+type refusedMsg struct {
+	request manager.Request
+	err     error
 }
 
-func (m *Model) answer(msg tea.KeyPressMsg) tea.Cmd {
-	asked := m.question
-	m.question = nil
-	switch {
-	case asked.quits && key.Matches(msg, m.keys.yes, m.keys.quit, m.keys.interrupt):
-		return tea.Quit
-	case key.Matches(msg, m.keys.yes):
-		asked.yes()
+// A removedMsg says that a job has been deleted. No event does, if only the history lists it.
+type removedMsg struct{}
+
+// act carries out a key that acts on jobs. Target is the selected job, or nil.
+func (c *controller) act(msg tea.KeyPressMsg, target *jobs.Job) tea.Cmd {
+	switch k := &c.keys.Job; {
+	case key.Matches(msg, k.Toggle):
+		return c.toggle(c.set.WithKey(1 + slices.Index(k.Toggle.Keys(), msg.String())))
+	case key.Matches(msg, k.StartAll):
+		return c.start(slices.Collect(c.list.All())...)
+	case key.Matches(msg, k.CancelAll):
+		return c.cancel(slices.Collect(c.list.All())...)
+	case target == nil:
+	case key.Matches(msg, k.Start):
+		return c.start(target)
+	case key.Matches(msg, k.Pause):
+		return c.do(engine.TogglePause, target)
+	case key.Matches(msg, k.Cancel):
+		return c.cancel(target)
+	case key.Matches(msg, k.Raise):
+		return c.reprioritise(target, engine.Raise, 1)
+	case key.Matches(msg, k.Lower):
+		return c.reprioritise(target, engine.Lower, -1)
+	case key.Matches(msg, k.Delete):
+		c.remove(target)
+	case key.Matches(msg, k.Again):
+		return c.again(target)
+	case key.Matches(msg, k.Copy):
+		return c.copyResult(target)
+	case key.Matches(msg, k.Attach):
+		return c.attach(target)
 	}
 	return nil
 }
 
 // toggle is a job's own key. The engine decides which way it goes, since the
 // screen may be a key behind. Where it may have to ask first, it is decided here.
-func (m *Model) toggle(j *job) {
+func (c *controller) toggle(j *jobs.Job) tea.Cmd {
 	switch {
 	case j == nil:
-	case !j.External && (j.State.Alive() || m.source.Confirm(j.ID) == ""):
-		m.source.Do(engine.Toggle, j.ID)
+		return nil
+	case !j.External && (j.State.Alive() || !j.Suggested() && c.manager.Owns(j.ID)):
+		return c.do(engine.Toggle, j)
 	case j.State == engine.Running || j.State == engine.Waiting:
-		m.cancel(j)
-	default:
-		m.start(j)
+		return c.cancel(j)
 	}
+	return c.start(j)
 }
 
-// start starts jobs, at once unless the source has doubts about them.
-func (m *Model) start(jobs ...*job) {
-	var sure, doubtful []*job
-	var doubt string
-	for _, j := range jobs {
-		if j.State == engine.Done {
-			continue
-		}
-		text := ""
-		if !j.State.Alive() {
-			text = m.source.Confirm(j.ID)
-		}
-		if text == "" {
-			sure = append(sure, j)
-		} else if doubtful = append(doubtful, j); doubt == "" {
-			doubt = text
-		}
-	}
-	m.startNow(sure)
-	if len(doubtful) > 1 {
-		doubt += fmt.Sprintf(" (and %d more)", len(doubtful)-1)
-	}
-	if len(doubtful) > 0 {
-		m.question = &question{text: doubt, yes: func() { m.startNow(doubtful) }}
-	}
-}
-
-func (m *Model) startNow(jobs []*job) {
-	m.do(engine.Start, jobs)
-	if m.history != nil && len(jobs) == 1 { // follow it to the live jobs
-		m.backlog.awaited = jobs[0].ID
-		m.findAwaited()
-	}
+func (c *controller) start(all ...*jobs.Job) tea.Cmd {
+	all = slices.DeleteFunc(all, func(j *jobs.Job) bool { return j.State == engine.Done })
+	return tea.Batch(c.do(engine.Start, all...), c.submitSuggested(all))
 }
 
 // cancel asks first if that would stop a program. One that is already stopping
 // is killed without a second question.
-func (m *Model) cancel(jobs ...*job) {
-	programs := keep(jobs, (*job).runsProgram)
-	if len(programs) == 0 {
-		m.do(engine.Cancel, jobs)
-		return
+func (c *controller) cancel(all ...*jobs.Job) tea.Cmd {
+	programs := describePrograms(slices.Values(all), (*jobs.Job).RunsProgram)
+	if programs == "" {
+		return c.do(engine.Cancel, all...)
 	}
-	jobs = slices.Clone(jobs)
-	m.question = &question{
-		text: "Stop " + nameOrCount(programs) + "? Unsaved work is lost.",
-		yes:  func() { m.do(engine.Cancel, jobs) },
-	}
-}
-
-func (m *Model) remove(j *job) {
-	text := "Delete " + j.Name + " and its results?"
-	if j.State.Alive() {
-		text = "Stop and delete " + j.Name + "?"
-	}
-	m.question = &question{text: text, yes: func() {
-		m.source.Do(engine.Remove, j.ID)
-		if m.byID[j.ID] == nil { // no event will come for a job that only the history lists
-			m.forget(j.ID)
-			m.refreshLists()
-		}
-	}}
-}
-
-func (m *Model) quit() tea.Cmd {
-	programs := keep(m.jobs.all, func(j *job) bool { return j.runsProgram() && j.Elsewhere == 0 })
-	if len(programs) == 0 {
-		return tea.Quit
-	}
-	m.question = &question{text: "Quit and stop " + nameOrCount(programs) + "? Unsaved work is lost.", quits: true}
+	c.confirm("Stop "+programs+"? Unsaved work is lost.", "stop", func() tea.Cmd { return c.do(engine.Cancel, all...) })
 	return nil
 }
 
-type resumedMsg struct{}
+func (c *controller) reprioritise(j *jobs.Job, action engine.Action, by int) tea.Cmd {
+	if j.Suggested() { // its status is the dashboard's own
+		j.Priority = min(max(j.Priority+by, engine.MinPriority), engine.MaxPriority)
+	}
+	return c.do(action, j)
+}
 
-// suspend sends a message of its own afterwards: Bubble Tea sends none if it
-// fails to suspend, which would leave the jobs frozen.
-func (m *Model) suspend() tea.Cmd {
-	if m.resume != nil {
+func (c *controller) remove(j *jobs.Job) {
+	text := "Delete " + j.Label + " and its results?"
+	switch {
+	case j.Suggested():
+		c.set.Remove(j)
+		c.list.Changed(j)
+		return
+	case j.State.Alive():
+		text = "Stop and delete " + j.Label + "?"
+	}
+	c.confirm(text, "delete", func() tea.Cmd { return c.do(engine.Remove, j) })
+}
+
+func (c *controller) attach(j *jobs.Job) tea.Cmd {
+	if !j.RunsProgram() {
+		c.bar.Fail(fmt.Errorf("%s is not a running program", j.Label))
 		return nil
 	}
-	m.resume = m.source.Suspend()
-	return tea.Sequence(tea.Suspend, func() tea.Msg { return resumedMsg{} })
-}
-
-type addedMsg struct {
-	id  engine.ID
-	err error
-}
-
-// add has the source make a job. Keys wait, as they are meant for that job.
-func (m *Model) add(makeJob func() (engine.ID, error)) tea.Cmd {
-	m.backlog.busy = true
-	return func() tea.Msg {
-		id, err := makeJob()
-		return addedMsg{id, err}
+	command, err := c.options.Attach(*j.Status)
+	if err != nil {
+		c.bar.Fail(err)
+		return nil
 	}
+	return tea.Exec(command, func(err error) tea.Msg {
+		if err != nil {
+			return addressedMsg{c, statusbar.ErrorMsg{Err: err}}
+		}
+		return nil
+	})
 }
 
-func (m *Model) takeAdded(msg addedMsg) tea.Cmd {
-	m.backlog.busy = false
-	switch {
-	case msg.err == nil:
-		m.typing = typingNothing
-		return m.await(msg.id)
-	case m.typing == typingLine:
-		m.prompt.err = msg.err
-	default:
-		m.complain(msg.err)
+// quit asks first if leaving would stop a program that this command started.
+func (c *controller) quit() tea.Cmd {
+	leave := func(keepRunning bool) func() tea.Cmd { return func() tea.Cmd { return emit(LeaveMsg{keepRunning}) } }
+	programs := describePrograms(c.set.Programs(), func(j *jobs.Job) bool { return c.manager.Owns(j.ID) })
+	if programs == "" {
+		return leave(false)()
 	}
+	k := c.keys
+	stop := keymap.Hint(k.Yes, "stop")
+	stop.SetKeys(slices.Concat(k.Yes.Keys(), k.Leave.Quit.Keys(), k.Leave.Interrupt.Keys())...)
+	stop.SetEnabled(true)
+	c.bar.Ask("Quit and stop "+programs+"? Unsaved work is lost.",
+		statusbar.Answer{Key: stop, Do: leave(false)},
+		statusbar.Answer{Key: keymap.Hint(k.Leave.Detach, "leave running"), Do: leave(true)})
 	return nil
 }
 
-func (m *Model) copyResult(j *job) tea.Cmd {
-	result := j.result()
-	if result == "" {
-		return m.inform(j.Name + " has no result to copy")
+// describePrograms names the one job that counts, or says how many do. It is "" for none.
+func describePrograms(all iter.Seq[*jobs.Job], counts func(*jobs.Job) bool) (text string) {
+	n := 0
+	for j := range all {
+		if counts(j) {
+			n, text = n+1, j.Label
+		}
 	}
-	return tea.Batch(tea.SetClipboard(result), m.inform("Copied the result of "+j.Name))
+	if n > 1 {
+		return format.Count(n) + " programs"
+	}
+	return text
 }
 
-func (m *Model) do(action engine.Action, jobs []*job) {
-	ids := make([]engine.ID, len(jobs))
-	for i, j := range jobs {
-		ids[i] = j.ID
-	}
-	if len(ids) > 0 {
-		m.source.Do(action, ids...)
-	}
+func (c *controller) confirm(question, verb string, yes func() tea.Cmd) {
+	c.bar.Ask(question, statusbar.Answer{Key: keymap.Hint(c.keys.Yes, verb), Do: yes})
 }
 
-func keep(jobs []*job, wanted func(*job) bool) []*job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !wanted(j) })
+// do sends an action at once, so that actions keep the order of their keys.
+func (c *controller) do(action engine.Action, all ...*jobs.Job) tea.Cmd {
+	request := manager.Request{Action: action}
+	for _, j := range all {
+		if !j.Suggested() {
+			request.IDs = append(request.IDs, j.ID)
+		}
+	}
+	if len(request.IDs) == 0 {
+		return nil
+	}
+	return c.send(request)
 }
 
-func nameOrCount(programs []*job) string {
-	if len(programs) == 1 {
-		return programs[0].Name
+func (c *controller) send(request manager.Request) tea.Cmd {
+	answer := c.manager.Do(request)
+	return c.async(func() tea.Msg {
+		select {
+		case err := <-answer:
+			if err != nil {
+				return refusedMsg{request, err}
+			}
+			if request.Action == engine.Remove {
+				return removedMsg{}
+			}
+		case <-c.ctx.Done():
+		}
+		return nil
+	})
+}
+
+// takeRefusal shows the reason, and offers to go on if that is a changed environment.
+func (c *controller) takeRefusal(msg refusedMsg) {
+	changed, is := errors.AsType[*manager.EnvError](msg.err)
+	if !is {
+		c.bar.Fail(msg.err)
+		return
 	}
-	return fmt.Sprintf("%d programs", len(programs))
+	name := fmt.Sprint("job ", changed.ID)
+	if j := c.set.Get(changed.ID); j != nil {
+		name = j.Label
+	}
+	text := "The environment of " + name + " has changed since it began. Continue it in this one?"
+	if len(changed.Missing) > 0 {
+		text = name + " began with " + strings.Join(changed.Missing, ", ") + " set, and secrets are never stored. Continue without?"
+	}
+	if len(msg.request.IDs) > 1 {
+		text += " The answer holds for the other jobs too."
+	}
+	retry := manager.Request{Action: engine.Start, IDs: msg.request.IDs, AcceptEnv: true}
+	c.confirm(text, "continue", func() tea.Cmd { return c.send(retry) })
 }

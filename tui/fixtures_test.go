@@ -55,7 +55,7 @@ func shapesJob() engine.Status {
 
 func programJob(id engine.ID) engine.Status {
 	job := plainJob(id, "train", engine.Running)
-	job.Line, job.External, job.Elapsed = "exec python train.py", true, 5*time.Second
+	job.Line, job.External, job.Elapsed = "train: exec python train.py", true, 5*time.Second
 	return job
 }
 
@@ -70,6 +70,12 @@ func everyState() []engine.Status {
 	state := func(state engine.State, reason string) func(*engine.Status) {
 		return func(job *engine.Status) { *job = inState(*job, state, reason) }
 	}
+	unnamed, asking := programJob(14), programJob(15)
+	unnamed.Name, unnamed.Line = "exec", "exec --every 'a b' --no-shell python3 sweep.py --rate 0.01 --seed 7"
+	unnamed.EstimatedETA, unnamed.Report.Usage = 90*time.Second, engine.Usage{CPU: 1.9, Memory: 600e6, CPUTime: 9 * time.Second, PeakMemory: 650e6}
+	asking.Report.AwaitsInput, asking.Report.Tail = true, "Overwrite? "
+	pausing := variant(16, "slow to pause", state(engine.Paused, ""))
+	pausing.Pausing = true
 	stopping := programJob(10)
 	stopping.Stopping = true
 	return []engine.Status{
@@ -85,7 +91,8 @@ func everyState() []engine.Status {
 		stopping,
 		variant(11, "stuck", func(job *engine.Status) { job.Stalled = true }),
 		variant(12, "unsaved", func(job *engine.Status) { job.SaveError = "no space left on device" }),
-		variant(13, "detached", func(job *engine.Status) { job.Elsewhere = 4242 }),
+		variant(13, "remote", func(job *engine.Status) { job.Owner = engine.Owner{Host: "attic.example", PID: 4242, Remote: true} }),
+		unnamed, asking, pausing,
 	}
 }
 
@@ -103,4 +110,24 @@ func numberedLines(from, to int) (lines []string) {
 		lines = append(lines, fmt.Sprintf("line %d.", i))
 	}
 	return lines
+}
+
+// sweep is programs without names: the first third done, two running, and the rest waiting.
+func sweep(n int) []engine.Status {
+	jobs := make([]engine.Status, n)
+	for i := range jobs {
+		job := programJob(engine.ID(i + 1))
+		job.Name, job.Line = "exec", fmt.Sprint("exec python3 train.py --model resnet --seed ", i+1)
+		switch {
+		case i < n/3:
+			job = inState(job, engine.Done, "")
+		case i >= n/3+2:
+			job = inState(job, engine.Waiting, "for a core")
+			job.Elapsed, job.EstimatedETA = 0, time.Minute
+		default:
+			job.EstimatedETA = 30 * time.Second
+		}
+		jobs[i] = job
+	}
+	return jobs
 }

@@ -17,8 +17,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/pflag"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/statusbar"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden views")
@@ -28,88 +32,113 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// A fakeSource records what it is told, and gives the news that the test sends.
-type fakeSource struct {
-	news chan newsMsg
+// A fakeManager records what it is told, and gives the updates that the test sends.
+type fakeManager struct {
+	updates chan updateMsg
+	logs    string // the folder of the stored logs, or "" for no store
 
 	mu         sync.Mutex
 	calls      []string
 	inspection engine.Inspection
 	history    []engine.Status
-	logs       map[engine.ID][]string
-	doubts     map[engine.ID]string
+	changed    map[engine.ID]bool // their environment has
+	notOwned   engine.ID
+	receipt    manager.Receipt
 }
 
-func (s *fakeSource) record(format string, args ...any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.calls = append(s.calls, fmt.Sprintf(format, args...))
-}
-
-func (s *fakeSource) Next(ctx context.Context) ([]engine.Event, error) {
-	select {
-	case news := <-s.news:
-		return news.events, news.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (s *fakeSource) Do(action engine.Action, ids ...engine.ID) { s.record("%s %v", action, ids) }
-func (s *fakeSource) Confirm(id engine.ID) string               { return s.doubts[id] }
-func (s *fakeSource) History() ([]engine.Status, error)         { return slices.Clone(s.history), nil }
-func (s *fakeSource) Log(id engine.ID) ([]string, error)        { return s.logs[id], nil }
-
-func (s *fakeSource) Inspect() engine.Inspection {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.inspection
-}
-
-func (s *fakeSource) setInspection(inspection engine.Inspection) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.inspection = inspection
-}
-
-// newID is the ID of any job that a fakeSource makes.
+// newID is the ID of any job that a fakeManager makes.
 const newID = 99
 
-func (s *fakeSource) Submit(line string) (engine.ID, error) {
-	if strings.HasSuffix(line, "1.5") {
-		return 0, errors.New("primes: 1.5 is not a whole number")
+func newFakeManager() *fakeManager {
+	return &fakeManager{
+		updates: make(chan updateMsg), receipt: manager.Receipt{IDs: []engine.ID{newID}},
+		inspection: engine.Inspection{Limits: engine.Limits{Cores: 2, Memory: 8e9}, Slots: []engine.ID{1, 2}},
 	}
-	s.record("submit %s", line)
-	return newID, nil
 }
 
-func (s *fakeSource) Again(id engine.ID) (engine.ID, error) {
-	s.record("again %d", id)
-	return newID, nil
+func (m *fakeManager) record(format string, args ...any) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.calls = append(m.calls, fmt.Sprintf(format, args...))
 }
 
-func (s *fakeSource) Complete(line string) []string {
-	lines := []string{"primes", "polyominoes", "primes 9 --every", "primes 9 --every-count", "extract pages/"}
-	return slices.DeleteFunc(lines, func(whole string) bool {
-		rest, found := strings.CutPrefix(whole, line)
-		return !found || strings.Contains(rest, " ")
-	})
+func (m *fakeManager) Watch(manager.Scope) manager.Watch { return m }
+func (m *fakeManager) Close()                            {}
+func (m *fakeManager) Owns(id engine.ID) bool            { return id != m.notOwned }
+func (m *fakeManager) Dir(engine.ID) string              { return m.logs }
+func (m *fakeManager) List(manager.Scope) ([]engine.Status, error) {
+	return slices.Clone(m.history), nil
 }
 
-func (s *fakeSource) Examples() []string {
-	return []string{"primes 1e12", "primes 15M --every 5M", "polyominoes 30"}
+func (m *fakeManager) OpenLog(id engine.ID) (*os.File, error) {
+	return os.Open(filepath.Join(m.logs, fmt.Sprint(id)))
 }
 
-func (s *fakeSource) Suspend() func() {
-	s.record("suspend")
-	return func() { s.record("resume") }
+func (m *fakeManager) Next(ctx context.Context) (manager.Update, error) {
+	select {
+	case msg := <-m.updates:
+		return msg.Update, msg.err
+	case <-ctx.Done():
+		return manager.Update{}, ctx.Err()
+	}
 }
 
-// A session runs a Model as Bubble Tea would, in a bubble of fake time.
+func (m *fakeManager) Do(request manager.Request) <-chan error {
+	answer := make(chan error, 1)
+	defer close(answer)
+	if i := slices.IndexFunc(request.IDs, func(id engine.ID) bool { return m.changed[id] }); i >= 0 && !request.AcceptEnv {
+		answer <- &manager.EnvError{ID: request.IDs[i], Missing: []string{"API_TOKEN"}}
+	} else {
+		m.record("%s %v", request.Action, request.IDs)
+	}
+	return answer
+}
+
+func (m *fakeManager) Submit(submission manager.Submission) (manager.Receipt, error) {
+	for _, spec := range submission.Specs {
+		verb := "submit"
+		if submission.Again {
+			verb = "again"
+		}
+		m.record("%s %s", verb, strings.TrimSpace(spec.Line+" "+spec.Dir))
+	}
+	return m.receipt, nil
+}
+
+func (m *fakeManager) Inspect() engine.Inspection {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.inspection
+}
+
+func (m *fakeManager) setInspection(inspection engine.Inspection) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.inspection = inspection
+}
+
+func testOptions() Options {
+	define := func(flags *pflag.FlagSet) jobline.Builder {
+		flags.String("every", "", "")
+		return func(input jobline.Input) (engine.Task, error) {
+			if slices.Contains(input.Args, "1.5") {
+				return nil, errors.New("primes: 1.5 is not a whole number")
+			}
+			return engine.TaskFunc(func(*engine.Worker) error { return nil }), nil
+		}
+	}
+	return Options{Name: "quern", Environ: []string{"TERM=xterm", "WT_SESSION=1"}, CanDetach: true, Catalogue: jobline.Catalogue{
+		{Name: "primes", Define: define, Examples: []string{"primes 1e12", "primes 15M --every 5M"}},
+		{Name: "polyominoes", Define: define, Examples: []string{"polyominoes 30", "polyominoes 1.5"}},
+		{Name: "exec", Define: define, Verbatim: true},
+	}}
+}
+
+// A session runs a Screen as Bubble Tea would, in a bubble of fake time.
 type session struct {
-	*fakeSource
+	*fakeManager
 	t       *testing.T
-	model   *Model
+	model   *Screen
 	inbox   chan tea.Msg
 	handled []tea.Msg // what commands have returned
 }
@@ -117,13 +146,16 @@ type session struct {
 // dashboard runs test on an 80x24 screen that lists jobs.
 func dashboard(t *testing.T, jobs []engine.Status, test func(*session)) {
 	t.Helper()
+	dashboardWith(t, testOptions(), jobs, test)
+}
+
+func dashboardWith(t *testing.T, options Options, jobs []engine.Status, test func(*session)) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		source := &fakeSource{news: make(chan newsMsg)}
-		source.inspection = engine.Inspection{Limits: engine.Limits{Cores: 2, Memory: 8e9}, Slots: []engine.ID{1, 2}}
-		ctx, cancel := context.WithCancel(t.Context())
-		s := &session{fakeSource: source, t: t, model: New(ctx, source), inbox: make(chan tea.Msg, 1024)}
-		defer time.Sleep(noticeTime) // until the last timer has fired
-		defer cancel()
+		fake := newFakeManager()
+		s := &session{fakeManager: fake, t: t, model: NewScreen(fake, options), inbox: make(chan tea.Msg, 1024)}
+		defer time.Sleep(statusbar.NoticeTime) // until the last timer has fired
+		defer s.model.Close()
 		s.run(s.model.Init())
 		s.resize(80, 24)
 		if jobs != nil {
@@ -157,6 +189,9 @@ func (s *session) send(msgs ...tea.Msg) {
 			for _, cmd := range batch {
 				s.run(cmd)
 			}
+			continue
+		}
+		if msg == nil {
 			continue
 		}
 		s.handled = append(s.handled, msg)
@@ -194,14 +229,29 @@ func (s *session) press(keys string) {
 }
 
 func (s *session) publish(events ...engine.Event) {
-	s.news <- newsMsg{events: events}
+	s.updates <- updateMsg{Update: manager.Update{Events: events}}
 	s.send()
 }
 
 func (s *session) report(jobs ...engine.Status) { s.publish(stateEvents(jobs)...) }
 
 func (s *session) log(job engine.Status, lines ...string) {
+	if s.logs != "" {
+		s.store(job.ID, lines...)
+	}
 	s.publish(engine.Event{Type: engine.Logged, Job: &job, Lines: lines}, engine.Event{Type: engine.Progressed, Job: &job})
+}
+
+// store appends to a job's log on disk, and gives the manager a store if it has none.
+func (s *session) store(id engine.ID, lines ...string) {
+	if s.logs == "" {
+		s.logs = s.t.TempDir()
+	}
+	path := filepath.Join(s.logs, fmt.Sprint(id))
+	earlier, _ := os.ReadFile(path)
+	if err := os.WriteFile(path, append(earlier, strings.Join(lines, "\n")+"\n"...), 0o600); err != nil {
+		s.t.Fatal(err)
+	}
 }
 
 func stateEvents(jobs []engine.Status) (events []engine.Event) {
@@ -238,11 +288,11 @@ func (s *session) hides(texts ...string) {
 	}
 }
 
-// did checks what the source has been told since the last check.
+// did checks what the manager has been told since the last check.
 func (s *session) did(want ...string) {
 	s.t.Helper()
 	if !slices.Equal(s.calls, want) {
-		s.t.Errorf("the source was told %q, want %q", s.calls, want)
+		s.t.Errorf("the manager was told %q, want %q", s.calls, want)
 	}
 	s.calls = nil
 }

@@ -1,69 +1,96 @@
 package tui
 
 import (
-	"fmt"
+	"slices"
 
-	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/joblist"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// maxCoreMarks is the most cores that get a mark each.
-const maxCoreMarks = 16
+const (
+	headerGap                    = 3
+	minOverallBar, maxOverallBar = 8, 40
+	// overallFigures is the room for the overall percentage and time left. It is fixed so that the bar keeps its length.
+	overallFigures = len(" 99% ~10:00 left")
+)
 
-func (m *Model) headerView(width int) paint.Text {
-	t := m.theme
-	left := t.Badge.Text(" quern ")
-	if m.history != nil {
+// headerView is the program's name, the progress of all live work, the number
+// of jobs in each state, and the use of the limits.
+func (d *Dashboard) headerView(width int) paint.Text {
+	t, summary := d.c.theme, d.c.set.Summary()
+	left := t.Badge.Text(" " + d.c.options.Name + " ").Cut(max(width/3, len(" quern ")))
+	if d.history != nil {
 		left = paint.Join(left, t.Strong.Text("  history"))
 	}
-	if filter := m.list().filter; filter != "" {
+	if filter := d.list().Filter(); filter != "" {
 		left = paint.Join(left, t.Accent.Text("  /"+filter).Cut(width/4))
 	}
 
 	var counts []paint.Text
-	for _, count := range m.tally.counts {
-		counts = append(counts, paint.Join(lookOf(t, count.state).ink.Text(format.Count(count.n)), t.Muted.Text(" "+string(count.state))))
+	for state, n := range summary.Counts.All {
+		counts = append(counts, paint.Join(joblist.LookOf(t, state).Ink.Text(format.Count(n)), t.Muted.Text(" "+string(state))))
 	}
-	// The first three counts matter more than the cores, and the cores more than the rest.
-	room, cores := width-left.Width()-2, m.coresView()
+	room, reserved := width-left.Width()-2, 0
+	if summary.Batch.Alive() > 0 && (summary.HasProgress || summary.Left > 0) && room >= 3*overallFigures {
+		reserved = minOverallBar + overallFigures + 2
+	}
+	right := fitCounts(t, counts, d.limitsView(), room-reserved)
+	if reserved > 0 {
+		// Steps of four keep the bar still when a count gains a digit.
+		bar := min(minOverallBar+(room-reserved-right.Width())/4*4, maxOverallBar)
+		left = paint.Join(left, paint.Space(2), overallView(t, summary, bar))
+	}
+	return paint.Spread(left, right, width)
+}
+
+// fitCounts drops what matters least until the rest fits: the counts after the
+// second, then the limits from the last, then the other counts.
+func fitCounts(t *paint.Theme, counts, limits []paint.Text, room int) paint.Text {
 	for {
-		right := paint.JoinWith(paint.Space(4), paint.JoinWith(t.Faint.Text(" · "), counts...), cores)
+		text := paint.JoinWith(paint.Space(headerGap), slices.Insert(slices.Clip(limits), 0, paint.JoinWith(t.Faint.Text(" · "), counts...))...)
 		switch {
-		case right.Width() <= room || right.Width() == 0:
-			return paint.Spread(left, right, width)
-		case cores.Width() > 0 && len(counts) <= 3:
-			cores = paint.Text{}
-		default:
+		case text.Width() <= room || text.Width() == 0:
+			return text
+		case len(counts) > 2 || len(limits) == 0:
 			counts = counts[:len(counts)-1]
+		default:
+			limits = limits[:len(limits)-1]
 		}
 	}
 }
 
-func (m *Model) coresView() paint.Text {
-	cores := m.inspection.Limits.Cores
-	if cores == 0 {
-		return paint.Text{}
-	}
-	return paint.Join(m.theme.Muted.Text("cores "), m.coreMeter(len(m.coreHolders()), cores))
-}
-
-// coreMeter is "▰▰▱▱ 2/4".
-func (m *Model) coreMeter(busy, cores int) paint.Text {
-	t, marks := m.theme, min(cores, maxCoreMarks)
-	busy = min(busy, cores)
-	lit := (busy*marks + cores - 1) / max(cores, 1)
-	return paint.Join(t.Busy.Repeat("▰", lit), t.Muted.Repeat("▱", marks-lit),
-		t.Muted.Text(fmt.Sprintf(" %d/%d", busy, cores)))
-}
-
-// coreHolders has a job for each core in use. A job that was just paused may
-// be seen with cores that it is about to give up, and no tick would correct that.
-func (m *Model) coreHolders() (holders []*job) {
-	for _, id := range m.inspection.Slots {
-		if j := m.byID[id]; j != nil && j.State == engine.Running {
-			holders = append(holders, j)
+func overallView(t *paint.Theme, summary jobs.Summary, barWidth int) paint.Text {
+	var bar, percent, left paint.Text
+	if summary.HasProgress {
+		tone := paint.Moving
+		if !summary.Moving() {
+			tone = paint.Held
 		}
+		bar, percent = t.Bar(min(summary.Progress, 0.999), barWidth, tone), t.Plain.Text(format.Count(summary.Percent())+"%")
 	}
-	return holders
+	if summary.Left > 0 {
+		text := format.Countdown(summary.Left)
+		if summary.Estimated {
+			text = "~" + text
+		}
+		left = paint.Join(t.Plain.Text(text), t.Muted.Text(" left"))
+	}
+	return paint.JoinWith(paint.Space(1), bar, percent, left)
+}
+
+// limitsView is the use of the cores, of each named limit, and of memory if any is set aside.
+func (d *Dashboard) limitsView() (limits []paint.Text) {
+	t, in := d.c.theme, d.inspector.last
+	if in.Limits.Cores > 0 {
+		limits = append(limits, paint.Join(t.Muted.Text("cores "), meter(t, len(d.inspector.coreHolders()), in.Limits.Cores)))
+	}
+	for _, limit := range in.Named {
+		limits = append(limits, paint.Join(t.Muted.Text(limit.Name+" "), meter(t, limit.Used, limit.Size)))
+	}
+	if in.Memory > 0 && in.Memory >= in.Limits.Memory/20 {
+		limits = append(limits, t.Muted.Text("memory "+format.Bytes(in.Memory)+"/"+format.Bytes(in.Limits.Memory)))
+	}
+	return limits
 }

@@ -4,35 +4,91 @@ import (
 	"charm.land/bubbles/v2/key"
 
 	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/tui/keymap"
 )
 
-const helpColumnWidth = 37
+type helpGroup struct {
+	title    string
+	bindings []key.Binding
+}
 
-func (m *Model) helpView(width int) paint.Block {
-	t, k := m.theme, &m.keys
-	group := func(title string, bindings ...key.Binding) paint.Block {
-		lines := []paint.Text{t.Strong.Text(title)}
-		for _, binding := range bindings {
-			lines = append(lines, paint.Join(t.Accent.Text(binding.Help().Key).Left(11), t.Plain.Text(binding.Help().Desc)))
-		}
-		return paint.Lines(lines...)
+func moveHelp(k *keymap.KeyMap) []key.Binding {
+	return []key.Binding{
+		keymap.Pair(k.Move.Down, k.Move.Up, "select; also arrows, mouse"),
+		keymap.Pair(k.Move.PageDown, k.Move.PageUp, "a page at a time"),
+		keymap.Pair(k.Move.First, k.Move.Last, "to the top, to the end"),
 	}
-	pair := func(a, b key.Binding, does string) key.Binding {
-		return key.NewBinding(key.WithHelp(a.Help().Key+" "+b.Help().Key, does))
-	}
-	left := paint.Sections(
-		group("Jobs", k.toggle, k.add, k.startAll, k.cancelAll),
-		group("The selected job", k.start, k.pause, k.cancel, k.again, pair(k.raise, k.lower, "priority"), k.copy, k.remove),
-		group("Leaving", pair(k.quit, k.interrupt, k.quit.Help().Desc), k.suspend),
+}
+
+// helpView lists the keys in force, in as many columns as fit.
+func helpView(t *paint.Theme, k *keymap.KeyMap, width int) paint.Block {
+	job, view, page, leave := &k.Job, &k.View, &k.Page, &k.Leave
+	left := helpColumn(t,
+		helpGroup{"Jobs", []key.Binding{job.Toggle, job.New, keymap.Pair(job.StartAll, job.CancelAll, "start all, cancel all")}},
+		helpGroup{"The selected job", []key.Binding{
+			job.Start, job.Pause, job.Cancel, keymap.Pair(job.Again, job.Edit, "run again; edit it first"),
+			keymap.Pair(job.Raise, job.Lower, "priority"), job.Copy, job.Attach, job.Delete,
+		}},
+		helpGroup{"Leaving", []key.Binding{keymap.Pair(leave.Quit, leave.Interrupt, leave.Quit.Help().Desc), leave.Detach, leave.Suspend}},
 	)
-	right := paint.Sections(
-		group("Moving", pair(k.down, k.up, "select; also click, wheel"), pair(k.pageDown, k.pageUp, "a page at a time"),
-			pair(k.first, k.last, "to the top, to the end")),
-		group("Views", k.open, k.filter, k.history, k.engine, k.help, k.back),
-		group("In a detail", k.follow, pair(k.nextMatch, k.previousMatch, "next, previous match"), pair(k.left, k.right, "scroll sideways")),
+	right := helpColumn(t,
+		helpGroup{"Moving", moveHelp(k)},
+		helpGroup{"Views", []key.Binding{view.Open, view.Filter, view.History, view.Engine, view.Help, view.Back}},
+		helpGroup{"In a detail", []key.Binding{
+			page.Follow, page.Output, keymap.Pair(page.NextMatch, page.PreviousMatch, "next, previous match"),
+			keymap.Pair(page.Left, page.Right, "scroll sideways"),
+		}},
 	)
-	if width < 2*helpColumnWidth {
+	column := left.Width() + 2
+	if width < column+right.Width() {
 		return paint.Sections(left, right)
 	}
-	return paint.Beside(left, helpColumnWidth, right)
+	return paint.Beside(left, min(width-right.Width(), column+6), right)
+}
+
+func helpColumn(t *paint.Theme, groups ...helpGroup) paint.Block {
+	keyWidth := 0
+	for _, group := range groups {
+		for _, binding := range group.bindings {
+			keyWidth = max(keyWidth, t.Plain.Text(binding.Help().Key).Width())
+		}
+	}
+	var blocks []paint.Block
+	for _, group := range groups {
+		lines := []paint.Text{t.Strong.Text(group.title)}
+		for _, binding := range group.bindings {
+			if help := binding.Help(); binding.Enabled() {
+				lines = append(lines, paint.Join(t.Accent.Text(help.Key).Left(keyWidth+2), t.Plain.Text(help.Desc)))
+			}
+		}
+		if len(lines) > 1 {
+			blocks = append(blocks, paint.Lines(lines...))
+		}
+	}
+	return paint.Sections(blocks...)
+}
+
+// hints are the keys most worth knowing just now, in a word each.
+func (d *Dashboard) hints() []key.Binding {
+	k, hint := d.c.keys, keymap.Hint
+	quit := hint(k.Leave.Quit, "quit")
+	switch {
+	case d.prompt != nil:
+		return d.prompt.Hints()
+	case d.page != nil:
+		return append(d.page.Hints(), k.View.Back, quit)
+	case d.expanded != nil:
+		return append(d.expanded.Hints(), hint(k.Job.Copy, "copy"), hint(k.Job.Pause, "pause"), k.View.Back, quit)
+	case d.history != nil:
+		return []key.Binding{
+			hint(k.View.Open, "detail"), hint(k.Job.Start, "continue"), hint(k.Job.Again, "again"), k.Job.Delete,
+			hint(k.View.Filter, "filter"), hint(k.Job.Edit, "edit"), k.View.Back, quit,
+		}
+	}
+	hints := []key.Binding{hint(k.Job.Toggle, "start/cancel"), hint(k.Job.New, "new"), hint(k.View.Open, "detail")}
+	if d.c.set.Counts().Alive() > 0 {
+		hints = append(hints, hint(k.Leave.Detach, "detach"))
+	}
+	return append(hints, hint(k.Job.Pause, "pause"), k.Job.Cancel, hint(k.View.History, "history"),
+		hint(k.View.Engine, "engine"), hint(k.View.Filter, "filter"), k.View.Help, quit)
 }

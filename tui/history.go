@@ -1,70 +1,80 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/joblist"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 )
 
-// A history is every stored job, as last read. Those that are also live keep moving.
+// A history lists every stored job, newest first, as last read. Those that are also live keep moving.
 type history struct {
-	list
-	read    bool
-	idWidth int
+	c       *controller
+	list    *joblist.Model
+	read    bool // at least once
+	reading bool
+	stale   bool
 }
 
 type historyMsg struct {
-	jobs []engine.Status
-	err  error
+	history *history
+	list    *joblist.Model
+	err     error
 }
 
-func (m *Model) toggleHistory() tea.Cmd {
-	m.closePager()
-	m.showEngine = false
-	if m.history != nil {
-		m.history = nil
+func newHistory(c *controller) *history {
+	h := &history{c: c, stale: true}
+	h.list = h.listOf(nil, "")
+	return h
+}
+
+// listOf is safe to call in a command, where the time that a long history takes holds up no key.
+func (h *history) listOf(stored []engine.Status, filter string) *joblist.Model {
+	set := jobs.NewSet(jobs.Options{Catalogue: h.c.options.Catalogue})
+	for i := range slices.Backward(stored) {
+		set.Apply(engine.Event{Type: engine.StateChanged, Job: &stored[i]})
+	}
+	list := joblist.New(set, filter, h.c.keys, h.c.theme)
+	list.Live = h.c.set
+	return list
+}
+
+func (h *history) settle() tea.Cmd {
+	if h.reading || !h.stale {
 		return nil
 	}
-	m.history = &history{}
-	return m.readHistory()
+	h.reading, h.stale = true, false
+	filter := h.list.Filter()
+	return h.c.async(func() tea.Msg {
+		stored, err := h.c.manager.List(manager.All)
+		return historyMsg{h, h.listOf(stored, filter), err}
+	})
 }
 
-func (m *Model) readHistory() tea.Cmd {
-	if m.history == nil {
-		return nil
-	}
-	return func() tea.Msg {
-		jobs, err := m.source.History()
-		return historyMsg{jobs, err}
-	}
-}
-
-func (m *Model) takeHistory(msg historyMsg) {
-	h := m.history
-	if h == nil {
-		return
-	}
-	if msg.err != nil {
-		m.complain(fmt.Errorf("reading the history: %w", msg.err))
-	}
-	listed := make(map[engine.ID]*job, len(h.all)) // they keep the selection and their logs
-	for _, j := range h.all {
-		listed[j.ID] = j
-	}
-	h.read, h.all = true, make([]*job, len(msg.jobs))
-	for i := range msg.jobs {
-		status := &msg.jobs[i]
-		j := m.byID[status.ID]
-		if j == nil {
-			j = cmp.Or(listed[status.ID], &job{})
-			j.Status = status
+func (h *history) update(msg tea.Msg) (cmd tea.Cmd) {
+	switch msg := msg.(type) {
+	case updateMsg:
+		h.stale = h.stale || msg.HistoryChanged || slices.ContainsFunc(msg.Events, func(event engine.Event) bool {
+			return event.Type == engine.Removed || event.Type == engine.StateChanged && h.list.Set().Get(event.Job.ID) == nil
+		})
+	case removedMsg:
+		h.stale = true
+	case historyMsg:
+		if msg.history != h {
+			return nil
 		}
-		h.all[i] = j
-		h.idWidth = max(h.idWidth, len(strconv.Itoa(int(status.ID))))
+		if msg.err != nil {
+			h.c.bar.Fail(fmt.Errorf("reading the history: %w", msg.err))
+		}
+		cmd = msg.list.TakeOver(h.list)
+		h.list, h.read, h.reading = msg.list, true, false
+	default:
+		cmd, _ = h.list.Update(msg)
 	}
-	h.refresh()
+	return cmd
 }

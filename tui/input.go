@@ -1,109 +1,172 @@
 package tui
 
 import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
 	"charm.land/bubbles/v2/key"
-	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/internal/jobs"
+	"github.com/quern-tui/quern/tui/internal/prompt"
 )
 
-// typing is what the one line of input is for.
-type typing int
-
-const (
-	typingNothing typing = iota
-	typingLine
-	typingFilter
-	typingSearch
-)
-
-const (
-	inputMargin = 10 // the columns of the screen that the input leaves to its surroundings
-	markerWidth = 2  // of what stands before it
-)
-
-// newInput uses the terminal's own cursor, which blinks without a timer.
-func newInput() textinput.Model {
-	input := textinput.New()
-	input.Prompt = ""
-	input.SetVirtualCursor(false)
-	input.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{Blink: true}})
-	input.KeyMap.Paste.Unbind()
-	input.Focus()
-	return input
-}
-
-func (m *Model) beginTyping(what typing, text string) {
-	m.typing = what
-	m.setInput(text)
-}
-
-func (m *Model) setInput(text string) {
-	m.input.SetValue(text)
-	m.input.CursorEnd()
-}
-
-func (m *Model) pressInInput(msg tea.KeyPressMsg) tea.Cmd {
-	switch k := &m.keys; {
-	case key.Matches(msg, k.back):
-		if m.typing == typingFilter {
-			m.list().setFilter("")
-		}
-		m.typing = typingNothing
-	case m.typing == typingLine:
-		return m.pressInPrompt(msg)
-	case key.Matches(msg, k.open):
-		was := m.typing
-		m.typing = typingNothing
-		if was == typingSearch {
-			m.search(m.input.Value())
-		}
-	case m.typing == typingFilter && key.Matches(msg, k.previous):
-		m.list().move(-1)
-	case m.typing == typingFilter && key.Matches(msg, k.next):
-		m.list().move(1)
+// press gives a key or a paste to the innermost component that takes it.
+func (d *Dashboard) press(msg tea.Msg) tea.Cmd {
+	press, isKey := msg.(tea.KeyPressMsg)
+	cmd, taken := d.c.bar.Update(msg)
+	switch {
+	case taken:
+	case isKey && key.Matches(press, d.c.keys.Leave.Interrupt):
+		return d.c.quit()
+	case d.prompt != nil:
+		return d.pressInPrompt(msg)
+	case d.page != nil:
+		cmd, taken = d.page.Update(msg)
+	case d.expanded != nil:
+		cmd, taken = d.expanded.Update(msg)
+	case isKey && d.showEngine && d.input() == nil && key.Matches(press, d.c.keys.View.Back):
+		d.showEngine, taken = false, true
 	default:
-		return m.edit(msg)
+		cmd, taken = d.list().Update(msg)
+	}
+	if taken || !isKey {
+		return cmd
+	}
+	return tea.Batch(cmd, d.pressAnywhere(press))
+}
+
+func (d *Dashboard) pressAnywhere(msg tea.KeyPressMsg) tea.Cmd {
+	target := d.target()
+	switch k := d.c.keys; {
+	case key.Matches(msg, k.Leave.Quit):
+		return d.c.quit()
+	case key.Matches(msg, k.Leave.Detach):
+		return emit(LeaveMsg{KeepRunning: true})
+	case key.Matches(msg, k.View.Back), key.Matches(msg, k.View.Open) && (d.page != nil || d.expanded != nil):
+		d.back()
+	case key.Matches(msg, k.View.Open) && d.showEngine:
+		d.openPage(enginePage, "engine")
+	case key.Matches(msg, k.View.Open) && target != nil:
+		d.expanded = d.detailOf(target)
+		d.expanded.Expand()
+	case key.Matches(msg, k.View.Help) && d.page != nil && d.page.kind == helpPage:
+		d.closePage()
+	case key.Matches(msg, k.View.Help):
+		d.openPage(helpPage, "keys")
+	case key.Matches(msg, k.View.History):
+		d.toggleHistory()
+	case key.Matches(msg, k.View.Engine):
+		d.showEngine = !d.showEngine || d.expanded != nil || d.page != nil && d.page.kind != enginePage
+		d.inspector.stale = true
+		d.leaveFullScreen()
+	case key.Matches(msg, k.Job.New):
+		d.openPrompt("", d.c.options.Origin.Dir)
+	case key.Matches(msg, k.Job.Edit) && target != nil && target.Line == "":
+		d.c.bar.Fail(errors.New(target.Label + " has no job line to edit"))
+	case key.Matches(msg, k.Job.Edit) && target != nil:
+		d.openPrompt(target.Line, target.Dir)
+	case key.Matches(msg, k.Job.Start) && d.history != nil && target != nil && target.State != engine.Done:
+		return tea.Batch(d.c.start(target), d.c.await(target.ID, true)) // follow it to the live jobs
+	default:
+		return d.c.act(msg, target)
 	}
 	return nil
 }
 
-// edit gives a key or a paste to the input. With no input open, a paste does nothing.
-func (m *Model) edit(msg tea.Msg) tea.Cmd {
-	if m.typing == typingNothing {
+// target is the job that keys act on, if there is one.
+func (d *Dashboard) target() *jobs.Job {
+	switch {
+	case d.page != nil:
 		return nil
+	case d.expanded != nil:
+		return d.expanded.Job()
 	}
-	before := m.input.Value()
-	m.input, _ = m.input.Update(msg) // with no cursor or clipboard of its own it has no commands
-	switch text := m.input.Value(); {
-	case text == before:
-	case m.typing == typingFilter:
-		m.list().setFilter(text)
-	case m.typing == typingLine:
-		return m.lineChanged()
-	}
-	return nil
+	return d.list().Selected()
 }
 
-// inputView is the input after a marker of one cell and a space.
-func (m *Model) inputView(marker string) paint.Text {
-	return paint.Join(m.theme.Title.Text(marker+" "), m.theme.Plain.Coloured(m.input.View()))
+// back closes the innermost view.
+func (d *Dashboard) back() {
+	switch {
+	case d.page != nil:
+		d.closePage()
+	case d.expanded != nil:
+		d.leaveFullScreen()
+	default:
+		d.history = nil
+	}
 }
 
-// cursor is where the terminal's cursor goes while something is being typed.
-func (m *Model) cursor(frame layout) *tea.Cursor {
-	if m.typing == typingNothing || m.question != nil || m.width == 0 || m.height == 0 {
-		return nil
+func (d *Dashboard) toggleHistory() {
+	d.leaveFullScreen()
+	if d.showEngine = false; d.history == nil {
+		d.history = newHistory(d.c)
+	} else {
+		d.history = nil
 	}
-	x, y := margin, m.height-1
-	if m.typing == typingLine {
-		y = frame.paneTop()
-		if frame.boxed() {
-			x, y = x+paint.BoxColumns/2, y+paint.BoxLines/2
+}
+
+// openPrompt begins a new job from a line, which will run in dir.
+func (d *Dashboard) openPrompt(line, dir string) {
+	d.leaveFullScreen()
+	catalogue, names := d.c.options.Catalogue, d.jobNames()
+	d.promptOf, d.promptDir = line, cmp.Or(dir, d.c.options.Origin.Dir)
+	d.prompt = prompt.New(prompt.Options{
+		Line: line, Examples: examples(catalogue, d.c.options.Origin),
+		Complete: func(line string) []string { return catalogue.Complete(line, names...) },
+	}, &d.c.keys.Input, d.c.theme)
+}
+
+// jobNames are the names of the latest jobs, which --after may mean.
+func (d *Dashboard) jobNames() (names []string) {
+	const latest = 200
+	set := d.c.set
+	for i := set.End() - min(set.End(), latest); i < set.End(); i++ {
+		if j := set.At(i); j != nil && !j.Suggested() && !strings.ContainsAny(j.Name, " '\"\\") {
+			names = append(names, j.Name)
 		}
 	}
-	cursor := m.input.Cursor()
-	cursor.X, cursor.Y = min(x+markerWidth+cursor.X, m.width-1), y
-	return cursor
+	return slices.Compact(names)
+}
+
+func (d *Dashboard) pressInPrompt(msg tea.Msg) tea.Cmd {
+	cmd, outcome := d.prompt.Update(msg)
+	switch asking, lines := d.prompt, d.prompt.Lines(); outcome {
+	case prompt.Abandoned:
+		d.prompt = nil
+	case prompt.Accepted:
+		return d.c.submit(submission{
+			lines: lines, dir: d.promptDir, again: lines[0] == d.promptOf, selects: true,
+			answer: func(err error) {
+				if asking.Refuse(err); err == nil {
+					d.prompt = nil
+				}
+			},
+		})
+	}
+	return cmd
+}
+
+// mouse scrolls the page, or else selects the job of a row or of a detail.
+func (d *Dashboard) mouse(msg tea.MouseMsg) (cmd tea.Cmd) {
+	click, isClick := msg.(tea.MouseClickMsg)
+	switch frame := d.layout(); {
+	case d.page != nil:
+		cmd, _ = d.page.Update(msg)
+	case d.expanded != nil:
+		cmd, _ = d.expanded.Update(msg)
+	case !isClick:
+		cmd, _ = d.list().Update(msg)
+	case click.Y < frame.paneTop():
+		click.Y -= frame.rowsTop()
+		cmd, _ = d.list().Update(click)
+	case click.Button == tea.MouseLeft && len(d.details) > 0:
+		if tile, found := frame.tileAt(click.X, click.Y); found {
+			cmd = d.list().Select(d.details[min(tile, len(d.details)-1)].Job())
+		}
+	}
+	return cmd
 }

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,76 +13,130 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-type inspectionMsg engine.Inspection
+const (
+	// inspectPeriod is the least time between two looks at the engine while jobs bring updates.
+	inspectPeriod = 250 * time.Millisecond
+	// maxCoreMarks is the most cores that get a mark each.
+	maxCoreMarks = 16
+)
 
-func (m *Model) inspect() tea.Msg { return inspectionMsg(m.source.Inspect()) }
-
-// inspectAgain keeps the engine pane's timers and machines up to date while no
-// running job brings news.
-func (m *Model) inspectAgain() tea.Cmd {
-	in := m.inspection
-	if !m.showEngine || m.inspecting || in.Running > 0 || len(in.Timers)+in.Writes+len(in.Machines) == 0 {
-		return nil
-	}
-	m.inspecting = true
-	return tea.Tick(time.Second, func(time.Time) tea.Msg { return m.inspect() })
+// An inspector follows the limits and their use, for the header and the engine pane.
+type inspector struct {
+	c       *controller
+	last    engine.Inspection
+	lastAt  time.Time
+	stale   bool
+	pending bool // a fresh inspection is on its way
 }
 
-func (m *Model) engineView(width int) paint.Block {
-	t, in := m.theme, m.inspection
+type inspectionMsg engine.Inspection
+
+func (m *inspector) update(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case updateMsg:
+		m.stale = true
+	case inspectionMsg:
+		m.last, m.lastAt, m.pending = engine.Inspection(msg), time.Now(), false
+	}
+}
+
+// settle looks again after a change. While the pane is open it also does so
+// each second, for as long as that has timers or machines to keep up to date.
+func (m *inspector) settle(paneOpen bool) tea.Cmd {
+	period := inspectPeriod
+	switch in := m.last; {
+	case m.pending:
+		return nil
+	case m.stale:
+	case paneOpen && len(in.Timers)+in.Writes+len(in.Machines) > 0:
+		period = time.Second
+	default:
+		return nil
+	}
+	m.pending, m.stale = true, false
+	inspect := m.c.async(func() tea.Msg { return inspectionMsg(m.c.manager.Inspect()) })
+	return tea.Tick(period-time.Since(m.lastAt), func(time.Time) tea.Msg { return inspect() })
+}
+
+// coreHolders has a job's ID for each core in use. The last look may have seen a
+// job with cores that it has since given up.
+func (m *inspector) coreHolders() []engine.ID {
+	return slices.DeleteFunc(slices.Clone(m.last.Slots), func(id engine.ID) bool {
+		j := m.c.set.Get(id)
+		return j != nil && j.State != engine.Running
+	})
+}
+
+func (m *inspector) label(id engine.ID) string {
+	if j := m.c.set.Get(id); j != nil {
+		return j.Label
+	}
+	return fmt.Sprint("job ", id)
+}
+
+// meter is "▰▰▱▱ 2/4".
+func meter(t *paint.Theme, used, size int) paint.Text {
+	marks := min(size, maxCoreMarks)
+	lit := min((used*marks+size-1)/max(size, 1), marks)
+	return paint.Join(t.Busy.Repeat("▰", lit), t.Muted.Repeat("▱", marks-lit), t.Muted.Text(fmt.Sprintf(" %d/%d", used, size)))
+}
+
+func (m *inspector) view(width int) paint.Block {
+	t, in := m.c.theme, m.last
 	alive := fmt.Sprintf("%d running · %d paused · %d waiting · %d being saved", in.Running, in.Paused, in.Waiting, in.Writes)
-	memory := format.Quantity(float64(in.Memory), "B") + " of " + format.Quantity(float64(in.Limits.Memory), "B") + " set aside"
-	facts := []fact{
-		{"alive", paint.Lines(t.Plain.Text(alive))},
-		{"memory", paint.Lines(t.Plain.Text(memory))},
-		{"loop lag", paint.Lines(t.Plain.Text(format.Duration(in.Lag)))},
+	memory := format.Bytes(in.Memory) + " of " + format.Bytes(in.Limits.Memory) + " set aside"
+	facts := []paint.Fact{
+		{Label: "alive", Lines: paint.Lines(t.Plain.Text(alive))},
+		{Label: "memory", Lines: paint.Lines(t.Plain.Text(memory))},
+		{Label: "loop lag", Lines: paint.Lines(t.Plain.Text(format.Duration(in.Lag)))},
 		{},
-		{"cores", m.holdersView(width)},
-		{},
-		{"timers", m.timersView()},
+		{Label: "cores", Lines: m.holdersView(width)},
 	}
+	for _, limit := range in.Named {
+		facts = append(facts, paint.Fact{Label: limit.Name, Lines: paint.Lines(meter(t, limit.Used, limit.Size))})
+	}
+	facts = append(facts, paint.Fact{}, paint.Fact{Label: "timers", Lines: m.timersView()})
 	if len(in.Machines) > 0 {
-		facts = append(facts, fact{}, fact{"machines", m.machinesView(width)})
+		facts = append(facts, paint.Fact{}, paint.Fact{Label: "machines", Lines: m.machinesView(width)})
 	}
-	return m.labelled(facts...)
+	return t.Facts(facts...)
 }
 
 // holdersView has a line for each job that holds cores, and one for the idle cores.
-func (m *Model) holdersView(width int) paint.Block {
-	t, holders, cores := m.theme, m.coreHolders(), m.inspection.Limits.Cores
+func (m *inspector) holdersView(width int) paint.Block {
+	t, holders, cores := m.c.theme, m.coreHolders(), m.last.Limits.Cores
 	marks := min(cores, maxCoreMarks)
 	line := func(ink paint.Ink, mark string, n int, who paint.Text) paint.Text {
 		return paint.Join(ink.Repeat(mark, min(n, marks)).Left(marks), t.Plain.Text(fmt.Sprintf(" %*d  ", len(format.Count(cores)), n)), who)
 	}
 	var lines []paint.Text
-	for _, j := range slices.Compact(slices.Clone(holders)) {
-		n := len(keep(holders, func(other *job) bool { return other == j }))
-		lines = append(lines, line(t.Busy, "▰", n, t.Plain.Text(j.Name).Cut(width/2)))
+	held := map[engine.ID]int{}
+	for _, id := range holders {
+		held[id]++
+	}
+	for _, id := range slices.Sorted(maps.Keys(held)) {
+		lines = append(lines, line(t.Busy, "▰", held[id], t.Plain.Text(m.label(id)).Cut(width/2)))
 	}
 	if idle := cores - len(holders); idle > 0 {
 		lines = append(lines, line(t.Muted, "▱", idle, t.Muted.Text("idle")))
 	}
 	// The holders change with every time slice: what is below must not jump.
-	return paint.Lines(lines...).Fit(max(len(lines), min(cores, m.inspection.Running+1)))
+	return paint.Lines(lines...).Fit(max(len(lines), min(cores, m.last.Running+1)))
 }
 
-func (m *Model) timersView() paint.Block {
-	t, timers := m.theme, m.inspection.Timers
+func (m *inspector) timersView() paint.Block {
+	t, timers := m.c.theme, m.last.Timers
 	if len(timers) == 0 {
 		return paint.Lines(t.Muted.Text("none"))
 	}
 	return paint.Lazy(len(timers), func(i int) paint.Text {
-		name := fmt.Sprint("job ", timers[i].Job)
-		if j := m.byID[timers[i].Job]; j != nil {
-			name = j.Name
-		}
-		return paint.Join(t.Plain.Text(format.Countdown(timers[i].In)).Left(9), t.Muted.Text(timers[i].Kind).Left(12), t.Plain.Text(name))
+		return paint.Join(t.Plain.Text(format.Countdown(timers[i].In)).Left(9), t.Muted.Text(timers[i].Kind).Left(12), t.Plain.Text(m.label(timers[i].Job)))
 	})
 }
 
 // machinesView sums up the cluster, and then has a line for each machine.
-func (m *Model) machinesView(width int) paint.Block {
-	t, machines := m.theme, m.inspection.Machines
+func (m *inspector) machinesView(width int) paint.Block {
+	t, machines := m.c.theme, m.last.Machines
 	var usable, cores, busy, nameWidth int
 	for _, machine := range machines {
 		nameWidth = max(nameWidth, t.Plain.Text(machine.Name).Width())
@@ -100,6 +155,6 @@ func (m *Model) machinesView(width int) paint.Block {
 		if machine.Rate > 0 {
 			rate = t.Muted.Text(format.Rate(machine.Rate, ""))
 		}
-		return paint.Join(name, paint.JoinWith(paint.Space(2), m.coreMeter(machine.Busy, machine.Cores), rate))
+		return paint.Join(name, paint.JoinWith(paint.Space(2), meter(t, machine.Busy, machine.Cores), rate))
 	}))
 }

@@ -9,6 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/statusbar"
 )
 
 func TestKeysInOneReadAllCountInOrder(t *testing.T) {
@@ -27,7 +29,7 @@ func TestKeysWaitForTheFirstJobsButNotForEver(t *testing.T) {
 	})
 	dashboard(t, nil, func(s *session) {
 		s.press("q")
-		s.pass(patience)
+		s.pass(awaitTimeout)
 		s.shows("type a job of your own")
 		if s.count(tea.Quit) != 1 {
 			t.Error("q was lost")
@@ -70,7 +72,7 @@ func TestOnlyLosingWorkAsksFirst(t *testing.T) {
 		s.press("j")
 		for keys, call := range map[string]string{"x": "cancel [2]", "2": "cancel [2]", "X": "cancel [1 2]", "d": "remove [2]"} {
 			s.press(keys)
-			s.shows("train?", "[y/N]")
+			s.shows("train", "any other key no")
 			s.press("n" + keys + "\r" + keys + esc)
 			s.did()
 			s.press(keys + "y")
@@ -91,7 +93,6 @@ func TestOnlyLosingWorkAsksFirst(t *testing.T) {
 
 func TestQuittingAsksOnlyIfItWouldStopAProgram(t *testing.T) {
 	detached := programJob(2)
-	detached.Elsewhere = 4242
 	for _, test := range []struct {
 		job   engine.Status
 		keys  string
@@ -109,6 +110,7 @@ func TestQuittingAsksOnlyIfItWouldStopAProgram(t *testing.T) {
 		{inState(programJob(1), engine.Done, ""), "q", 1},
 	} {
 		dashboard(t, []engine.Status{test.job}, func(s *session) {
+			s.notOwned = detached.ID
 			if s.press(test.keys); s.count(tea.Quit) != test.quits {
 				t.Errorf("%q quit %d times, want %d:\n%s", test.keys, s.count(tea.Quit), test.quits, s.screen())
 			}
@@ -116,18 +118,33 @@ func TestQuittingAsksOnlyIfItWouldStopAProgram(t *testing.T) {
 	}
 }
 
-func TestTheSourcesDoubtsAreAskedBeforeStarting(t *testing.T) {
-	dashboard(t, []engine.Status{plainJob(1, "a", engine.Ready), inState(programJob(2), engine.Interrupted, "")}, func(s *session) {
-		s.doubts = map[engine.ID]string{2: "PATH has changed. Start it anyway?"}
-		s.press("2")
-		s.shows("PATH has changed")
-		s.press("nS")
-		s.did("start [1]")
-		s.press("y")
-		s.did("start [2]")
+func TestLeavingTheJobsRunningIsAKeyAndAnAnswer(t *testing.T) {
+	for keys, keeps := range map[string]bool{"D": true, "qD": true, ctrlC + "D": true, "\rD": true, "qy": false, "qq": false} {
+		dashboard(t, []engine.Status{programJob(1)}, func(s *session) {
+			if s.press(keys); s.count(tea.Quit) != 1 || s.model.KeepRunning() != keeps {
+				t.Errorf("%q quit %d times, and keeps the jobs: %v", keys, s.count(tea.Quit), s.model.KeepRunning())
+			}
+		})
+	}
+	options := testOptions()
+	options.CanDetach = false
+	dashboardWith(t, options, []engine.Status{programJob(1)}, func(s *session) {
+		s.press("Dq")
+		s.hides("leave running")
+		if s.press("D"); s.count(tea.Quit) > 0 {
+			t.Error("it left jobs that cannot outlive it")
+		}
+	})
+}
 
-		s.doubts[1] = "Its input has changed. Start it anyway?"
-		s.press("1n1y")
+func TestAChangedEnvironmentIsAskedAbout(t *testing.T) {
+	dashboard(t, []engine.Status{plainJob(1, "a", engine.Interrupted), inState(programJob(2), engine.Interrupted, "")}, func(s *session) {
+		s.changed, s.notOwned = map[engine.ID]bool{1: true, 2: true}, 1
+		s.press("2")
+		s.shows("train began with API_TOKEN set")
+		s.press("n1")
+		s.did()
+		s.press("y")
 		s.did("start [1]")
 	})
 }
@@ -194,31 +211,40 @@ func TestCopySaysWhetherAResultIsPartial(t *testing.T) {
 		if s.count(tea.SetClipboard("455,052,511 primes through 1e10\ncount  455052511")) != 1 {
 			t.Errorf("the commands returned %#v", s.handled)
 		}
-		s.shows("Copied")
-		s.pass(noticeTime)
-		s.hides("Copied")
+		s.shows("Asked the terminal to copy")
+		s.pass(statusbar.NoticeTime)
+		s.hides("Asked the terminal to copy")
 	})
 }
 
-func TestSuspendFreezesTheJobsOnce(t *testing.T) {
+func TestSuspendingDoesNothingToTheJobs(t *testing.T) {
 	dashboard(t, []engine.Status{primesJob()}, func(s *session) {
 		s.press(ctrlZ + ctrlZ)
-		s.did("suspend")
-		s.send(resumedMsg{})
-		s.press(ctrlZ)
-		s.did("resume", "suspend")
+		s.did()
+		if len(s.handled) == 0 || !s.model.suspending {
+			t.Error("it does not suspend")
+		}
 	})
 }
 
-func TestSourcesErrorsAreShownUntilItCloses(t *testing.T) {
+func TestNoticesAndErrorsStayUntilAKeyAndAClosedManagerQuits(t *testing.T) {
 	dashboard(t, []engine.Status{primesJob()}, func(s *session) {
-		s.news <- newsMsg{err: errors.New("job 7 is damaged")}
+		lost := stateEvents([]engine.Status{inState(primesJob(), engine.Interrupted, "")})
+		s.updates <- updateMsg{Update: manager.Update{Events: lost, Notices: []string{"the queue has died"}}}
+		s.send()
+		s.pass(time.Hour)
+		s.shows("the queue has died", "interrupted")
+		s.press("s")
+		s.did("start [1]")
+		s.hides("the queue has died")
+
+		s.updates <- updateMsg{err: errors.New("job 7 is damaged")}
 		s.send()
 		s.pass(time.Hour)
 		s.shows("job 7 is damaged")
-		s.news <- newsMsg{err: engine.ErrClosed}
+		s.updates <- updateMsg{err: engine.ErrClosed}
 		if s.send(); s.count(tea.Quit) != 1 {
-			t.Error("the dashboard outlives its source")
+			t.Error("the dashboard outlives its manager")
 		}
 	})
 }
@@ -227,6 +253,7 @@ func TestNothingWakesAnIdleDashboard(t *testing.T) {
 	for _, keys := range []string{"", "e", "\r", "?", "npri", "/x", "h", "y"} {
 		dashboard(t, []engine.Status{inState(primesJob(), engine.Paused, "")}, func(s *session) {
 			s.press(keys)
+			s.pass(time.Minute)
 			s.pass(time.Minute)
 			s.handled = nil
 			if s.pass(time.Hour); len(s.handled) > 0 {
@@ -240,6 +267,7 @@ func TestEnginePaneCountsDownWithNothingRunning(t *testing.T) {
 	dashboard(t, []engine.Status{plainJob(1, "later", engine.Waiting)}, func(s *session) {
 		s.setInspection(engine.Inspection{Timers: []engine.Timer{{Job: 1, Kind: "delay", In: 9 * time.Second}}})
 		s.press("e")
+		s.pass(2 * inspectPeriod)
 		s.shows("0:09")
 		s.setInspection(engine.Inspection{Timers: []engine.Timer{{Job: 1, Kind: "delay", In: 8 * time.Second}}})
 		s.pass(time.Second)
@@ -281,11 +309,12 @@ func TestHistoryShowsDeletesAndRunsAgain(t *testing.T) {
 	dashboard(t, []engine.Status{shapesJob()}, func(s *session) {
 		stored := inState(programJob(12), engine.Done, "")
 		stored.Created = epoch().AddDate(0, 0, -3)
-		s.history = []engine.Status{stored, inState(shapesJob(), engine.Interrupted, ""), inState(primesJob(), engine.Cancelled, "")}
-		s.logs = map[engine.ID][]string{12: {"epoch 9 of 9"}}
+		s.history = []engine.Status{inState(primesJob(), engine.Cancelled, ""), inState(shapesJob(), engine.Interrupted, ""), stored}
+		s.store(12, "epoch 9 of 9")
 		s.press("h")
 		s.matchesGolden("history")
 
+		s.history = s.history[:2]
 		s.press("dy")
 		s.did("remove [12]")
 		s.hides("train")
@@ -294,12 +323,12 @@ func TestHistoryShowsDeletesAndRunsAgain(t *testing.T) {
 		s.did("start [1]")
 		s.report(primesJob())
 		s.hides("history\n", "history  ")
-		s.shows("› 2 ⣻ primes")
+		s.shows("› 2 #1 ⣻ primes")
 
 		s.press("h")
-		s.press("rx")
+		s.press("Grx")
 		s.report(plainJob(newID, "again", engine.Running))
-		s.did("again 12", "cancel [99]")
+		s.did("again primes 1e12", "cancel [99]")
 		if row := strings.Split(s.screen(), "\n")[4]; !strings.HasPrefix(row, " › 3") {
 			t.Errorf("the new job is not selected:\n%s", s.screen())
 		}
@@ -308,12 +337,13 @@ func TestHistoryShowsDeletesAndRunsAgain(t *testing.T) {
 
 func TestHistoryFollowsTheStoreAndKeepsItsSelection(t *testing.T) {
 	dashboard(t, nil, func(s *session) {
-		s.history = []engine.Status{plainJob(2, "middle", engine.Done), plainJob(1, "oldest", engine.Interrupted)}
-		s.pass(patience)
+		s.history = []engine.Status{plainJob(1, "oldest", engine.Interrupted), plainJob(2, "middle", engine.Done)}
+		s.pass(awaitTimeout)
 		s.press("h")
 		s.press("j")
-		s.history = []engine.Status{plainJob(3, "newest", engine.Done), s.history[0], plainJob(1, "oldest", engine.Done)}
-		s.publish()
-		s.shows("3 ✓ newest", "› 1 ✓ oldest")
+		s.history = []engine.Status{plainJob(1, "oldest", engine.Done), s.history[1], plainJob(3, "newest", engine.Done)}
+		s.updates <- updateMsg{Update: manager.Update{HistoryChanged: true}}
+		s.send()
+		s.shows("3 ✓ newest", "› #1 ✓ oldest")
 	})
 }

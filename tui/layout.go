@@ -20,36 +20,39 @@ const (
 type layout struct {
 	width                           int
 	header, gap, rows, pane, footer int
+	listRows                        int // the list's height, which it keeps while it is out of view
 	across, down                    int // the pane's tiles
 }
 
-func (m *Model) layout() layout {
-	l := layout{width: m.width, across: 1, down: 1}
-	if m.height >= 2 || m.question != nil || m.typing == typingFilter || m.typing == typingSearch {
+func (d *Dashboard) layout() layout {
+	l := layout{width: d.width, across: 1, down: 1}
+	if d.height >= 2 || d.c.bar.Asking() || d.input() != nil {
 		l.footer = 1
 	}
-	if m.height >= 3 {
+	if d.height >= 3 {
 		l.header = 1
 	}
-	if m.height >= roomyHeight {
+	if d.height >= roomyHeight {
 		l.gap = 1
 	}
-	body, jobs := max(m.height-l.header-2*l.gap-l.footer, 0), len(m.list().shown)
+	body, jobs := max(d.height-l.header-2*l.gap-l.footer, 0), d.list().Len()
 
 	l.rows = min(jobs, body)
 	if l.gap > 0 {
 		l.rows = min(jobs, body*11/20)
 	}
+	l.listRows = l.rows
 	switch {
-	case m.pager != nil && m.pager.job != nil && l.gap > 0:
+	case d.expanded != nil && d.page == nil && l.gap > 0:
 		l.rows = 1
-	case m.pager != nil:
+	case d.expanded != nil || d.page != nil:
 		l.rows = 0
-	case m.typing == typingLine || m.showEngine:
+	case d.prompt != nil || d.showEngine:
 		l.rows = min(l.rows, max(body-formHeight, 0))
+		l.listRows = l.rows
 	case jobs > 0 && body-l.rows < minPaneHeight:
 		return l
-	case jobs > 0 && !m.welcoming():
+	case jobs > 0 && !d.welcoming():
 		l.down = max(min((body-l.rows)/minTileHeight, maxTilesDown, jobs), 1)
 		l.across = max(min(l.paneWidth()/minTileWidth, (jobs+l.down-1)/l.down), 1)
 		l.down = min(l.down, (jobs+l.across-1)/l.across)
@@ -111,18 +114,4 @@ func (l layout) enclose(box paint.Box, content paint.Block, width int) paint.Blo
 		return box.Around(content, width)
 	}
 	return content
-}
-
-// detailed is the jobs whose details are on the screen: the selected one and,
-// where there is room, its neighbours.
-func (m *Model) detailed(frame layout) []*job {
-	switch {
-	case m.pager != nil && m.pager.job != nil:
-		return []*job{m.pager.job}
-	case m.pager != nil || m.typing == typingLine || m.showEngine || m.welcoming() || frame.pane == 0:
-		return nil
-	}
-	l, tiles := m.list(), frame.across*frame.down
-	first := max(min(l.cursor/tiles*tiles, len(l.shown)-tiles), 0)
-	return l.shown[first:min(first+tiles, len(l.shown))]
 }

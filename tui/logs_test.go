@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +17,8 @@ func TestLogIsFollowedUntilScrolled(t *testing.T) {
 	job := programJob(1)
 	job.Report.Tail = "unfinished"
 	dashboard(t, []engine.Status{job}, func(s *session) {
-		s.log(job, numberedLines(1, logtail.MaxLines)...)
+		s.store(1, "line 0.")
+		s.log(job, numberedLines(1, 5000)...)
 		s.shows("line 5000.", "unfinished")
 		s.press("\r")
 		s.log(job, "line 5001.")
@@ -46,17 +49,6 @@ func TestSearchFindsTextAcrossColoursAndGoesRound(t *testing.T) {
 	})
 }
 
-func TestLongLinesScrollSideways(t *testing.T) {
-	job := programJob(1)
-	dashboard(t, []engine.Status{job}, func(s *session) {
-		s.log(job, strings.Repeat("-", 100)+"the end")
-		s.press("\r")
-		s.hides("the end")
-		s.press(strings.Repeat(right, 20))
-		s.shows("-the end")
-	})
-}
-
 func TestLogColoursAreKeptAndEndWithTheirLine(t *testing.T) {
 	job := programJob(1)
 	dashboard(t, []engine.Status{job}, func(s *session) {
@@ -69,31 +61,47 @@ func TestLogColoursAreKeptAndEndWithTheirLine(t *testing.T) {
 	})
 }
 
-func TestStoredLogJoinsTheLiveOneWithoutRepeats(t *testing.T) {
-	job := programJob(2)
-	dashboard(t, []engine.Status{primesJob(), job}, func(s *session) {
-		s.log(job, numberedLines(4, 5)...)
-		s.logs = map[engine.ID][]string{2: numberedLines(1, 6)}
-		s.press("j")
-		s.log(job, numberedLines(6, 7)...)
-		if got := s.model.byID[2].log.Lines(); !slices.Equal(got, numberedLines(1, 7)) {
-			t.Errorf("the log is %q", got)
-		}
+func TestTheWholeLogIsReadFromTheStore(t *testing.T) {
+	job := programJob(1)
+	dashboard(t, nil, func(s *session) {
+		s.store(1, numberedLines(1, 100_000)...)
+		s.report(job)
+		s.shows("line 100000.")
+		s.log(job, "line 100001.")
+		s.shows("line 100000.", "line 100001.")
+		s.press("\r/line 2.\r")
+		s.shows("line 1.", "line 2.", "line 3.")
 	})
 }
 
-func TestEndedJobsOutOfViewGiveUpTheirLogs(t *testing.T) {
-	job := programJob(2)
-	dashboard(t, []engine.Status{primesJob(), job}, func(s *session) {
-		s.logs = map[engine.ID][]string{2: numberedLines(1, 500)}
-		s.log(job, s.logs[2]...)
+func TestALogThatIsNotStoredSaysWhatItHasLost(t *testing.T) {
+	job := programJob(1)
+	dashboard(t, []engine.Status{job}, func(s *session) {
+		s.log(job, numberedLines(1, logtail.MaxLines+7)...)
+		s.press("\r")
+		s.press("g")
+		s.shows("7 earlier lines were not kept", "line 8.")
+	})
+}
+
+func TestTheOutputFileCanBeRead(t *testing.T) {
+	job := primesJob()
+	job.Output = filepath.Join(t.TempDir(), "primes.txt")
+	for path, text := range map[string]string{job.Output: "the old file", job.Output + ".partial": "so far"} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	dashboard(t, []engine.Status{job}, func(s *session) {
+		s.press("\r")
+		s.shows("so far", "primes.txt")
+		s.press("o")
+		s.hides("so far")
+		if err := os.Rename(job.Output+".partial", job.Output); err != nil {
+			t.Fatal(err)
+		}
 		s.report(inState(job, engine.Done, ""))
-		if kept := len(s.model.byID[2].log.Lines()); kept != shelvedLines {
-			t.Errorf("%d lines are kept", kept)
-		}
-		s.press("j")
-		if got := s.model.byID[2].log.Lines(); !slices.Equal(got, s.logs[2]) {
-			t.Errorf("%d lines came back", len(got))
-		}
+		s.press("o")
+		s.shows("so far")
 	})
 }

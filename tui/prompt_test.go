@@ -3,6 +3,8 @@ package tui
 import (
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
+
 	"github.com/quern-tui/quern/engine"
 )
 
@@ -27,29 +29,10 @@ func TestARefusedLineStaysToBeMended(t *testing.T) {
 	})
 }
 
-func TestTabFillsInWhatIsSharedAndThenCycles(t *testing.T) {
-	dashboard(t, []engine.Status{primesJob()}, func(s *session) {
-		s.press("nprimes 9 -")
-		s.shows("completions", "--every-count")
-		for _, want := range []string{"primes 9 --every", "primes 9 --every", "primes 9 --every-count", "primes 9 --every"} {
-			if s.press("\t"); s.model.input.Value() != want {
-				t.Fatalf("the line is %q, want %q", s.model.input.Value(), want)
-			}
-		}
-	})
-}
-
-func TestTabLeavesAFolderOpen(t *testing.T) {
-	dashboard(t, []engine.Status{primesJob()}, func(s *session) {
-		s.press("nextract p\ta\r")
-		s.did("submit extract pages/a")
-	})
-}
-
 func TestArrowsChooseAnExample(t *testing.T) {
 	dashboard(t, []engine.Status{primesJob()}, func(s *session) {
 		s.press("n" + up + down + down + "\r")
-		s.did("submit primes 15M --every 5M")
+		s.did("submit polyominoes 30")
 	})
 }
 
@@ -64,5 +47,48 @@ func TestCursorIsAtTheEndOfTheText(t *testing.T) {
 				t.Error("it outlives the input")
 			}
 		}
+	})
+}
+
+func TestPastedLinesAreJobsOfTheirOwn(t *testing.T) {
+	dashboard(t, []engine.Status{primesJob()}, func(s *session) {
+		s.press("n")
+		s.send(tea.PasteMsg{Content: "primes 7\r\nprimes 1.5"})
+		s.shows("2 new jobs", "› primes 7", "› primes 1.5")
+		s.press("\r")
+		s.shows("line 2: primes: 1.5")
+		s.did()
+		s.press("e3\r")
+		s.did("submit primes 7", "submit primes 1.5e3")
+	})
+}
+
+func TestEditBeginsWithTheSelectedLineInItsFolder(t *testing.T) {
+	job := primesJob()
+	job.Dir = "/data"
+	dashboard(t, []engine.Status{job}, func(s *session) {
+		s.press("R")
+		s.shows("› primes 1e12", "in /data")
+		s.press("\x7f3\r")
+		s.did("submit primes 1e13 /data")
+	})
+}
+
+func TestReadyLinesComeAfterTheUsersJobsAndHaveNoIDUntilTheyStart(t *testing.T) {
+	options := testOptions()
+	options.Ready = []string{"primes 1e12", "polyominoes 30"}
+	dashboardWith(t, options, nil, func(s *session) {
+		s.press("21") // before the first frame
+		s.publish()
+		s.did("submit polyominoes 30")
+		started := shapesJob()
+		started.ID = newID
+		s.report(started)
+		s.did("submit primes 1e12")
+		s.shows("› 1     ○ primes 1e12", "2 #99 ⣟ polyominoes 30")
+	})
+	dashboardWith(t, options, []engine.Status{programJob(7), inState(primesJob(), engine.Interrupted, "")}, func(s *session) {
+		s.shows("1 #7 ⣻ train", "2 #1 ◆ primes 1e12", "3    ○ polyominoes 30")
+		s.hides("○ primes")
 	})
 }

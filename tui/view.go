@@ -1,109 +1,124 @@
 package tui
 
 import (
-	"fmt"
-
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// View draws the dashboard.
-func (m *Model) View() tea.View {
-	frame := m.layout()
-	view := tea.NewView(m.screen(frame).Render(m.width))
-	view.AltScreen = true
-	view.MouseMode = tea.MouseModeCellMotion
-	view.Cursor = m.cursor(frame)
-	view.WindowTitle, view.ProgressBar = m.tally.windowTitle(), m.tally.progressBar()
-	return view
-}
-
-func (m *Model) screen(frame layout) paint.Block {
+// View draws exactly as many lines as the dashboard is high.
+func (d *Dashboard) View() string {
+	frame, t := d.layout(), d.c.theme
 	width := frame.paneWidth()
-	above := paint.Stack(
-		paint.Lines(m.headerView(width)).Fit(frame.rowsTop()),
-		m.rowsView(frame.rows, width),
-		paint.Lines(m.scrollMark(frame.rows, width)),
-	).Fit(frame.paneTop())
-	footer := m.footerView(width).Head(max(m.height/2, frame.footer))
-	if frame.footer == 0 {
-		footer = paint.Block{}
-	}
-	screen := paint.Stack(paint.Stack(above, m.paneView(frame)).Fit(m.height-footer.Height()), footer)
-	return screen.Map(func(line paint.Text) paint.Text { return paint.Join(paint.Space(margin), line) })
-}
-
-// scrollMark says which rows are in view, if some are not.
-func (m *Model) scrollMark(rows, width int) paint.Text {
-	l := m.list()
-	if m.pager != nil || len(l.shown) <= rows {
-		return paint.Text{}
-	}
-	return m.theme.Muted.Text(span(l.top, rows, len(l.shown))).Right(width)
-}
-
-// span is "11-20 of 1,000" for n lines from top.
-func span(top, n, total int) string {
-	return fmt.Sprintf("%s-%s of %s", format.Count(top+1), format.Count(top+n), format.Count(total))
-}
-
-func (m *Model) titledBox(title string) paint.Box {
-	return paint.Box{Border: m.theme.Accent, Title: m.theme.Title.Text(title)}
-}
-
-func (m *Model) paneView(frame layout) paint.Block {
-	t := m.theme
-	width, height := frame.inside()
+	var rows paint.Block
 	switch {
-	case frame.pane == 0:
-		return paint.Block{}
-	case m.pager != nil:
-		return m.pagerView(frame)
-	case m.typing == typingLine:
-		return frame.enclose(m.titledBox("new job"), m.promptView(width, height).Fit(height), frame.paneWidth())
-	case m.showEngine:
-		box, content := m.titledBox("engine"), m.engineView(width)
-		if content.Height() > height {
-			box.Foot = t.Muted.Text("enter for the rest")
+	case d.page != nil:
+	case d.expanded != nil:
+		rows = paint.Lines(d.list().Row(d.expanded.Job())).Head(frame.rows)
+	case frame.rows > 0:
+		rows = paint.Stack(d.list().View(), paint.Lines(t.Muted.Text(d.list().Position()).Right(width)))
+	}
+	above := paint.Stack(paint.Lines(d.headerView(width)).Fit(frame.rowsTop()), rows).Fit(frame.paneTop())
+	var footer paint.Block
+	if frame.footer > 0 {
+		footer = d.footerView(width).Head(min(max(d.height/2, 1), d.height))
+	}
+	screen := paint.Stack(paint.Stack(above, d.paneView(frame)).Fit(d.height-footer.Height()), footer)
+	return t.Render(screen.Map(func(line paint.Text) paint.Text { return paint.Join(paint.Space(margin), line) }), d.width)
+}
+
+// Cursor is where the terminal's cursor belongs, from the dashboard's top left
+// corner. It is nil unless something is being typed. Call it after View.
+func (d *Dashboard) Cursor() *tea.Cursor {
+	switch frame := d.layout(); {
+	case d.c.bar.Asking():
+	case d.prompt != nil:
+		x, y := margin, frame.paneTop()
+		if frame.boxed() {
+			x, y = x+paint.BoxColumns/2, y+paint.BoxLines/2
 		}
-		return frame.enclose(box, content.Fit(height), frame.paneWidth())
-	case len(m.jobs.all) == 0 && m.backlog.waiting:
-		return paint.Block{}
-	case m.welcoming():
-		return m.welcomeView(frame.paneWidth(), frame.pane)
-	case len(m.list().shown) == 0:
-		return paint.Lines(t.Muted.Text(m.whyEmpty())).Centre(frame.paneWidth()).Middle(frame.pane)
-	default:
-		return m.tilesView(frame)
+		_, height := frame.inside()
+		return within(d.prompt.Cursor(x, y, height), d.width, d.height)
+	case d.input() != nil:
+		return within(d.input().Cursor(margin, d.height-1), d.width, d.height)
 	}
+	return nil
 }
 
-func (m *Model) whyEmpty() string {
+// footerView is one line, unless a question or an error needs more.
+func (d *Dashboard) footerView(width int) paint.Block {
+	if input := d.input(); input != nil && !d.c.bar.Asking() {
+		input.SetWidth(width)
+		return paint.Lines(input.View(d.c.theme))
+	}
+	return d.c.bar.View(d.hints(), width)
+}
+
+func (d *Dashboard) paneView(frame layout) paint.Block {
+	t := d.c.theme
+	width, height := frame.inside()
+	boxed := func(title, corner, foot string, content paint.Block) paint.Block {
+		box := paint.Box{Border: t.Accent, Title: t.Title.Text(title), Corner: t.Muted.Text(corner), Foot: t.Muted.Text(foot)}
+		return frame.enclose(box, content.Fit(height), frame.paneWidth())
+	}
 	switch {
-	case m.history != nil && !m.history.read:
+	case frame.pane == 0 || !d.c.opened:
+		return paint.Block{}
+	case d.page != nil:
+		return boxed(d.page.title, "", d.page.Position(), d.page.View())
+	case d.expanded != nil:
+		return frame.enclose(d.expanded.Box(true), d.expanded.View(width, height).Fit(height), frame.paneWidth())
+	case d.prompt != nil:
+		var elsewhere string
+		if d.promptDir != d.c.options.Origin.Dir {
+			elsewhere = "in " + d.promptDir
+		}
+		return boxed(d.prompt.Title(), elsewhere, "", d.prompt.View(width, height))
+	case d.showEngine:
+		content, more := d.inspector.view(width), ""
+		if content.Height() > height {
+			more = d.c.keys.View.Open.Help().Key + " for the rest"
+		}
+		return boxed("engine", "", more, content)
+	case d.welcoming():
+		return d.welcomeView(frame.paneWidth(), frame.pane)
+	case len(d.details) == 0:
+		return paint.Lines(t.Muted.Text(d.whyEmpty())).Centre(frame.paneWidth()).Middle(frame.pane)
+	}
+	return d.tilesView(frame)
+}
+
+func (d *Dashboard) whyEmpty() string {
+	switch {
+	case d.history != nil && !d.history.read:
 		return "Reading the history…"
-	case m.list().filter != "":
+	case d.list().Filter() != "":
 		return "No job matches the filter."
 	default:
 		return "No job is stored yet."
 	}
 }
 
-func (m *Model) tilesView(frame layout) paint.Block {
-	jobs := m.detailed(frame)
+// tilesView draws the details side by side.
+func (d *Dashboard) tilesView(frame layout) paint.Block {
 	lines := make([]paint.Block, frame.down)
-	for i, j := range jobs {
+	for i, shown := range d.details {
 		width, height := frame.tile(i)
 		first, _ := frame.tile(0)
 		column := i % frame.across * (first + margin)
-		if i == len(jobs)-1 { // it may have its line to itself
+		if i == len(d.details)-1 { // it may have its line to itself
 			width = frame.paneWidth() - column
 		}
 		innerWidth, innerHeight := frame.within(width, height)
-		box := m.detailBox(j, len(jobs) > 1 && j == m.list().selected())
-		tile := frame.enclose(box, m.detail(j, innerWidth, innerHeight).Fit(innerHeight), width)
+		var content paint.Block
+		if j := shown.Job(); j.State == engine.Ready {
+			content = paint.Lines(d.invitation(j)).Centre(innerWidth).Middle(innerHeight)
+		} else {
+			content = shown.View(innerWidth, innerHeight)
+		}
+		box := shown.Box(len(d.details) > 1 && shown.Job() == d.list().Selected())
+		tile := frame.enclose(box, content.Fit(innerHeight), width)
 		if line := &lines[i/frame.across]; i%frame.across == 0 {
 			*line = tile
 		} else {

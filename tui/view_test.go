@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
 )
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
@@ -28,13 +29,14 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 		width, height int
 		keys          string
 	}{
-		"ready":       {[]engine.Status{plainJob(1, "primes", engine.Ready), plainJob(2, "polyominoes", engine.Ready)}, 80, 24, ""},
+		"ready":       {[]engine.Status{}, 80, 24, ""},
 		"primes":      {both, 80, 24, ""},
 		"shapes":      {both, 80, 24, "j"},
 		"full-screen": {both, 80, 24, "j\r"},
 		"large":       {everyState(), 200, 60, ""},
 		"states":      {everyState(), 80, 30, "G"},
 		"thousand":    {manyJobs(1000), 80, 24, "G"},
+		"sweep":       {sweep(60), 80, 24, ""},
 		"narrow":      {everyState(), 44, 13, ""},
 		"tiny":        {both, 20, 3, "j"},
 		"help":        {both, 80, 24, "?"},
@@ -43,7 +45,11 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 		"preview":     {[]engine.Status{novel}, 80, 16, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dashboard(t, view.jobs, func(s *session) {
+			options := testOptions()
+			if len(view.jobs) == 0 {
+				options.Ready = []string{"primes 1e12", "polyominoes 30"}
+			}
+			dashboardWith(t, options, view.jobs, func(s *session) {
 				s.resize(view.width, view.height)
 				s.press(view.keys)
 				s.matchesGolden(name)
@@ -54,19 +60,23 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 
 func TestEnginePaneShowsCoresTimersAndMachines(t *testing.T) {
 	dashboard(t, []engine.Status{primesJob(), shapesJob()}, func(s *session) {
-		s.inspection = engine.Inspection{
+		s.setInspection(engine.Inspection{
 			Limits: engine.Limits{Cores: 4, Memory: 8e9}, Slots: []engine.ID{1, 1, 2}, Memory: 120e6,
 			Running: 2, Writes: 1, Lag: 14 * time.Microsecond,
 			Timers: []engine.Timer{{Job: 2, Kind: "checkpoint", In: 1500 * time.Millisecond}},
 			Machines: []engine.Machine{
 				{Name: "attic", Cores: 8, Busy: 6, Rate: 4.1e10}, {Name: "cellar\x1b[2J", Cores: 4, Problem: "lost"},
 			},
-		}
+			Named: []engine.NamedLimit{{Name: "gpu", Used: 1, Size: 2}},
+		})
 		s.press("e")
+		s.pass(inspectPeriod)
+		s.pass(inspectPeriod)
 		s.matchesGolden("engine")
 
-		s.inspection.Machines = append(make([]engine.Machine, 300), engine.Machine{Name: "the last", Cores: 1})
+		s.setInspection(engine.Inspection{Machines: append(make([]engine.Machine, 300), engine.Machine{Name: "the last", Cores: 1})})
 		s.report(primesJob())
+		s.pass(time.Second)
 		s.shows("enter for the rest")
 		s.press("\rG")
 		s.shows("the last")
@@ -103,11 +113,11 @@ func TestMilestonesListsAreWholeOnTheFullScreen(t *testing.T) {
 }
 
 func TestEveryScreenFitsEverySize(t *testing.T) {
-	jobs := append(everyState(), programJob(14), plainJob(15, strings.Repeat("長い名前🚀", 30), engine.Ready))
+	jobs := append(everyState(), programJob(17), plainJob(18, strings.Repeat("長い名前🚀", 30), engine.Ready))
 	for _, keys := range []string{"", "j", "G", "j\r", "Gk\r/e\r" + right, "?", "e", "e\r", "nprimes 1.5\r", "/p", "h", "d"} {
 		dashboard(t, jobs, func(s *session) {
 			s.history = jobs
-			s.log(programJob(14), strings.Repeat("\x1b[31m幅\tred", 100))
+			s.log(programJob(17), strings.Repeat("\x1b[31m幅\tred", 100))
 			s.press(keys)
 			before := s.screen()
 			for _, width := range []int{0, 1, 2, 5, 11, 20, 33, 47, 61, 80, 159, 300} {
@@ -235,20 +245,6 @@ func TestSixteenColoursAreTheTerminalsOwn(t *testing.T) {
 	})
 }
 
-func TestProgressLineFitsItsWidth(t *testing.T) {
-	job := primesJob()
-	if got, want := ansi.Strip(ProgressLine(&job, 60)), "⣻ primes  ━━━━━━━━━━━─────────────  47.2%     22 G/s    0:24"; got != want {
-		t.Errorf("got  %q\nwant %q", got, want)
-	}
-	for _, job := range everyState() {
-		for width := range 130 {
-			if line := ProgressLine(&job, width); ansi.StringWidth(line) > width {
-				t.Fatalf("%q is wider than %d", line, width)
-			}
-		}
-	}
-}
-
 func BenchmarkFrame(b *testing.B) {
 	for _, screen := range []struct {
 		name          string
@@ -259,14 +255,20 @@ func BenchmarkFrame(b *testing.B) {
 		{"shapes/80x24", []engine.Status{shapesJob(), primesJob()}, 80, 24},
 		{"1000/80x24", manyJobs(1000), 80, 24},
 		{"1000/200x60", manyJobs(1000), 200, 60},
+		{"100000/80x24", sweep(100_000), 80, 24},
 	} {
 		b.Run(screen.name, func(b *testing.B) {
-			m := New(b.Context(), &fakeSource{})
+			m := NewScreen(newFakeManager(), testOptions())
 			m.Update(tea.WindowSizeMsg{Width: screen.width, Height: screen.height})
 			events := stateEvents(screen.jobs)
+			update := func(events []engine.Event) {
+				m.Update(addressedMsg{m.dashboard.c, updateMsg{Update: manager.Update{Events: events}}})
+			}
+			update(events)
 			b.ReportAllocs()
 			for b.Loop() {
-				m.Update(newsMsg{events: events})
+				update(events[:2])
+				m.Update(tea.KeyPressMsg{Code: tea.KeyDown})
 				m.View()
 			}
 		})
@@ -276,7 +278,7 @@ func BenchmarkFrame(b *testing.B) {
 func TestARowSaysSomethingAndADetailSaysItOnce(t *testing.T) {
 	done, timedOut := inState(programJob(1), engine.Done, ""), inState(primesJob(), engine.Cancelled, "timed out after 2s")
 	done.Report.Summary = "try 2"
-	timedOut.ID, timedOut.Elsewhere = 2, 4242
+	timedOut.ID = 2
 	idle := plainJob(3, "later", engine.Interrupted)
 	idle.Line = "later: primes 7"
 	dashboard(t, []engine.Status{done, timedOut, idle}, func(s *session) {

@@ -1,9 +1,11 @@
 package tui
 
 import (
-	"strconv"
+	"cmp"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/internal/joblist"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
@@ -11,41 +13,43 @@ import (
 const maxInvitations = 3
 
 // welcoming reports whether there is nothing yet to show in detail.
-func (m *Model) welcoming() bool {
-	return m.history == nil && m.jobs.filter == "" && len(m.jobs.all) <= maxInvitations &&
-		len(keep(m.jobs.all, func(j *job) bool { return j.State != engine.Ready })) == 0
+func (d *Dashboard) welcoming() bool {
+	set := d.c.set
+	return d.history == nil && d.c.list.Filter() == "" && set.Len() <= maxInvitations && set.Counts().Of(engine.Ready) == set.Len()
 }
 
-// welcomeView is quern's name, in polyominoes, over the keys that get work going.
-func (m *Model) welcomeView(width, height int) paint.Block {
+// welcomeView is the program's name over the keys that get work going.
+func (d *Dashboard) welcomeView(width, height int) paint.Block {
+	t := d.c.theme
 	var lines []paint.Text
-	for _, j := range m.jobs.all {
-		lines = append(lines, m.invitation(j))
+	for j := range d.c.list.All() {
+		lines = append(lines, d.invitation(j))
 	}
-	keys := paint.Lines(append(lines, m.keyToPress(m.keys.add.Help().Key, "type a job of your own"))...)
-	letters := []string{
-		"####/#..#/#..#/#..#/####/...#/...#",
-		"#..#/#..#/#..#/#..#/####/..../....",
-		"####/#..#/####/#.../####/..../....",
-		"####/#..#/#.../#.../#.../..../....",
-		"####/#..#/#..#/#..#/#..#/..../....",
+	if add := d.c.keys.Job.New; add.Enabled() {
+		lines = append(lines, keyToPress(t, add.Help().Key, "type a job of your own"))
 	}
+	if len(lines) == 0 {
+		lines = append(lines, t.Muted.Text("There are no jobs yet."))
+	}
+	keys := paint.Lines(lines...)
 	var name paint.Block
-	if width >= 50 && height >= keys.Height()+8 {
-		name = m.theme.Shapes(letters, width, 7)
+	if d.c.options.Name == "quern" && width >= 50 && height >= keys.Height()+8 {
+		name = t.Shapes([]string{ // in polyominoes
+			"####/#..#/#..#/#..#/####/...#/...#",
+			"#..#/#..#/#..#/#..#/####/..../....",
+			"####/#..#/####/#.../####/..../....",
+			"####/#..#/#.../#.../#.../..../....",
+			"####/#..#/#..#/#..#/#..#/..../....",
+		}, width, 7)
 	}
 	return paint.Sections(name.Centre(width), keys.Centre(width)).Middle(height)
 }
 
 // invitation says how to start a ready job.
-func (m *Model) invitation(j *job) paint.Text {
-	press := m.keys.start.Help().Key
-	if j.key > 0 {
-		press = strconv.Itoa(j.key)
-	}
-	return m.keyToPress(press, "start "+j.title())
+func (d *Dashboard) invitation(j *jobs.Job) paint.Text {
+	return keyToPress(d.c.theme, cmp.Or(joblist.KeyLabel(d.c.keys, j), d.c.keys.Job.Start.Help().Key), "start "+j.Title())
 }
 
-func (m *Model) keyToPress(key, does string) paint.Text {
-	return paint.Join(m.theme.Muted.Text("press "), m.theme.Title.Text(key), m.theme.Muted.Text(" to "), m.theme.Plain.Text(does))
+func keyToPress(t *paint.Theme, key, does string) paint.Text {
+	return paint.Join(t.Muted.Text("press "), t.Title.Text(key), t.Muted.Text(" to "), t.Plain.Text(does))
 }

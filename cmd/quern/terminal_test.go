@@ -193,6 +193,7 @@ func TestTheProgressLineNeverMixesWithTheOutput(t *testing.T) {
 	for _, command := range []string{"rig gate open", "rig gate open | cat"} {
 		t.Run(command, func(t *testing.T) {
 			u := newUser(t, rigPath)
+			u.env = []string{"WT_SESSION=1"} // a terminal that has a progress indicator
 			w := u.openWith(u.shell(command)).showsRow("gate", "%")
 			u.write("open", "")
 			lines := strings.Split(w.exits(0).Screen(), "\n")

@@ -28,6 +28,9 @@ type Kind struct {
 	Summary, Help string
 	// Examples are whole job lines, the most typical first.
 	Examples []string
+	// Samples are lines that run as they stand, in any folder, for the dashboard's
+	// prompt to offer. Without any, it offers the Examples that parse.
+	Samples []string
 
 	// Define adds the kind's own flags to a new set. The Builder is called at
 	// most once, when they are parsed.

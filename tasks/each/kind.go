@@ -34,6 +34,7 @@ func Kind() jobline.Kind {
 			"each extract {} --output {.}.txt ::: *.html",
 			"each --csv runs.csv './sim --mass {mass} > out/{#}.txt'",
 		},
+		Samples:     []string{"each sleep ::: {1..8}"},
 		Define:      define,
 		Verbatim:    true,
 		Files:       true,

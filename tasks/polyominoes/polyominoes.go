@@ -45,6 +45,7 @@ func Kind() jobline.Kind {
 			"polyominoes 30 --format bfile --kind fixed --output b001168.txt",
 			"polyominoes 8 --list --format svg --output octominoes.svg",
 		},
+		Samples: []string{"polyominoes 32"},
 		Kernels: []engine.Portable{termKernel(newPool)},
 		Define: func(flags *pflag.FlagSet) jobline.Builder {
 			list := flags.Bool("list", false, "write every shape of N cells")

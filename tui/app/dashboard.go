@@ -17,10 +17,13 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui"
 	"github.com/quern-tui/quern/tui/app/internal/board"
 	"github.com/quern-tui/quern/tui/app/internal/console"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
+	"github.com/quern-tui/quern/tui/internal/settings"
+	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
 // framesPerSecond is Bubble Tea's most. It paints a key at once only if its last frame is a period old.
@@ -70,15 +73,6 @@ func (p *program) openDashboard() error {
 		return err
 	}
 	defer s.close()
-	for _, line := range p.Opening {
-		spec, err := p.Catalogue.Parse(line, jobline.Origin{Dir: s.dir})
-		if err == nil {
-			_, err = s.engine.Add(spec)
-		}
-		if err != nil {
-			s.notice(fmt.Sprintf("%s: %v", line, err))
-		}
-	}
 	return s.showDashboard(nil, true)
 }
 
@@ -88,6 +82,10 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 	if err != nil {
 		return failed(err)
 	}
+	chosen, err := settings.Load(s.Name)
+	if err != nil {
+		return refused(err)
+	}
 	source := board.New(board.Options{Engine: s.engine, Shelf: s.shelf, Dir: s.dir, Everything: everything})
 	defer source.Close()
 	printed := s.divertNotices(source.Notice)
@@ -95,10 +93,19 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 		source.Notice(text)
 	}
 
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	options := tui.Options{
+		Name: s.Name, Catalogue: s.Catalogue, Origin: jobline.Origin{Dir: s.dir}, OnEnd: chosen.OnEnd,
+		Keys: &chosen.Keys, Theme: chosen.Theme, ASCII: chosen.ASCII,
+	}
+	if everything {
+		options.Scope, options.Ready = manager.Unfinished, s.Opening
+	}
+	model := tui.NewScreen(source.Manager(), options)
+	defer model.Close()
+	model.Mouse = chosen.Mouse
 	var released atomic.Bool // Bubble Tea has let go of the terminal, and sends SIGTSTP
-	screen := tea.NewProgram(tui.New(ctx, source), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
+	screen := tea.NewProgram(model, tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
+		tea.WithEnvironment(terminal.Environ(os.Environ()).ForColours()),
 		tea.WithInput(keyboard{keys, s.hangUp}),
 		tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
 			switch msg.(type) {
@@ -119,7 +126,6 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 		lingers: true,
 		show: func() error {
 			_, err := screen.Run()
-			cancel()
 			s.quit()
 			for _, text := range s.divertNotices(s.tellTo(os.Stderr))[len(printed):] {
 				fmt.Fprint(os.Stderr, s.remark(text))
@@ -128,9 +134,11 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 		},
 		suspend: func() {
 			if released.Swap(false) {
+				resume := s.engine.Suspend()
 				stopProcess()
+				resume()
 			} else {
-				go screen.Send(tea.KeyPressMsg{Code: 'z', Mod: tea.ModCtrl}) // ends with the program
+				go screen.Send(tea.Suspend()) // ends with the program
 			}
 		},
 		abandon: func() {

@@ -36,7 +36,7 @@ func (s *session) newLone(spec *engine.Spec) *lone {
 	needs := s.shelf.Needs(*spec)
 	l := &lone{session: s, stdout: os.Stdout, stderr: os.Stderr, delivery: engine.Lossless, oneShot: s.shelf.IsOneShot(*spec)}
 	if console.IsTerminal(os.Stderr) && !s.plain {
-		l.console = console.New(os.Stderr)
+		l.console = console.New(s.Name, os.Stderr)
 		l.stdout, l.stderr = l.console.Beside(os.Stdout), l.console.Beside(os.Stderr)
 		if !needs.External {
 			l.delivery = engine.Latest // a screen never slows a worker

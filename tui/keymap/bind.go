@@ -185,3 +185,14 @@ func (m *Move) Distance(msg tea.KeyPressMsg, page, whole int) (by int, moves boo
 	}
 	return 0, false
 }
+
+// WheelDistance is 1 for a notch down, -1 for a notch up, and 0 for sideways.
+func WheelDistance(msg tea.MouseWheelMsg) int {
+	switch msg.Button {
+	case tea.MouseWheelUp:
+		return -1
+	case tea.MouseWheelDown:
+		return 1
+	}
+	return 0
+}

@@ -90,3 +90,15 @@ func (t Theme) Styles() Styles {
 		Chart: chart, Series: []color.Color{sky, pink, gold, mint, lilac, coral},
 	}
 }
+
+// A Charset is the characters that may be drawn.
+type Charset int
+
+// The charsets, each narrower than the last.
+const (
+	Unicode Charset = iota
+	// ASCIIDrawing draws bars, boxes and signs in ASCII, and leaves other text as it is.
+	ASCIIDrawing
+	// ASCIIOnly also shows other characters as question marks.
+	ASCIIOnly
+)

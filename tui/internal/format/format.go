@@ -145,3 +145,14 @@ func Quantity(amount float64, unit string) string {
 	}
 	return strings.TrimSpace(fmt.Sprintf("%.*f %s%s", decimals, amount, prefix, engine.Printable(unit)))
 }
+
+// Bytes is a size: "4.1 MB".
+func Bytes[N int64 | uint64](n N) string { return Quantity(float64(n), "B") }
+
+// Cores is how many cores are in use: "1.9 cores", "24 cores".
+func Cores(n float64) string {
+	if n < 9.95 {
+		return fmt.Sprintf("%.1f cores", n)
+	}
+	return fmt.Sprintf("%.0f cores", n)
+}

@@ -11,6 +11,8 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/quern-tui/quern/tui/style"
 )
 
 func plain(b Block) string { return ansi.Strip(b.Render(math.MaxInt)) }
@@ -30,7 +32,7 @@ func TestTextKnowsItsWidthAndKeepsToIt(t *testing.T) {
 	pieces := []string{"a", " ", "長", "🚀", "👩‍🔬", "❤️", "e\u0301", "\x1b[31m", "\x1b[", "\x1b[2J", "\t", "\xff", "m"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, method := range []ansi.Method{ansi.WcWidth, ansi.GraphemeWidth} {
-		ink := NewTheme(Dark, method).Accent
+		ink := NewTheme(style.Dark.Styles(), method, style.Unicode).Accent
 		for range 2000 {
 			var s string
 			for range random.IntN(12) {
@@ -47,14 +49,14 @@ func TestTextKnowsItsWidthAndKeepsToIt(t *testing.T) {
 }
 
 func TestColouredKeepsOnlyColours(t *testing.T) {
-	got := NewTheme(Dark, ansi.WcWidth).Plain.Coloured("\x1b[1;38:5:9ma\tb\x1b[2J\x1b[>4;2m\x1b[31").String()
+	got := NewTheme(style.Dark.Styles(), ansi.WcWidth, style.Unicode).Plain.Coloured("\x1b[1;38:5:9ma\tb\x1b[2J\x1b[>4;2m\x1b[31").String()
 	if want := "\x1b[1;38:5:9ma       b" + `\x1b[2J\x1b[>4;2m\x1b[31` + "\x1b[m"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestBarGrowsByHalvesAndIsFullOnlyAtOne(t *testing.T) {
-	theme := NewTheme(Light, ansi.WcWidth)
+	theme := NewTheme(style.Light.Styles(), ansi.WcWidth, style.Unicode)
 	for fraction, want := range map[float64]string{-1: "────", 0: "────", 0.01: "╸───", 0.25: "━───", 0.5: "━━──", 0.9999: "━━━╸", 1: "━━━━"} {
 		if got := plain(Lines(theme.Bar(fraction, 4, Moving))); got != want {
 			t.Errorf("at %v it is %s, want %s", fraction, got, want)
@@ -63,7 +65,7 @@ func TestBarGrowsByHalvesAndIsFullOnlyAtOne(t *testing.T) {
 }
 
 func TestShapesAreDrawnWholeOrNotAtAll(t *testing.T) {
-	theme, shapes := NewTheme(Dark, ansi.WcWidth), []string{".##/##./.#.", "#########", "#./##"}
+	theme, shapes := NewTheme(style.Dark.Styles(), ansi.WcWidth, style.Unicode), []string{".##/##./.#.", "#########", "#./##"}
 	for size, want := range map[[2]int][]string{
 		{7, 2}: {"▄█▀  █▄", " ▀     "},
 		{3, 4}: {"▄█▀", " ▀ ", "", "█▄"},
@@ -76,7 +78,7 @@ func TestShapesAreDrawnWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestChartScalesFromZeroAndShowsTheLatest(t *testing.T) {
-	theme := NewTheme(Dark, ansi.WcWidth)
+	theme := NewTheme(style.Dark.Styles(), ansi.WcWidth, style.Unicode)
 	if got := plain(theme.Chart([]float64{100, 0, 3, 7}, 3, 1)); got != "▁▃▇" {
 		t.Errorf("got %s", got)
 	}
@@ -86,8 +88,8 @@ func TestChartScalesFromZeroAndShowsTheLatest(t *testing.T) {
 }
 
 func TestColoursKeepTheirSenseAmong256(t *testing.T) {
-	for _, palette := range []Palette{Neutral, Dark, Light} {
-		theme := NewTheme(palette, ansi.WcWidth)
+	for _, name := range []style.Theme{style.Auto, style.Dark, style.Light} {
+		theme := NewTheme(name.Styles(), ansi.WcWidth, style.Unicode)
 		isGrey := func(ink Ink) bool {
 			var reduced strings.Builder
 			_, _ = (&colorprofile.Writer{Forward: &reduced, Profile: colorprofile.ANSI256}).WriteString(ink.Text("x").String())
@@ -99,10 +101,10 @@ func TestColoursKeepTheirSenseAmong256(t *testing.T) {
 			return r == g && g == b
 		}
 		if !isGrey(theme.Muted) || !isGrey(theme.Faint) {
-			t.Errorf("palette %d: a grey has become a colour", palette)
+			t.Errorf("%s: a grey has become a colour", name)
 		}
 		if i := slices.IndexFunc(append([]Ink{theme.Accent, theme.Busy, theme.Good, theme.Warning, theme.Bad}, theme.pieces...), isGrey); i >= 0 {
-			t.Errorf("palette %d: colour %d has become a grey", palette, i)
+			t.Errorf("%s: colour %d has become a grey", name, i)
 		}
 	}
 }

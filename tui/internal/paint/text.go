@@ -74,6 +74,15 @@ func (t Text) Cut(width int) Text {
 	return Text{}
 }
 
+// CutMiddle shortens the text to at most width cells, and keeps both its ends.
+func (t Text) CutMiddle(width int) Text {
+	if t.width <= width {
+		return t
+	}
+	start := t.Cut(width / 2)
+	return Join(start, t.Skip(t.width-(width-start.width))).Cut(width)
+}
+
 // Skip drops the text's first n cells.
 func (t Text) Skip(n int) Text {
 	if n <= 0 {
@@ -140,9 +149,12 @@ func (ink Ink) Repeat(glyph string, n int) Text {
 
 // Coloured is like Text, but keeps the string's own colours (SGR sequences),
 // up to its end.
-func (ink Ink) Coloured(s string) Text {
+func (ink Ink) Coloured(s string) Text { return ink.Paragraph(s[:min(len(s), maxBytes)]) }
+
+// Paragraph is Coloured at any length, for a line that will be wrapped.
+func (ink Ink) Paragraph(s string) Text {
 	var styled strings.Builder
-	s = expandTabs(s[:min(len(s), maxBytes)], ink.method)
+	s = expandTabs(s, ink.method)
 	for s != "" {
 		before, sgr, after := cutSGR(s)
 		styled.WriteString(engine.Printable(before))
@@ -155,19 +167,6 @@ func (ink Ink) Coloured(s string) Text {
 	}
 	text.styled = ink.sgr + text.styled + ansi.ResetStyle
 	return text
-}
-
-// Wrap breaks any string into lines of at most width cells, between words
-// where it can. It keeps the string's own line breaks.
-func (ink Ink) Wrap(s string, width int) Block {
-	var lines []Text
-	for paragraph := range strings.Lines(s[:min(len(s), maxWrappedBytes)]) {
-		paragraph = engine.Printable(expandTabs(strings.TrimRight(paragraph, "\r\n"), ink.method))
-		for line := range strings.SplitSeq(ink.method.Wrap(paragraph, max(width, 1), ""), "\n") {
-			lines = append(lines, ink.Text(line))
-		}
-	}
-	return Lines(lines...)
 }
 
 // cutSGR splits s around its first SGR sequence, if it has one.

@@ -16,8 +16,10 @@ func (b *Board) Manager() manager.Manager { return asManager{b} }
 type asManager struct{ *Board }
 
 func (m asManager) Submit(s manager.Submission) (manager.Receipt, error) {
-	id, err := m.start(s.Specs[0])
-	return manager.Receipt{IDs: []engine.ID{id}}, err
+	ids, err := m.Engine.Add(s.Specs...)
+	m.adopt()
+	m.Engine.Do(engine.Start, ids...)
+	return manager.Receipt{IDs: ids}, err
 }
 
 func (m asManager) Do(r manager.Request) <-chan error {
@@ -41,7 +43,13 @@ func (m asManager) List(scope manager.Scope) ([]engine.Status, error) {
 }
 
 func (m asManager) Watch(manager.Scope) manager.Watch { return boardWatch(m) }
-func (m asManager) Dir(engine.ID) string              { return "" }
+
+func (m asManager) Dir(engine.ID) string {
+	if m.Shelf.Store == nil {
+		return ""
+	}
+	return os.DevNull
+}
 
 func (m asManager) Owns(id engine.ID) bool {
 	m.mu.Lock()

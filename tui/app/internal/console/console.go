@@ -17,8 +17,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/tui"
 	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/joblist"
+	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/tui/internal/settings"
+	"github.com/quern-tui/quern/tui/internal/terminal"
+	"github.com/quern-tui/quern/tui/style"
 )
 
 const (
@@ -48,7 +52,7 @@ func InBackground(f *os.File) bool {
 func Colours(w io.Writer, f *os.File) io.Writer {
 	profile := colorprofile.NoTTY
 	if IsTerminal(f) {
-		profile = colorprofile.Env(os.Environ())
+		profile = colorprofile.Env(terminal.Environ(os.Environ()).ForColours())
 	}
 	return &colorprofile.Writer{Forward: w, Profile: profile}
 }
@@ -58,11 +62,14 @@ func Colours(w io.Writer, f *os.File) io.Writer {
 type Console struct {
 	terminal *os.File
 	born     time.Time
+	// theme is made at the first Draw, which a quick job never reaches.
+	theme         func() *paint.Theme
+	showsProgress bool
 
 	mu      sync.Mutex
 	drawn   bool
 	midLine bool   // other text has left the cursor inside a line
-	signs   string // the title and progress indicator, as last set
+	window  string // the title and progress indicator, as last set
 
 	piping   atomic.Bool  // a write to a pipe is under way
 	lastPipe atomic.Int64 // the console's age when one last began or ended
@@ -70,7 +77,22 @@ type Console struct {
 }
 
 // New returns a console on a terminal.
-func New(terminal *os.File) *Console { return &Console{terminal: terminal, born: time.Now()} }
+// It draws as the program's settings say, and leaves it to others to refuse bad ones.
+func New(program string, tty *os.File) *Console {
+	env := terminal.Environ(os.Environ())
+	theme := sync.OnceValue(func() *paint.Theme {
+		chosen, _ := settings.Load(program)
+		charset := env.Charset()
+		if chosen.ASCII {
+			charset = max(charset, style.ASCIIDrawing)
+		}
+		if chosen.Theme == style.Auto && colorprofile.Env(env) == colorprofile.ANSI {
+			chosen.Theme = style.ANSI
+		}
+		return paint.NewTheme(chosen.Theme.Styles(), ansi.WcWidth, charset)
+	})
+	return &Console{terminal: tty, born: time.Now(), theme: theme, showsProgress: env.ShowsProgress()}
+}
 
 // Draw shows a job on the progress line, in the title and in the progress indicator.
 func (c *Console) Draw(job *engine.Status) {
@@ -86,16 +108,16 @@ func (c *Console) Draw(job *engine.Status) {
 	}
 
 	var frame bytes.Buffer
-	if signs := signsOf(job); signs != c.signs {
-		if c.signs == "" {
+	if state := c.windowState(job); state != c.window {
+		if c.window == "" {
 			frame.WriteString(pushTitle)
 		}
-		c.signs = signs
-		frame.WriteString(signs)
+		c.window = state
+		frame.WriteString(state)
 	}
 	const echo = len("^C") + 1 // must fit without wrapping
 	frame.WriteString("\r")
-	_, _ = io.WriteString(Colours(&frame, c.terminal), tui.ProgressLine(job, max(width-echo, 0)))
+	_, _ = io.WriteString(Colours(&frame, c.terminal), joblist.Line(c.theme(), job, max(width-echo, 0)))
 	frame.WriteString(ansi.EraseLineRight)
 	c.drawn = true
 	c.write(frame.String())
@@ -110,15 +132,24 @@ func (c *Console) givingWay() bool {
 	return at > 0 && time.Since(c.born)-at < 2*pipeLull
 }
 
-func signsOf(job *engine.Status) string {
+// indicator is a sequence for the progress indicator, if the terminal is known to have one.
+func (c *Console) indicator(sequence string) string {
+	if !c.showsProgress {
+		return ""
+	}
+	return sequence
+}
+
+// windowState sets the title and the progress indicator.
+func (c *Console) windowState(job *engine.Status) string {
 	name, percent := engine.Printable(job.Name), int(job.Progress*100)
 	switch {
 	case job.State != engine.Running:
-		return ansi.SetWindowTitle(name+" "+string(job.State)) + ansi.SetWarningProgressBar(percent)
+		return ansi.SetWindowTitle(name+" "+string(job.State)) + c.indicator(ansi.SetWarningProgressBar(percent))
 	case job.HasProgress:
-		return ansi.SetWindowTitle(format.Count(percent)+"% "+name) + ansi.SetProgressBar(percent)
+		return ansi.SetWindowTitle(format.Count(percent)+"% "+name) + c.indicator(ansi.SetProgressBar(percent))
 	}
-	return ansi.SetWindowTitle(name) + ansi.SetIndeterminateProgressBar
+	return ansi.SetWindowTitle(name) + c.indicator(ansi.SetIndeterminateProgressBar)
 }
 
 // write ignores errors: a job does not fail for want of its progress line.
@@ -136,9 +167,9 @@ func (c *Console) Clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
-	if c.signs != "" {
-		c.write(ansi.ResetProgressBar + ansi.SetWindowTitle("") + popTitle)
-		c.signs = ""
+	if c.window != "" {
+		c.write(c.indicator(ansi.ResetProgressBar) + ansi.SetWindowTitle("") + popTitle)
+		c.window = ""
 	}
 }
 

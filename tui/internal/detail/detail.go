@@ -1,0 +1,249 @@
+// Package detail shows one job: a digest that fits a box, or all of it on the full screen.
+package detail
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/jobs"
+	"github.com/quern-tui/quern/tui/internal/lineinput"
+	"github.com/quern-tui/quern/tui/internal/pager"
+	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/tui/internal/statusbar"
+	"github.com/quern-tui/quern/tui/keymap"
+)
+
+// logEndLines is enough of a log for the digest on the tallest screen.
+const logEndLines = 150
+
+// A Model is one job's detail. Call Settle after any other change.
+type Model struct {
+	job     *jobs.Job
+	manager manager.Manager
+	keys    *keymap.KeyMap
+	theme   *paint.Theme
+
+	pane     Pane
+	paneSeen *engine.Status
+
+	logEnd     []string
+	logVersion int // of the last read; -1 before the first
+	reading    bool
+
+	// On the full screen:
+	pager        *pager.Model
+	pagerVersion int
+	showsOutput  bool // in place of the log
+	hidesPane    bool // to show the text
+}
+
+type logEndMsg struct {
+	detail *Model
+	lines  []string
+	err    error
+}
+
+// New returns the digest of a job.
+func New(job *jobs.Job, jobManager manager.Manager, keys *keymap.KeyMap, theme *paint.Theme) *Model {
+	return &Model{job: job, manager: jobManager, keys: keys, theme: theme, logVersion: -1}
+}
+
+// Job is the job that it shows.
+func (m *Model) Job() *jobs.Job { return m.job }
+
+// SetJob replaces the job with another record of the same one.
+func (m *Model) SetJob(job *jobs.Job) {
+	if job != m.job {
+		m.job, m.logVersion, m.pagerVersion = job, -1, -1
+	}
+}
+
+// Expand gives the detail the full screen. A job that has an output file and no
+// log shows the file.
+func (m *Model) Expand() {
+	m.pager, m.hidesPane = pager.New(m.keys, m.theme), false
+	m.show(m.job.Output != "" && !m.hasLog() && !m.job.External)
+}
+
+// Collapse undoes Expand.
+func (m *Model) Collapse() {
+	m.pager.Close()
+	m.pager, m.showsOutput, m.hidesPane = nil, false, false
+}
+
+func (m *Model) hasLog() bool { return len(m.logEnd)+len(m.job.Log.Lines()) > 0 }
+
+func (m *Model) showsPane() bool { return m.pane != nil && !m.hidesPane }
+
+func (m *Model) show(output bool) {
+	m.showsOutput, m.pagerVersion = output, m.job.LogVersion
+	m.pager.Open(m.text(), m.job.External && !output)
+}
+
+// Input is the line that is being typed, or nil.
+func (m *Model) Input() *lineinput.Model {
+	if m.pager == nil {
+		return nil
+	}
+	return m.pager.Input()
+}
+
+// Hints are its keys on the full screen.
+func (m *Model) Hints() []key.Binding {
+	if m.showsPane() {
+		return append(m.pane.Hints(), keymap.Hint(m.keys.Page.Output, "log"))
+	}
+	switch hints, output := m.pager.Hints(), m.keys.Page.Output; {
+	case m.job.Output != "" && !m.showsOutput:
+		return append(hints, keymap.Hint(output, "output"))
+	case m.pane != nil:
+		return append(hints, keymap.Hint(output, "items"))
+	case m.showsOutput:
+		return append(hints, keymap.Hint(output, "log"))
+	default:
+		return hints
+	}
+}
+
+// nextText goes round the pane, the log and the output file, of those that the job has.
+func (m *Model) nextText() {
+	switch {
+	case m.showsPane():
+		m.hidesPane = true
+		m.show(false)
+	case m.job.Output != "" && !m.showsOutput:
+		m.show(true)
+	case m.pane != nil || m.showsOutput:
+		m.hidesPane = false
+		m.show(false)
+	}
+}
+
+// Update takes any message. Give it keys, pastes and the mouse only on the full
+// screen; it reports whether they were its own.
+func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
+	switch msg := msg.(type) {
+	case logEndMsg:
+		if msg.detail != m {
+			return nil, false
+		}
+		if m.reading, m.logEnd = false, msg.lines; msg.err != nil {
+			failure := statusbar.ErrorMsg{Err: fmt.Errorf("reading the log of %s: %w", m.job.Label, msg.err)}
+			cmd = func() tea.Msg { return failure }
+		}
+		return cmd, false
+	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseMsg:
+		if m.showsPane() {
+			cmd, taken = m.pane.Update(msg)
+		} else {
+			cmd, taken = m.pager.Update(msg)
+		}
+		if press, isKey := msg.(tea.KeyPressMsg); isKey && !taken && key.Matches(press, m.keys.Page.Output) {
+			m.nextText()
+			return cmd, true
+		}
+		return cmd, taken
+	}
+	var forPane tea.Cmd
+	if m.pane != nil {
+		forPane, _ = m.pane.Update(msg)
+	}
+	if m.pager != nil {
+		cmd, _ = m.pager.Update(msg)
+	}
+	return tea.Batch(cmd, forPane), false
+}
+
+// Settle catches up with the job, and reads what has changed. The size counts on the full screen.
+func (m *Model) Settle(width, height int) tea.Cmd {
+	cmd := tea.Batch(m.settlePane(), m.readLogEnd())
+	if m.pager == nil || m.showsPane() {
+		return cmd
+	}
+	if m.pagerVersion != m.job.LogVersion {
+		m.pagerVersion = m.job.LogVersion
+		m.pager.Refresh(m.text())
+	}
+	trailer := m.job.Report.Tail
+	if m.showsOutput {
+		trailer = ""
+	}
+	m.pager.SetSize(width, height)
+	m.pager.SetHead(m.pageHead(width), trailer)
+	return tea.Batch(cmd, m.pager.Settle())
+}
+
+func (m *Model) settlePane() tea.Cmd {
+	if m.paneSeen == m.job.Status || m.job.Suggested() {
+		return nil
+	}
+	if m.paneSeen = m.job.Status; m.pane == nil {
+		m.pane = paneFor(m.job.Status, m.manager, m.keys)
+	}
+	if m.pane == nil {
+		return nil
+	}
+	return m.pane.SetJob(m.job.Status)
+}
+
+func (m *Model) readLogEnd() tea.Cmd {
+	if m.reading || m.logVersion == m.job.LogVersion || m.job.State == engine.Ready || m.manager.Dir(m.job.ID) == "" {
+		return nil
+	}
+	m.reading, m.logVersion = true, m.job.LogVersion
+	log := m.storedLog()
+	return func() tea.Msg {
+		lines, err := log.Tail(logEndLines)
+		return logEndMsg{m, lines, err}
+	}
+}
+
+// text is what the pager reads.
+func (m *Model) text() pager.Source {
+	switch j := m.job; {
+	case m.showsOutput:
+		return outputFile(j.Output, j.State == engine.Done)
+	case j.Suggested() || m.manager.Dir(j.ID) == "":
+		var text strings.Builder
+		if n := j.Log.Dropped(); n > 0 {
+			fmt.Fprintf(&text, "[%s earlier lines were not kept, as this program stores no logs]\n", format.Count(n))
+		}
+		for _, line := range j.Log.Lines() {
+			text.WriteString(line + "\n")
+		}
+		return pager.Text(text.String())
+	}
+	return m.storedLog()
+}
+
+func (m *Model) storedLog() pager.Source {
+	jobManager, id := m.manager, m.job.ID
+	return func() (pager.File, error) { return jobManager.OpenLog(id) }
+}
+
+// outputFile is what a job has written. Until it is done, that is the partial
+// file, and never an older one that it will replace.
+func outputFile(path string, done bool) pager.Source {
+	if !done {
+		path += ".partial"
+	}
+	return func() (pager.File, error) {
+		// Reading a pipe or a device would take what is meant for another reader.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s is not a regular file", path)
+		} else if done && errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s has been moved or deleted", path)
+		}
+		return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	}
+}

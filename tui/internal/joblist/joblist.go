@@ -1,0 +1,287 @@
+// Package joblist is the rows of jobs, with a selection and a filter.
+package joblist
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+	"github.com/bits-and-blooms/bitset"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/internal/jobs"
+	"github.com/quern-tui/quern/tui/internal/lineinput"
+	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/tui/keymap"
+)
+
+// scanStep is how many jobs a new filter is tried on at a time, so that keys can come between.
+const scanStep = 2000
+
+// A Model lists the jobs of a set. Tell it of each that changes.
+type Model struct {
+	// Live, if set, makes this a list of stored jobs. It holds the newer status of those that it knows.
+	Live *jobs.Set
+
+	set           *jobs.Set
+	keys          *keymap.KeyMap
+	theme         *paint.Theme
+	width, height int
+
+	filter  string
+	words   []string
+	input   *lineinput.Model // while the filter is being typed
+	scanned uint             // the filter has been tried on the indexes below this
+
+	shown       bitset.BitSet // the indexes that pass the filter
+	count       int           // of shown
+	cursor      uint          // the selected job is the first shown from here, or else the last
+	top         uint          // where the rows that scroll begin
+	hasPrograms bool          // one has been shown
+	labelWidth  int           // of the longest that has been shown
+}
+
+type scanMsg struct{ list *Model }
+
+// New returns a list of the jobs in a set that pass a filter.
+func New(set *jobs.Set, filter string, keys *keymap.KeyMap, theme *paint.Theme) *Model {
+	m := &Model{set: set, keys: keys, theme: theme}
+	m.setFilter(filter)
+	m.scan(set.End())
+	return m
+}
+
+// TakeOver continues where another list of much the same jobs left off.
+func (m *Model) TakeOver(old *Model) tea.Cmd {
+	m.input, m.top = old.input, old.top
+	if selected := old.Selected(); selected != nil {
+		m.cursor = old.cursor
+		if j := m.set.Get(selected.ID); j != nil {
+			m.cursor = j.Index
+		}
+	}
+	if m.filter == old.filter {
+		return nil
+	}
+	return m.SetFilter(old.filter)
+}
+
+// SetSize sets the width and the most rows.
+func (m *Model) SetSize(width, height int) { m.width, m.height = width, height }
+
+// Set is the jobs that it lists.
+func (m *Model) Set() *jobs.Set { return m.set }
+
+// Len is how many jobs pass the filter.
+func (m *Model) Len() int { return m.count }
+
+// Filter is the words that a job's name, line or state must hold.
+func (m *Model) Filter() string { return m.filter }
+
+// Input is the filter while it is being typed, and else nil.
+func (m *Model) Input() *lineinput.Model { return m.input }
+
+// Changed must be called with each job that is new, has changed state or has been removed.
+func (m *Model) Changed(j *jobs.Job) {
+	switch {
+	case j.Index < m.scanned:
+		m.sift(j.Index)
+	case j.Index == m.scanned:
+		m.scan(1)
+	}
+}
+
+// SetFilter replaces the filter. Its command goes on with a long list.
+func (m *Model) SetFilter(filter string) tea.Cmd {
+	m.setFilter(filter)
+	return m.scanOn()
+}
+
+func (m *Model) setFilter(filter string) {
+	m.filter, m.words = filter, strings.Fields(strings.ToLower(filter))
+	m.shown.ClearAll()
+	m.scanned, m.count, m.labelWidth = 0, 0, 0
+}
+
+func (m *Model) scanOn() tea.Cmd {
+	if m.scan(scanStep); m.scanned == m.set.End() {
+		return nil
+	}
+	return func() tea.Msg { return scanMsg{m} }
+}
+
+func (m *Model) scan(n uint) {
+	for end := min(m.scanned+n, m.set.End()); m.scanned < end; m.scanned++ {
+		m.sift(m.scanned)
+	}
+}
+
+func (m *Model) sift(index uint) {
+	j := m.set.At(index)
+	passes := j != nil && m.passes(j)
+	switch was := m.shown.Test(index); {
+	case passes && !was:
+		m.count++
+	case was && !passes:
+		m.count--
+	}
+	m.shown.SetTo(index, passes)
+	m.hasPrograms = m.hasPrograms || passes && j.External
+	if passes && m.labelWidth < maxLabelWidth {
+		if label := engine.Printable(j.Label); len(label) > m.labelWidth {
+			m.labelWidth = max(m.labelWidth, ansi.StringWidth(label), ansi.StringWidthWc(label))
+		}
+	}
+}
+
+func (m *Model) passes(j *jobs.Job) bool {
+	if len(m.words) == 0 {
+		return true
+	}
+	text := strings.ToLower(j.Name + " " + j.Line + " " + string(j.State))
+	return !slices.ContainsFunc(m.words, func(word string) bool {
+		if id, isID := strings.CutPrefix(word, "#"); isID && id == strconv.Itoa(int(j.ID)) {
+			return false
+		}
+		return !strings.Contains(text, word)
+	})
+}
+
+// job returns the job at an index that is shown.
+func (m *Model) job(index uint) *jobs.Job {
+	j := m.set.At(index)
+	if m.Live != nil {
+		if live := m.Live.Get(j.ID); live != nil {
+			return live
+		}
+	}
+	return j
+}
+
+// All yields every job that passes the filter.
+func (m *Model) All() iter.Seq[*jobs.Job] {
+	m.scan(m.set.End())
+	return func(yield func(*jobs.Job) bool) {
+		for i, found := m.shown.NextSet(0); found && yield(m.job(i)); {
+			i, found = m.shown.NextSet(i + 1)
+		}
+	}
+}
+
+// before is the last index shown below another.
+func (m *Model) before(index uint) (uint, bool) {
+	if index = min(index, m.shown.Len()); index == 0 {
+		return 0, false
+	}
+	return m.shown.PreviousSet(index - 1)
+}
+
+func (m *Model) selection() (index uint, found bool) {
+	if index, found = m.shown.NextSet(m.cursor); found {
+		return index, true
+	}
+	return m.before(m.cursor)
+}
+
+// Selected is the selected job, or nil if none is shown.
+func (m *Model) Selected() *jobs.Job {
+	if index, found := m.selection(); found {
+		return m.job(index)
+	}
+	return nil
+}
+
+// Select selects the job with that ID, and drops a filter that hides it.
+func (m *Model) Select(j *jobs.Job) (cmd tea.Cmd) {
+	if !j.Suggested() {
+		if j = m.set.Get(j.ID); j == nil {
+			return nil
+		}
+	}
+	if m.cursor = j.Index; !m.passes(j) {
+		cmd = m.SetFilter("")
+	}
+	return cmd
+}
+
+// place is how many shown jobs come before the selected one.
+func (m *Model) place() int {
+	index, _ := m.selection()
+	return max(int(m.shown.Rank(index))-1, 0)
+}
+
+func (m *Model) move(by int) {
+	if m.count > 0 {
+		m.cursor = m.shown.Select(uint(min(max(m.place()+by, 0), m.count-1)))
+	}
+}
+
+// Update takes any message, with mouse positions counted from the first row.
+// It reports whether a key or a paste was its own.
+func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
+	switch msg := msg.(type) {
+	case scanMsg:
+		if msg.list == m {
+			return m.scanOn(), false
+		}
+	case tea.MouseWheelMsg:
+		m.move(keymap.WheelDistance(msg))
+	case tea.MouseClickMsg:
+		if rows := m.visible(); msg.Button == tea.MouseLeft && msg.Y >= 0 && msg.Y < len(rows) {
+			m.cursor = rows[msg.Y]
+		}
+	case tea.PasteMsg:
+		if m.input != nil {
+			return m.edit(msg), true
+		}
+	case tea.KeyPressMsg:
+		if m.input != nil {
+			return m.pressInFilter(msg), true
+		}
+		return m.press(msg)
+	}
+	return nil, false
+}
+
+func (m *Model) press(msg tea.KeyPressMsg) (cmd tea.Cmd, taken bool) {
+	switch by, moves := m.keys.Move.Distance(msg, max(m.height-len(m.pinned()), 1), m.count); {
+	case moves:
+		m.move(by)
+	case key.Matches(msg, m.keys.View.Filter):
+		m.input = lineinput.New("/", m.filter)
+	case key.Matches(msg, m.keys.View.Back) && m.filter != "":
+		cmd = m.SetFilter("")
+	default:
+		return nil, false
+	}
+	return cmd, true
+}
+
+func (m *Model) pressInFilter(msg tea.KeyPressMsg) tea.Cmd {
+	switch k := &m.keys.Input; {
+	case key.Matches(msg, k.Abandon):
+		m.input = nil
+		return m.SetFilter("")
+	case key.Matches(msg, k.Accept):
+		m.input = nil
+		m.scan(m.set.End()) // the next key may act on the selection, which must not move after it
+	case key.Matches(msg, k.Previous):
+		m.move(-1)
+	case key.Matches(msg, k.Next):
+		m.move(1)
+	default:
+		return m.edit(msg)
+	}
+	return nil
+}
+
+func (m *Model) edit(msg tea.Msg) tea.Cmd {
+	if !m.input.Update(msg) {
+		return nil
+	}
+	return m.SetFilter(m.input.Text())
+}

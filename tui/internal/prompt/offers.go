@@ -1,0 +1,76 @@
+package prompt
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// offers are the lines that the arrow keys choose from.
+func (m *Model) offers() []string {
+	if len(m.completions) > 0 {
+		return m.completions
+	}
+	return m.examples
+}
+
+// offer lists completions, and the examples that begin as the line's first word does.
+func (m *Model) offer(completions []string) {
+	m.completions, m.examples, m.chosen = completions, nil, -1
+	first, _, _ := strings.Cut(strings.TrimSpace(m.input.Text()), " ")
+	for _, example := range m.options.Examples {
+		if strings.HasPrefix(example, first) && len(m.earlier) == 0 {
+			m.examples = append(m.examples, example)
+		}
+	}
+}
+
+func (m *Model) chooseOffer(i int) {
+	if offers := m.offers(); len(offers) > 0 {
+		m.chosen, m.err = (i+len(offers))%len(offers), nil
+		m.input.SetText(offers[m.chosen])
+	}
+}
+
+func (m *Model) complete(accept bool) tea.Cmd {
+	line, complete := m.input.Text(), m.options.Complete
+	return func() tea.Msg { return completionsMsg{m, line, complete(line), accept} }
+}
+
+// takeCompletions lists them. For tab it also fills in the only one, with a
+// space for the next word; or what they all share; or else the first of them.
+func (m *Model) takeCompletions(msg completionsMsg) tea.Cmd {
+	if msg.accept {
+		m.completing = false
+	}
+	if msg.line != m.input.Text() || m.chosen >= 0 {
+		return nil
+	}
+	m.offer(msg.offers)
+	if !msg.accept || len(msg.offers) == 0 {
+		return nil
+	}
+	switch shared := commonPrefix(msg.offers); {
+	case len(msg.offers) == 1:
+		if !strings.HasSuffix(shared, "/") { // a path goes on after a folder
+			shared += " "
+		}
+		m.input.SetText(shared)
+		return m.lineChanged()
+	case len(shared) > len(msg.line):
+		m.input.SetText(shared)
+	default:
+		m.chooseOffer(0)
+	}
+	return nil
+}
+
+func commonPrefix(lines []string) string {
+	prefix := []rune(lines[0])
+	for _, line := range lines[1:] {
+		for len(prefix) > 0 && !strings.HasPrefix(line, string(prefix)) {
+			prefix = prefix[:len(prefix)-1]
+		}
+	}
+	return string(prefix)
+}

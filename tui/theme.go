@@ -1,0 +1,78 @@
+package tui
+
+import (
+	"cmp"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/tui/internal/terminal"
+	"github.com/quern-tui/quern/tui/style"
+)
+
+// A themer keeps a theme true to what the terminal says of itself. The theme
+// is changed in place, since every component points to it.
+type themer struct {
+	theme   *paint.Theme
+	styles  *style.Styles // the host's own
+	name    style.Theme
+	follows bool // the terminal's background and colours
+	method  ansi.Method
+	charset style.Charset
+}
+
+func newThemer(options Options) themer {
+	t := themer{
+		theme: new(paint.Theme), styles: options.Styles, name: cmp.Or(options.Theme, style.Auto),
+		charset: terminal.Environ(options.Environ).Charset(),
+	}
+	if options.ASCII {
+		t.charset = max(t.charset, style.ASCIIDrawing)
+	}
+	t.follows = t.name == style.Auto && t.styles == nil
+	t.apply()
+	return t
+}
+
+// init asks for the terminal's background. No frame waits for the answer.
+func (t *themer) init() tea.Cmd {
+	if !t.follows {
+		return nil
+	}
+	return tea.RequestBackgroundColor
+}
+
+func (t *themer) update(msg tea.Msg) {
+	before := *t
+	switch msg := msg.(type) {
+	case tea.BackgroundColorMsg:
+		if t.follows && msg.IsDark() {
+			t.name = style.Dark
+		} else if t.follows {
+			t.name = style.Light
+		}
+	case tea.ColorProfileMsg:
+		// Among sixteen colours, the nearest to amber is red.
+		if t.follows && msg.Profile == colorprofile.ANSI {
+			t.name, t.follows = style.ANSI, false
+		}
+	case tea.ModeReportMsg:
+		// On this answer Bubble Tea starts to measure by graphemes, and so must the columns.
+		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+			t.method = ansi.GraphemeWidth
+		}
+	}
+	if *t != before {
+		t.apply()
+	}
+}
+
+func (t *themer) apply() {
+	styles := t.styles
+	if styles == nil {
+		styles = new(t.name.Styles())
+	}
+	*t.theme = *paint.NewTheme(*styles, t.method, t.charset)
+}
