@@ -37,9 +37,9 @@ func TestAJobLineGoesToTheShell(t *testing.T) {
 
 func TestASecondCtrlCKillsAProgramThatLingers(t *testing.T) {
 	u := newUser(t, quernPath)
-	w := u.open("run", `exec --grace 1h trap '' INT TERM; echo deaf; sleep 600`).showsRow("exec", "running")
+	w := u.open("run", `exec --grace 1h trap '' INT TERM; echo deaf; sleep 600`).showsRow("trap", "running")
 	w.satisfies("its output", func(screen string) bool { return strings.Count(screen, "deaf") > 1 })
-	w.press("q").shows("[y/N]").press("y").shows("waiting for the jobs to stop")
+	w.press("q").shows("Quit and stop").press("y").shows("waiting for the jobs to stop")
 	w.press(ctrlC).exits(130).shows("exec interrupted")
 }
 

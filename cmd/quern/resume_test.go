@@ -81,7 +81,7 @@ func TestAChangedEnvironmentIsRefusedOrAskedAbout(t *testing.T) {
 	u.write("open", "")
 	u.run(1, "resume").says("job 1: its environment has changed", "--accept-env")
 	u.run(0, "resume", "b", "--accept-env")
-	u.open().showsRow("3", "a", "interrupted").press("3").shows("has changed", "[y/N]").press("y").showsRow("a", "done").press("q").exits(0)
+	u.open().showsRow("1", "a", "interrupted").press("1").shows("has changed", "y continue").press("y").showsRow("a", "done").press("q").exits(0)
 }
 
 func TestDataForStandardOutputIsNeverDropped(t *testing.T) {
@@ -213,15 +213,15 @@ func TestTheDashboardSteersJobsOfOtherProcesses(t *testing.T) {
 func TestTheDashboardClaimsAStoredJobOnlyWhenItIsStarted(t *testing.T) {
 	u := newUser(t, rigPath)
 	u.interrupt("b waiting", "a: gate a", "b: gate b --after a", "c: gate c", "doomed: gate d")
-	w := u.open().showsRow("4", "b", "interrupted").showsRow("6", "doomed", "interrupted")
+	w := u.open().showsRow("2", "b", "interrupted").showsRow("4", "doomed", "interrupted")
 	u.write("c", "")
 	u.run(0, "resume", "c")
-	w.showsRow("5", "c", "done")
+	w.showsRow("3", "c", "done")
 
 	u.write("a", "")
 	u.write("b", "")
-	w.press("4").showsRow("3", "a", "done").showsRow("4", "b", "done")
-	w.press("jjjjjjd").shows("Delete doomed").press("y")
+	w.press("2").showsRow("1", "a", "done").showsRow("2", "b", "done")
+	w.press("jjjd").shows("Delete doomed").press("y")
 	w.satisfies("the row to go", func(screen string) bool { return findRow(screen, "doomed", "interrupted") == "" })
 	w.press("q").exits(0)
 	u.run(2, "show", "doomed")
@@ -256,7 +256,7 @@ func TestAnIdleDashboardSleepsUntilTheStoreChanges(t *testing.T) {
 func TestTheDashboardSeesThatAnotherProcessWasKilled(t *testing.T) {
 	u := newUser(t, rigPath)
 	pid := u.detach("run", "far: gate far")
-	w := u.open().showsRow("far", "running", "elsewhere")
+	w := u.open().showsRow("far", "running")
 	u.check(syscall.Kill(pid, syscall.SIGKILL))
 	w.showsRow("far", "interrupted").press("q").exits(0)
 }

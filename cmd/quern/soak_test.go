@@ -80,7 +80,7 @@ func TestRandomInputLeavesTheDashboardSoundAndNoLarger(t *testing.T) {
 		t.Logf("round %d: %+v", len(sizes), sizes[len(sizes)-1])
 	}
 	s.submit("exec sleep 1000")
-	s.showsRow("exec", "running").press("qq").exits(1)
+	s.showsRow("sleep 1000", "running").press("qq").exits(1)
 	if left := u.processes(); len(left) > 0 {
 		t.Errorf("these processes are left: %v", left)
 	}
