@@ -18,7 +18,7 @@ func (m *Model) pinned() (indexes []uint) {
 	if m.count <= m.height || m.Live != nil {
 		return nil
 	}
-	room := m.height - max(m.height/3, 1)
+	room := max(m.height-max(m.height/3, 1), 0)
 	pin := func(from func(func(*jobs.Job) bool), most int) (pins []uint) {
 		tries := 0
 		for j := range from {
