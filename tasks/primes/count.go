@@ -31,7 +31,11 @@ func newCount(from, to uint64) count {
 }
 
 // plan returns one of the caller's own.
-func (c count) plan() *countPlan { return new(*c.planned()) }
+func (c count) plan(limits engine.Limits) *countPlan {
+	p := *c.planned()
+	p.search = p.search.layOut(limits)
+	return &p
+}
 
 // countState is what a count has folded. Stored jobs depend on these names.
 type countState struct {
@@ -46,14 +50,14 @@ type countState struct {
 // A countPlan cuts a count into units. Each follows from the one before, so a
 // stored job keeps the method and the formula that it began with.
 type countPlan struct {
-	search search
+	search layout
 	// upper and lower are for π(to) and π(from−1), and nil where that is too small for the formula.
 	upper, lower *gourdon.Schedule
 	current      *gourdon.Schedule
 }
 
 func (s search) countPlan() *countPlan {
-	p := &countPlan{search: s}
+	p := &countPlan{search: layout{search: s}}
 	if s.to >= gourdon.MinX {
 		p.upper = gourdon.NewSchedule(gourdon.Choose(s.to))
 	}
@@ -114,7 +118,7 @@ func (p *countPlan) weight(u countUnit) float64 {
 }
 
 func (c count) Needs(limits engine.Limits) engine.Needs {
-	p := c.plan()
+	p := c.plan(limits)
 	if p.sieves() {
 		return p.search.Needs(limits)
 	}
@@ -138,13 +142,13 @@ func (c count) Run(w *engine.Worker) error {
 
 // compute carries out the count, or the one that the job began with if that has another upper bound.
 func (c count) compute(w *engine.Worker) (countState, error) {
-	p, state := c.plan(), countState{To: c.to}
+	p, state := c.plan(w.Limits()), countState{To: c.to}
 	plan := engine.Plan[countState, countUnit, countPiece]{
 		State: &state,
 		Begin: func(*engine.Worker) error {
 			if state.To = cmp.Or(state.To, c.to); state.To != c.to {
 				c = newCount(c.from, state.To)
-				*p = *c.plan()
+				*p = *c.plan(w.Limits())
 			}
 			return nil
 		},
@@ -156,7 +160,7 @@ func (c count) compute(w *engine.Worker) (countState, error) {
 		Size:   func(piece countPiece) int { return piece.Sums.Bytes() },
 	}
 	if p.sieves() {
-		plan.Lanes = p.search.lanes(w.Limits())
+		plan.Lanes = p.search.lanes
 	}
 	err := engine.Divide(w, plan)
 	return state, err

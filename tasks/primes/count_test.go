@@ -42,7 +42,7 @@ func TestCountsAgreeWithSearches(t *testing.T) {
 	}
 	sieved := 0
 	for _, c := range counts {
-		if c.plan().sieves() {
+		if c.plan(engine.Limits{Cores: 2, Memory: 1 << 30}).sieves() {
 			sieved++
 		}
 		line := fmt.Sprint("primes ", c.from, " ", c.to)
@@ -134,7 +134,7 @@ func TestCountBegunWithOtherTuningContinuesElsewhere(t *testing.T) {
 		{newCount(1e12, 1e13), countUnit{Slice: &slice}, 346065536839 - 37607912018},
 		{newCount(0, 1e9), countUnit{Range: &unit{To: 999}}, 50847534},
 	} {
-		e, kernel, plan := engine.New(engine.Options{Cores: 1}), countKernel(), c.plan()
+		e, kernel, plan := engine.New(engine.Options{Cores: 1}), countKernel(), c.plan(engine.Limits{Cores: 2, Memory: 1 << 30})
 		defer e.Close()
 		var state countState
 		weight := 0.0

@@ -11,7 +11,6 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tasks/primes/internal/gourdon"
-	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
 
 // A countUnit is either a range to sieve or a slice of the formula. Stored jobs
@@ -41,7 +40,7 @@ func (u countUnit) check() error {
 
 func (u countUnit) memory() uint64 {
 	if u.Range != nil {
-		return sieve.Memory(u.Range.From, u.Range.To)
+		return u.Range.memory()
 	}
 	return u.Slice.Memory(1)
 }

@@ -39,7 +39,7 @@ func newNth(from, k uint64) (engine.Task, error) {
 
 func (n nth) Needs(limits engine.Limits) engine.Needs {
 	needs, estimate := n.count.Needs(limits), n.count.to
-	needs.Memory += sieve.Memory(estimate-min(sieve.Sqrt(estimate), estimate-n.from), estimate)
+	needs.Memory += sieve.Compact.Memory(estimate-min(sieve.Sqrt(estimate), estimate-n.from), estimate)
 	return needs
 }
 

@@ -295,25 +295,26 @@ func TestContinuedListIsTheUnbrokenOne(t *testing.T) {
 }
 
 func TestUnitsTileTheRangeAndTheirWeightsAddUp(t *testing.T) {
+	limits := engine.Limits{Cores: 6, Memory: 16 << 30}
 	for _, s := range []search{
 		{}, {to: 1e13}, {to: 1e9, every: 1000}, {to: 1e10, list: true},
 		{from: 1e18, to: 1e18 + 1e9}, {from: math.MaxUint64 - 1e12, to: math.MaxUint64, every: 1e6},
 	} {
-		plan := newPlan[findings](s, engine.Limits{Cores: 1}, nil)
+		plan := newPlan[findings](s.layOut(limits), nil)
 		next, weight := s.from, 0.0
-		u, more := s.next(0, unit{})
+		u, more := plan.Next(0, unit{})
 		for i := 1; more; i++ {
 			if err := u.checkLocal(); err != nil || !s.crowded() && u.check() != nil || u.From != next || plan.Weight(u) <= 0 {
 				t.Fatalf("%+v: unit %+v of weight %g, want one from %d (%v)", s, u, plan.Weight(u), next, err)
 			}
 			next, weight = u.To+1, weight+plan.Weight(u)
-			u, more = s.next(i, u)
+			u, more = plan.Next(i, u)
 		}
 		if next != s.to+1 || math.Abs(weight/plan.Total-1) > 1e-9 {
 			t.Errorf("%+v: units end before %d and weigh %g of %g", s, next, weight, plan.Total)
 		}
 	}
-	if u, _ := (search{to: math.MaxUint64}).next(0, unit{}); u.check() != nil {
+	if u, _ := (search{to: math.MaxUint64}).layOut(limits).next(0, unit{}); u.check() != nil {
 		t.Errorf("the first unit of all the numbers is %+v", u)
 	}
 }
@@ -328,7 +329,7 @@ func TestForeignUnitsAreChecked(t *testing.T) {
 
 func TestScarceMemoryCapsTheLanes(t *testing.T) {
 	s, limits := search{from: 1e19, to: 1e19 + 1e12}, engine.Limits{Cores: 64, Memory: 512 << 20}
-	if lanes, memory := s.lanes(limits), s.Needs(limits).Memory; lanes < 2 || lanes >= 64 || memory > limits.Memory {
+	if lanes, memory := s.layOut(limits).lanes, s.Needs(limits).Memory; lanes < 2 || lanes >= 64 || memory > limits.Memory {
 		t.Errorf("%d lanes in %d bytes", lanes, memory)
 	}
 }

@@ -39,14 +39,12 @@ type streamer struct {
 	text    []byte
 }
 
-// laneWindow lets a lane finish its unit before the fold has reached it.
-func (s search) laneWindow() uint64 { return min(sieve.Stretch(s.to), s.to-s.from)/sieve.Span + 1 }
-
 func (s search) stream(w *engine.Worker) error {
 	st := &streamer{search: s}
-	plan := newPlan[sieved](s, w.Limits(), &st.found)
+	l := s.layOut(w.Limits())
+	plan := newPlan[sieved](l, &st.found)
 	plan.Kernel.Compute, plan.Fold = st.compute, st.fold
-	plan.Bulky, plan.Window = true, plan.Lanes*int(s.laneWindow())
+	plan.Bulky, plan.Window = true, plan.Lanes*int(l.laneWindow())
 	plan.Size = func(piece sieved) int {
 		const overhead = 512 // of the piece, and of its place in the queue
 		return cap(*piece.buffer) + overhead
@@ -68,6 +66,7 @@ func (st *streamer) pieceBytes() int {
 func (st *streamer) compute(w *engine.Worker, u unit, emit engine.Emit[unit, sieved]) (last sieved, err error) {
 	s := st.sieves.take()
 	defer st.sieves.put(s)
+	u.share(w, s)
 	err = s.Range(u.From, u.To, w.Yield, func(g sieve.Segment) error {
 		for part := range g.Chunks(st.pieceBytes()) {
 			buffer := st.buffers.take()

@@ -12,8 +12,10 @@ const (
 	maxMilestones = 1000
 	// pieceWidth numbers take some tens of milliseconds.
 	pieceWidth = 1 << 29
-	// minSharedWidth numbers are worth a second core.
-	minSharedWidth = 1 << 24
+	// minPartWidth numbers are worth a core.
+	minPartWidth = 1 << 23
+	// maxUnitLanes is the most cores that gain by sharing one unit.
+	maxUnitLanes = 16
 	// maxUnitWidth numbers take seconds at most.
 	maxUnitWidth = 1 << 34
 )
@@ -25,12 +27,17 @@ type unit struct {
 	To    uint64 `json:"to"`
 	Every uint64 `json:"every,omitempty"`
 	Query query  `json:"query,omitzero"`
+	// Lanes is how many cores may share the sieving primes of a [sieve.Narrow] unit.
+	Lanes int `json:"lanes,omitempty"`
 }
 
 // checkLocal refuses a unit that cannot be computed.
 func (u unit) checkLocal() error {
 	if u.From > u.To || u.To-u.From >= maxUnitWidth {
 		return fmt.Errorf("a unit must hold 1 to %d numbers, not those from %d to %d", uint64(maxUnitWidth), u.From, u.To)
+	}
+	if u.Lanes < 0 || u.Lanes > maxUnitLanes {
+		return fmt.Errorf("a unit cannot have %d lanes", u.Lanes)
 	}
 	if k := u.Query.Tuplet; k != 0 && (k < sieve.MinTuplet || k > sieve.MaxTuplet) {
 		return fmt.Errorf("a tuplet cannot have %d primes", k)
@@ -47,6 +54,17 @@ func (u unit) check() error {
 		return fmt.Errorf("a unit may hold %d milestones, not one every %d from %d to %d", maxMilestones, u.Every, u.From, u.To)
 	}
 	return nil
+}
+
+// memory is the most that computing the unit takes, under any limits.
+func (u unit) memory() uint64 { return uint64(max(u.Lanes, 1)) * sieve.Ample.Memory(u.From, u.To) }
+
+// share lets a sieve use the unit's lanes.
+func (u unit) share(w *engine.Worker, s *sieve.Sieve) {
+	s.Lanes = min(u.Lanes, w.Limits().Cores)
+	s.Parallel = func(n int, body func(int, func() error) error) error {
+		return w.Parallel(n, func(w *engine.Worker, _, i int) error { return body(i, w.Yield) })
+	}
 }
 
 // after is what is left of the unit once through, which is below To, is done.
@@ -74,7 +92,7 @@ func tallyKernel() engine.Kernel[unit, findings] {
 		Name:    "primes",
 		Version: 2,
 		Check:   unit.check,
-		Memory:  func(u unit) uint64 { return sieve.Memory(u.From, u.To) },
+		Memory:  unit.memory,
 		Compute: func(w *engine.Worker, u unit, emit engine.Emit[unit, findings]) (findings, error) {
 			s := sieves.take()
 			defer sieves.put(s)
@@ -86,8 +104,18 @@ func tallyKernel() engine.Kernel[unit, findings] {
 func tallyUnit(w *engine.Worker, s *sieve.Sieve, u unit, emit engine.Emit[unit, findings]) (findings, error) {
 	var piece findings
 	var longest uint64 // of the gaps so far
+	next := u.From     // the work is as far as this number
+	advance := func(through uint64) {
+		if through >= next {
+			w.Count(through - next + 1)
+			next = through + 1
+		}
+		w.Progress(float64(next-u.From) / float64(u.To-u.From+1))
+	}
+	u.share(w, s)
+	s.Limit, s.Progress = sieveLimit(u.Every, w.Limits()), advance
 	err := s.Range(u.From, u.To, w.Yield, func(g sieve.Segment) error {
-		w.Count(g.Last - g.First + 1)
+		advance(g.Last)
 		for {
 			stop := nextStop(g.First, g.Last, u.Every)
 			piece = u.Query.join(piece, u.Query.find(g.Slice(g.First, stop), longest))

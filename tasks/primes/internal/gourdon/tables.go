@@ -60,7 +60,7 @@ func (t *Tables) pi(n uint64) uint64 { return t.small.rank(n) + unlisted }
 
 // Memory estimates the bytes that a formula's tables take, with some counters at work.
 func (f Formula) Memory(counters int) uint64 {
-	perCounter := 1<<20 + sieve.Memory(0, f.X/f.Y) + sieve.Memory(0, sieve.Sqrt(f.X))
+	perCounter := 1<<20 + sieve.Compact.Memory(0, f.X/f.Y) + sieve.Compact.Memory(0, sieve.Sqrt(f.X))
 	return f.Y/3 + f.Z*4/5 + uint64(counters)*perCounter
 }
 

@@ -8,8 +8,17 @@ const (
 	// testCost is the time to test what sieving leaves of a byte, as a count of
 	// the numbers that could be searched for large primes instead.
 	testCost = 30_000
-	// maxStretchBytes keeps a stretch's numbers within 30 bits of its first.
-	maxStretchBytes = 32 << 20
+	// nearLimit is the largest prime that hits a section often enough to be divided into each.
+	nearLimit = 2e7
+)
+
+// A Limit is the most bytes that a stretch may have. Above 1e16 a higher one is quicker.
+type Limit uint64
+
+// The range of a [Limit].
+const (
+	Compact Limit = 32 << 20
+	Ample   Limit = 256 << 20
 )
 
 // sievingDepth is the largest prime worth sieving a stretch by. It is root
@@ -32,7 +41,7 @@ func largestMedium(size, tableFrom uint64) uint64 {
 
 // idealBytes is the best size for a stretch whose sieving primes reach root. A
 // longer one shares the cost of each prime more widely, but falls out of the caches.
-func idealBytes(root uint64) uint64 {
+func (l Limit) idealBytes(root uint64) uint64 {
 	switch {
 	case root <= segmentLimit/4:
 		return segmentBytes
@@ -40,29 +49,45 @@ func idealBytes(root uint64) uint64 {
 		return segmentHorizon
 	case root <= 1.5e6:
 		return sectionBytes / 2
-	case root <= 300e6:
+	case root <= 2*nearLimit:
 		return sectionBytes
-	case root <= 2e9:
-		return 2 * sectionBytes
 	}
-	return maxStretchBytes
+	return min(ceilDiv(root/4, sectionBytes)*sectionBytes, uint64(max(l, Compact)))
 }
 
 // stretchBytes is the size of the first of the equal stretches from byte position start to end.
-func stretchBytes(start, end uint64) uint64 {
-	stretches := ceilDiv(end-start, idealBytes(Sqrt((end-1)*Span)))
-	return min(wholeLines(ceilDiv(end-start, stretches)), end-start)
+func (l Limit) stretchBytes(start, end uint64) uint64 {
+	return min(equalPart(end-start, l.idealBytes(Sqrt((end-1)*Span))), end-start)
 }
 
 // Stretch is how many numbers, up to to, are sieved at once. Cutting a range
 // into parts that are much narrower wastes time.
-func Stretch(to uint64) uint64 { return (idealBytes(Sqrt(to)) - 1) * Span }
+func (l Limit) Stretch(to uint64) uint64 { return (l.idealBytes(Sqrt(to)) - 1) * Span }
+
+// Narrow reports whether a range takes longer to find its sieving primes than to
+// cross them off. Cores should then share the primes, not the range.
+func Narrow(from, to uint64) bool {
+	size, root := (to-from)/Span+1, Sqrt(to)
+	return root > 2*nearLimit && size <= min(root/64, uint64(Compact)) && sievingDepth(size, root) == root
+}
 
 // Memory estimates the bytes that a Sieve holds for a range.
-func Memory(from, to uint64) uint64 {
+func (l Limit) Memory(from, to uint64) uint64 {
 	const tables = 12 << 20 // primes, strips and the helpers, at their largest
 	size := (to-from)/Span + 1
-	return 1<<20 + min(size, idealBytes(Sqrt(to))) + min(size, tables) + min(size/tableShare, maxTableBytes)
+	stretch := min(size, l.idealBytes(Sqrt(to)))
+	if stretch > sectionBytes {
+		stretch += 4 * bucketRoom * regions(stretch)
+	}
+	return 1<<20 + stretch + min(size, tables) + min(size/tableShare, maxTableBytes)
+}
+
+// farCost is the time that the primes from near to far take in a stretch,
+// relative to that of all the smaller ones.
+func farCost(near, far, size uint64) float64 {
+	const perHit, perPrime = 2.5, 0.55
+	lnNear, lnFar := math.Log(float64(near)), math.Log(float64(far))
+	return perHit*math.Log(lnFar/lnNear) + perPrime*float64(far-near)/lnFar/float64(size)
 }
 
 // Cost is the time to sieve numbers near n, relative to that near 1e10.

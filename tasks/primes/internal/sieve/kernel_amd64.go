@@ -17,27 +17,37 @@ func vectorKernels() (usable []*kernel) {
 	}
 	if avx512 {
 		usable = append(usable, &kernel{
-			name:         "avx512",
-			overlay:      overlayAVX512,
-			cross:        crossAVX512,
-			multiples:    multiplesAVX512,
-			strike:       strikeAVX2,
-			count:        countAVX512,
-			countTuplets: countTupletsAVX2,
-			extract:      extractAVX512,
-			print:        printAVX512,
+			name:          "avx512",
+			overlay:       overlayAVX512,
+			cross:         crossAVX512,
+			multiples:     multiplesAVX512,
+			listMultiples: listMultiplesAVX2,
+			listRounds:    maxRounds + 1,
+			strike:        strikeAVX2,
+			strikeCached:  strikeCachedAVX2,
+			scatter:       scatterAVX2,
+			targetBytes:   32 << 20,
+			count:         countAVX512,
+			countTuplets:  countTupletsAVX2,
+			extract:       extractAVX512,
+			print:         printAVX512,
 		})
 	}
 	return append(usable, &kernel{
-		name:         "avx2",
-		overlay:      overlayAVX2,
-		cross:        crossAVX2,
-		multiples:    multiplesAVX2,
-		strike:       strikeAVX2,
-		count:        countAVX2,
-		countTuplets: countTupletsAVX2,
-		extract:      extractAVX2,
-		print:        printPlain,
+		name:          "avx2",
+		overlay:       overlayAVX2,
+		cross:         crossAVX2,
+		multiples:     multiplesAVX2,
+		listMultiples: listMultiplesAVX2,
+		listRounds:    4,
+		strike:        strikeAVX2,
+		strikeCached:  strikeCachedAVX2,
+		scatter:       scatterAVX2,
+		targetBytes:   maxTargetBytes,
+		count:         countAVX2,
+		countTuplets:  countTupletsAVX2,
+		extract:       extractAVX2,
+		print:         printPlain,
 	})
 }
 
@@ -49,9 +59,29 @@ func extractAVX512(dst []uint32, bitmap []byte, base uint32) int
 func printAVX512(dst []byte, lows []uint32, l *layout)
 
 func overlayAVX2(dst []byte, position uint64, patterns []pattern)
-func crossAVX2(w *pass)
+func crossInsideAVX2(w *pass)
+func crossNearAVX2(w *pass)
+func crossFarAVX2(w *pass)
+
 func multiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
+func listMultiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
 func strikeAVX2(bitmap []byte, hits []uint32)
+func strikeCachedAVX2(bitmap []byte, hits []uint32)
+func scatterAVX2(b *buckets, hits []uint32)
 func countAVX2(bitmap []byte) (primes, twins uint64)
 func extractAVX2(dst []uint32, bitmap []byte, base uint32) int
 func countTupletsAVX2(bitmap []byte, k int, mask uint64) uint64
+
+// crossAVX2 fetches ahead in a window too wide for the near caches, and checks
+// for the ends of the section only in a window whose turns can pass them.
+func crossAVX2(w *pass) {
+	switch {
+	case len(w.primes) == 0:
+	case w.to-w.from > segmentBytes:
+		crossFarAVX2(w)
+	case w.extra == 0 && w.from-w.start >= uint64(w.primes[len(w.primes)-1].prime):
+		crossInsideAVX2(w)
+	default:
+		crossNearAVX2(w)
+	}
+}

@@ -2,6 +2,7 @@ package sieve
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -56,14 +57,18 @@ func TestOverlayMatchesPlain(t *testing.T) {
 
 func TestCrossMatchesPlain(t *testing.T) {
 	besidePlain(t, func(t *testing.T, k *kernel, random *rand.Rand) {
-		size := lineBytes * (1 + random.Uint64N(1000))
+		size, least := lineBytes*(1+random.Uint64N(1000)), uint64(patternLimit)
+		if random.IntN(8) == 0 { // the last band
+			size, least = size+4*segmentBytes, segmentLimit+1
+		}
 		w := pass{start: randomPosition(random), extra: random.Uint64N(2), lineStep: lineBytes}
 		w.origin, w.from, w.to = w.start, w.start+random.Uint64N(size), w.start+size
 		lines := 1
 		for range random.IntN(20) {
-			m := newMedium(randomCoprime(random, patternLimit, min(2*patternLimit+logUniform(random, 24), sectionLimit)))
+			m := newMedium(randomCoprime(random, least, min(2*least+logUniform(random, 24), sectionLimit)))
 			w.primes, lines = append(w.primes, m), lines+int(m.lines)
 		}
+		slices.SortFunc(w.primes, func(a, b medium) int { return cmp.Compare(a.prime, b.prime) })
 		w.cofactors = randomBitmap(random, lines*lineBytes)
 		crossed := func(cross func(*pass)) []byte {
 			w.section = bytes.Repeat([]byte{0xff}, int(size)+lineBytes)[:size]
@@ -76,43 +81,84 @@ func TestCrossMatchesPlain(t *testing.T) {
 	})
 }
 
-func TestMultiplesMatchPlain(t *testing.T) {
-	besidePlain(t, func(t *testing.T, k *kernel, random *rand.Rand) {
-		least := min(minLarge+logUniform(random, 34), math.MaxUint32-1000)
-		primes := make([]uint32, 2*lanes)
-		for i := range primes {
-			primes[i] = uint32(randomCoprime(random, least, min(2*least, math.MaxUint32)))
+// screenedMultiples lists some primes' hits, in order, one odd number at a time.
+func screenedMultiples(primes []uint32, before, odds uint64) (hits []uint32) {
+	for _, prime := range primes {
+		p := uint64(prime)
+		for hit := (p + p/2 - before%p) % p; hit < odds; hit += p {
+			if passesScreen(uint32((2*((before+hit)%screenProduct) + 1))) {
+				hits = append(hits, uint32(hit))
+			}
 		}
-		before := randomPosition(random) * (Span / 2)
-		odds := 1 + random.Uint64N(min(50*least, maxStretchBytes*Span/2))
-		shift := random.Uint32N(screenProduct)
-		listed := func(multiples func(_, _ []uint32, _ uint64, _, _ uint32, _ int) int) []uint32 {
-			hits := make([]uint32, batchHits)
-			return slices.Sorted(slices.Values(hits[:multiples(hits, primes, before, uint32(odds), shift, int(odds/least)+1)]))
-		}
-		if got, want := listed(k.multiples), listed(multiplesPlain); !slices.Equal(got, want) {
-			t.Fatalf("%v in %d after %d: %v, want %v", primes, odds, before, got, want)
-		}
-	})
+	}
+	slices.Sort(hits)
+	return hits
 }
 
-func TestStrikeMatchesPlain(t *testing.T) {
-	const odds = maxStretchBytes * Span / 2
-	got := make([]byte, maxStretchBytes)
+func TestKernelsListEveryScreenedMultiple(t *testing.T) {
+	for _, k := range kernels() {
+		random, hits := rand.New(rand.NewPCG(7, 8)), make([]uint32, maxPending+lanes)
+		for range 1000 {
+			least := min(minLarge+logUniform(random, 34), math.MaxUint32-1000)
+			var primes []uint32
+			for len(primes) < 2*lanes {
+				if p := uint32(randomCoprime(random, least, min(least+batchBytes*Span, math.MaxUint32))); passesScreen(p) {
+					primes = append(primes, p)
+				}
+			}
+			before := randomPosition(random) * oddsPerByte
+			odds := min(1+random.Uint64N(least*maxRounds>>random.IntN(9)), k.targetBytes*oddsPerByte)
+			want := screenedMultiples(primes, before, odds)
+			n := k.multiples(hits, primes, before, uint32(odds), screenShift(before), int(odds/least)+1)
+			if got := slices.Sorted(slices.Values(hits[:n])); !slices.Equal(got, want) {
+				t.Fatalf("%s multiples of %v in %d after %d: %v, want %v", k.name, primes, odds, before, got, want)
+			}
+			if uint64(slices.Max(primes)) < odds {
+				n = k.listMultiples(hits, primes, before, uint32(odds), screenedCofactors())
+				if got := slices.Sorted(slices.Values(hits[:n])); !slices.Equal(got, want) {
+					t.Fatalf("%s listMultiples of %v in %d after %d: %v, want %v", k.name, primes, odds, before, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestKernelsStrikeTheBitOfEachHit(t *testing.T) {
+	// Rounding errs most at the far end of the longest target.
+	const last = maxTargetBytes - lineBytes
+	bitmap, random := make([]byte, maxTargetBytes), rand.New(rand.NewPCG(7, 8))
+	for _, k := range kernels() {
+		for _, strike := range slices.Repeat([]func([]byte, []uint32){k.strike, k.strikeCached}, 100) {
+			hits, want := make([]uint32, random.IntN(100), 100+strikeAhead), bytes.Repeat([]byte{0xff}, lineBytes)
+			for i := range hits {
+				bit := random.Uint64N(8 * lineBytes)
+				hits[i] = uint32(numberAt(8*last+bit) / 2)
+				clearBit(want, bit)
+			}
+			fill(bitmap[last:])
+			if strike(bitmap, hits); !bytes.Equal(bitmap[last:], want) {
+				t.Fatalf("the %s kernel misses some of %v", k.name, hits)
+			}
+		}
+	}
+}
+
+func TestScatterMatchesPlain(t *testing.T) {
+	const size = 4 << 20
+	var got, want buckets
 	besidePlain(t, func(t *testing.T, k *kernel, random *rand.Rand) {
-		// Rounding errs most at the far end of the longest stretch.
-		const last = maxStretchBytes - lineBytes
-		hits := make([]uint32, random.IntN(100), 100+strikeAhead)
+		hits := make([]uint32, random.IntN(100))
 		for i := range hits {
-			hits[i] = odds - lineBytes*Span/2 + uint32(numberAt(random.Uint64N(8*lineBytes))/2)
+			hits[i] = random.Uint32N(size * oddsPerByte)
 		}
-		struck := func(strike func([]byte, []uint32)) string {
-			fill(got[last:])
-			strike(got, hits)
-			return string(got[last:])
-		}
-		if struck(k.strike) != struck(strikePlain) {
-			t.Fatalf("striking %v differs", hits)
+		got.reset(size)
+		want.reset(size)
+		k.scatter(&got, hits)
+		scatterPlain(&want, hits)
+		for region, end := range want.ends {
+			if first := region * bucketRoom; !slices.Equal(got.hits[first:got.ends[region]], want.hits[first:end]) {
+				t.Fatalf("scattering %v differs in region %d", hits, region)
+			}
 		}
 	})
 }

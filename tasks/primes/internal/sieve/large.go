@@ -11,15 +11,20 @@ import (
 // batches through two loops that have no unpredictable branch: one lists the
 // multiples that have no tiny factor, and the other strikes them out.
 //
-// A hit h is the stretch's odd number of that index: Span·start + 2h + 1.
+// A hit h is the odd number of that index in a bitmap: Span·start + 2h + 1.
 
 const (
+	oddsPerByte = Span / 2
+	// maxTargetBytes keeps hits within 31 bits.
+	maxTargetBytes = 128 << 20
 	// minLarge keeps quotients exact in floating point.
 	minLarge = 1 << 13
 	// lanes is the most primes or hits that a kernel takes in one step.
 	lanes = 16
 	// batchHits bounds the hits of one batch.
-	batchHits = 8192
+	batchHits = 4096
+	// maxPending bounds the hits that gather before they are passed on.
+	maxPending = 2 * batchHits
 	// batchBytes of a bitmap make one batch of primes.
 	batchBytes = 1024
 	// screenProduct is the product of the primes whose multiples are dropped.
@@ -28,60 +33,110 @@ const (
 	strikeAhead = 128
 )
 
-// A largePass crosses the large primes off one stretch.
+// A largePass holds the buffers for crossing off large primes.
 type largePass struct {
-	kernel  *kernel
-	stretch []byte
-	start   uint64
-
 	primes  [8*batchBytes + 4*lanes]uint32
-	hits    [2*batchHits + strikeAhead]uint32
-	pending int // hits gather until there are enough to fetch ahead
+	targets []*target
 }
 
-// crossLarge crosses off the multiples of the primes from first to last, all below the stretch.
-func (s *Sieve) crossLarge(stretch []byte, start, first, last uint64, yield func() error) error {
-	if s.large == nil {
-		s.large = &largePass{kernel: s.kernel}
+// A target is a bitmap, or as much of one as a kernel can number hits in.
+type target struct {
+	kernel *kernel
+	bitmap []byte
+	start  uint64
+
+	hits    [maxPending + strikeAhead]uint32
+	pending int
+	sorted  bool // hits go by way of the buckets
+	buckets buckets
+}
+
+// crossLarge crosses off the multiples of the primes from first to last, all
+// below the bitmap. It tells reached how far it has come through them.
+func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func() error, reached func(uint64)) error {
+	if first > last {
+		return nil
 	}
-	w := s.large
-	w.stretch, w.start, w.pending = stretch, start, 0
+	if s.large == nil {
+		s.large = new(largePass)
+	}
+	targets := s.large.aim(s.kernel, bitmap, start)
 	err := s.helper().Range(first, last, yield, func(g Segment) error {
 		for part := range g.Chunks(batchBytes) {
-			if err := w.cross(part.Offsets(w.primes[:], 0), yield); err != nil {
-				return err
+			primes := part.Offsets(s.large.primes[:], 0)
+			for len(primes)%lanes != 0 {
+				primes = append(primes, primes[len(primes)-1]) // crossing twice does no harm
+			}
+			for _, t := range targets {
+				if err := t.cross(primes, yield); err != nil {
+					return err
+				}
 			}
 		}
+		reached(g.Last)
 		return nil
 	})
-	w.strike()
+	for _, t := range targets {
+		if err == nil {
+			err = t.flush(1, yield)
+		}
+	}
 	return err
 }
 
-func (w *largePass) cross(primes []uint32, yield func() error) error {
-	for len(primes)%lanes != 0 {
-		primes = append(primes, primes[len(primes)-1]) // crossing twice does no harm
+// aim cuts a bitmap into equal targets.
+func (w *largePass) aim(k *kernel, bitmap []byte, start uint64) []*target {
+	size := uint64(len(bitmap))
+	n := 0
+	for part := range slices.Chunk(bitmap, int(equalPart(size, k.targetBytes))) {
+		if n == len(w.targets) {
+			w.targets = append(w.targets, &target{kernel: k})
+		}
+		t := w.targets[n]
+		t.bitmap, t.start, t.pending, t.sorted = part, start, 0, size > sectionBytes
+		if t.sorted {
+			t.buckets.reset(uint64(len(part)))
+		}
+		start, n = start+uint64(len(part)), n+1
 	}
-	oddsBefore, odds := w.start*(Span/2), uint32(len(w.stretch)*(Span/2))
-	shift := uint32((oddsBefore + (screenProduct+1)/2) % screenProduct)
+	return w.targets[:n]
+}
+
+func (t *target) cross(primes []uint32, yield func() error) error {
+	oddsBefore, odds := t.start*oddsPerByte, uint32(len(t.bitmap)*oddsPerByte)
+	shift := screenShift(oddsBefore)
 	for len(primes) > 0 {
 		if err := yield(); err != nil {
 			return err
 		}
 		rounds := int(odds/primes[0]) + 1
 		n := min(len(primes), batchHits/rounds&^(lanes-1))
-		w.pending += w.kernel.multiples(w.hits[w.pending:], primes[:n], oddsBefore, odds, shift, rounds)
-		if w.pending >= batchHits {
-			w.strike()
+		if hits := t.hits[t.pending:]; rounds < t.kernel.listRounds {
+			t.pending += t.kernel.multiples(hits, primes[:n], oddsBefore, odds, shift, rounds)
+		} else {
+			n = min(n, cofactorBatch)
+			t.pending += t.kernel.listMultiples(hits, primes[:n], oddsBefore, odds, screenedCofactors())
+		}
+		if t.pending >= batchHits {
+			if err := t.flush(bucketHits, yield); err != nil {
+				return err
+			}
 		}
 		primes = primes[n:]
 	}
 	return nil
 }
 
-func (w *largePass) strike() {
-	w.kernel.strike(w.stretch, w.hits[:w.pending])
-	w.pending = 0
+// flush passes on the pending hits, and empties the buckets that have at least so many.
+func (t *target) flush(least uint32, yield func() error) error {
+	hits := t.hits[:t.pending]
+	t.pending = 0
+	if !t.sorted {
+		t.kernel.strike(t.bitmap, hits)
+		return nil
+	}
+	t.kernel.scatter(&t.buckets, hits)
+	return t.buckets.empty(t.kernel, t.bitmap, least, yield)
 }
 
 // multiplesPlain lists in hits, in any order, the multiples of the primes among
@@ -119,22 +174,43 @@ const (
 	screenPoint = 64 - screenBits
 )
 
+// screenShift, added to a hit, gives it the same factors of screenProduct as its number has.
+func screenShift(oddsBefore uint64) uint32 {
+	return uint32((oddsBefore + (screenProduct+1)/2) % screenProduct)
+}
+
+// passesScreen reports whether n is coprime to screenProduct.
+func passesScreen(n uint32) bool {
+	return oneIf(n%3 == 0)|oneIf(n%5 == 0)|oneIf(n%7 == 0)|oneIf(n%11 == 0)|oneIf(n%13 == 0) == 0
+}
+
 // screen holds 1 at the phases of the numbers coprime to screenProduct.
 var screen = sync.OnceValue(func() *[1 << screenBits]uint8 {
 	passes := new([1 << screenBits]uint8)
 	for x := range uint64(screenProduct) {
-		passes[x*screenUnit>>screenPoint] = uint8(oneIf(x%3 != 0 && x%5 != 0 && x%7 != 0 && x%11 != 0 && x%13 != 0))
+		passes[x*screenUnit>>screenPoint] = uint8(oneIf(passesScreen(uint32(x))))
 	}
 	return passes
 })
+
+// Hit h is bit (h + 1/2)·8/15, which hitScale gives in fixed point.
+const (
+	hitPoint = 34
+	hitScale = 8 << hitPoint / oddsPerByte
+)
 
 // strikePlain clears the hits' bits in a bitmap of whole lines.
 func strikePlain(bitmap []byte, hits []uint32) {
 	for batch := range slices.Chunk(hits, 2*strikeAhead) {
 		fetch(bitmap, batch)
-		for _, hit := range batch {
-			clearBit(bitmap, (2*uint64(hit)+1)*bitsPerNumber>>bitPoint)
-		}
+		strikeCachedPlain(bitmap, batch)
+	}
+}
+
+// strikeCachedPlain is strikePlain for bytes that are in the cache already.
+func strikeCachedPlain(bitmap []byte, hits []uint32) {
+	for _, hit := range hits {
+		clearBit(bitmap, (uint64(hit)*hitScale+hitScale/2)>>hitPoint)
 	}
 }
 

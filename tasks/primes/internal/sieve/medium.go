@@ -81,7 +81,7 @@ type pass struct {
 	from, to uint64 // the window
 	extra    uint64 // 1 in the last window, which also takes the turn that leaves the section
 
-	primes []medium
+	primes []medium // ascending
 	// Each prime's cofactors begin with its turn at origin, and lie
 	// lines*lineStep bytes before the next prime's. Eight more bytes may be read.
 	cofactors []byte

@@ -13,6 +13,17 @@ import "slices"
 // A Sieve holds buffers and tables that speed up its later calls. The zero
 // value is ready for use, by one goroutine at a time.
 type Sieve struct {
+	// Limit is at least Compact, whatever it says, and must be whole megabytes.
+	Limit Limit
+	// Progress, if set, is called while a high stretch is sieved, before any of
+	// it is visited. The work so far is as much as the range takes through that number.
+	Progress func(through uint64)
+	// Lanes, if above one, is how many goroutines share the sieving primes, which
+	// suits a [Narrow] range. Parallel must then call body for each lane, with a
+	// yield of its own, and return the first error once all the calls have returned.
+	Lanes    int
+	Parallel func(lanes int, body func(lane int, yield func() error) error) error
+
 	kernel *kernel
 	bitmap []byte
 	asked  uint64 // bytes, over all calls
@@ -24,7 +35,8 @@ type Sieve struct {
 	pass   pass
 	large  *largePass
 
-	inner *Sieve // finds this one's sieving primes
+	inner    *Sieve   // finds this one's sieving primes
+	partners []*Sieve // serve the other lanes
 }
 
 // Range calls visit with segments that cover from to to, inclusive, in order.
@@ -42,7 +54,7 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 	start, end := from/Span, to/Span+1
 	s.asked += end - start
 	for start < end {
-		size := stretchBytes(start, end)
+		size := s.Limit.stretchBytes(start, end)
 		last := to
 		if start+size < end {
 			last = (start+size)*Span - 1
@@ -80,42 +92,6 @@ func (s *Sieve) helper() *Sieve {
 		s.inner = &Sieve{kernel: s.kernel}
 	}
 	return s.inner
-}
-
-// sieveStretch leaves the primes of size bytes from position start in s.bitmap.
-// Every composite there that matters has a factor up to root.
-func (s *Sieve) sieveStretch(start, size, root uint64, yield func() error) error {
-	if size <= tinyBytes {
-		fill(s.bitmap[:size])
-		return testSurvivors(s.bitmap[:size], start, yield)
-	}
-	stretch := s.bitmap[:wholeLines(size)]
-	depth := sievingDepth(size, root)
-	end := start + uint64(len(stretch))
-	if err := s.growTable(end, yield); err != nil {
-		return err
-	}
-	mediumLimit := min(depth, largestMedium(size, s.tableFrom(end)))
-	if err := s.learnPrimes(mediumLimit, yield); err != nil {
-		return err
-	}
-	primes := s.primes[:upTo(s.primes, mediumLimit)]
-	for from := 0; from < len(stretch); from += sectionBytes {
-		section := stretch[from:min(from+sectionBytes, len(stretch))]
-		if err := s.sieveSection(section, start+uint64(from), primes, yield); err != nil {
-			return err
-		}
-	}
-	restore(stretch, start, primes)
-	if mediumLimit < depth {
-		if err := s.crossLarge(stretch, start, mediumLimit+1, depth, yield); err != nil {
-			return err
-		}
-	}
-	if depth < root {
-		return testSurvivors(stretch[:size], start, yield)
-	}
-	return nil
 }
 
 // learnPrimes extends s.primes to at least limit.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func carryOn() error { return nil }
@@ -157,6 +159,43 @@ func TestWideRangesAgreeWithTheTest(t *testing.T) {
 			checkRange(t, s, random, from, from+9e7, 2000)
 		}
 	})
+}
+
+func TestLongStretchesGoByWayOfBuckets(t *testing.T) {
+	// From primesieve 12.15.
+	const from, to, primes, twins = 3e17, 3e17 + 5e8, 12427629, 407072
+	for _, k := range kernels() {
+		short := *k
+		short.targetBytes = 9 << 20 // so that there are two
+		var progress []uint64
+		s := Sieve{kernel: &short, Progress: func(through uint64) { progress = append(progress, through) }}
+		if got, _ := s.Count(from, to, carryOn); got.Count != primes || got.Twins != twins {
+			t.Errorf("%s kernel: %+v", k.name, got)
+		}
+		if len(s.large.targets) != 2 || !s.large.targets[1].sorted {
+			t.Errorf("%s kernel: the buckets went untested", k.name)
+		}
+		if len(progress) < 10 || !slices.IsSorted(progress) || progress[0] < from || progress[len(progress)-1] > to {
+			t.Errorf("%s kernel: progress was %v", k.name, progress)
+		}
+	}
+}
+
+func TestLanesThatShareTheSievingPrimesMissNone(t *testing.T) {
+	const from, to = 1e16, 1e16 + 1e7
+	want, _ := new(Sieve).Count(from, to, carryOn)
+	s := Sieve{Parallel: func(lanes int, body func(int, func() error) error) error {
+		var group errgroup.Group
+		for lane := range lanes {
+			group.Go(func() error { return body(lane, carryOn) })
+		}
+		return group.Wait()
+	}}
+	for _, s.Lanes = range []int{2, 16, 3} {
+		if got, _ := s.Count(from, to, carryOn); got != want || len(s.partners) < s.Lanes-1 {
+			t.Errorf("%d lanes, with %d partners: %+v, want %+v", s.Lanes, len(s.partners), got, want)
+		}
+	}
 }
 
 func TestTableOfCofactorsChangesNoResult(t *testing.T) {

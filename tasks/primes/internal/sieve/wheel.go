@@ -48,10 +48,14 @@ func Sqrt(n uint64) uint64 {
 
 func ceilDiv(a, b uint64) uint64 { return (a + b - 1) / b }
 
-// resize returns a buffer of n bytes with any content, reusing old if it can.
-func resize(old []byte, n uint64) []byte {
+// equalPart is the size, in whole lines, of the fewest equal parts of a bitmap
+// that have at most so many bytes, which are whole lines too.
+func equalPart(size, most uint64) uint64 { return wholeLines(ceilDiv(size, ceilDiv(size, most))) }
+
+// resize returns a buffer of n elements with any content, reusing old if it can.
+func resize[T byte | uint32](old []T, n uint64) []T {
 	if uint64(cap(old)) < n {
-		return make([]byte, n, n+n/8)
+		old = allocate[T](n + n/8)
 	}
 	return old[:n]
 }

@@ -32,6 +32,7 @@ func (f *file) multiples(set isa) {
 	if set == avx2 {
 		f.code("LEAQ %s, R8; VCVTDQ2PD H3, V5", f.setBits())
 		f.double(1<<52, 6)
+		f.code("VPXOR %s, V12, V12", f.splat("sign", 0, signBit))
 	}
 	f.code("PCALIGN $32; primes:")
 	for half := range 2 {
@@ -71,6 +72,8 @@ func (f *file) multiples(set isa) {
 // A number is a multiple of an odd p just if its product with the inverse of p,
 // modulo 2^32, is at most 2^32/p.
 
+const signBit = 1 << 31
+
 var screened = []uint32{3, 5, 7, 11, 13}
 
 func (f *file) splat(name string, p, value uint32) string {
@@ -93,33 +96,101 @@ func (f *file) roundsAVX512() {
 	f.code("VPMOVD2M V13, K1; VPCOMPRESSD.Z V10, K1, V15; KMOVW K1, AX")
 }
 
+// roundsAVX2 has only signed comparisons, so it flips the sign of each product by way of the shift.
 func (f *file) roundsAVX2() {
-	f.code("round:; VPCMPGTD V10, V3, V15; VPADDD V12, V10, V13")
+	f.code("round:; VPMINUD V3, V10, V10; VPCMPGTD V10, V3, V15; VPADDD V12, V10, V13")
 	for _, p := range screened {
-		f.code("VPMULLD %s, V13, V14; VPMINUD %s, V14, V9; VPCMPEQD V9, V14, V14; VPANDN V15, V14, V15",
-			f.splat("inverse", p, inverse(p)), f.splat("most", p, math.MaxUint32/p))
+		f.code("VPMULLD %s, V13, V14; VPCMPGTD %s, V14, V14; VAND V14, V15, V15",
+			f.splat("inverse", p, inverse(p)), f.splat("most", p, math.MaxUint32/p+signBit))
 	}
 	f.code("VMOVMSKPS V15, AX; VPMOVZXBD (R8)(AX*8), V15; VPERMD V10, V15, V15")
 }
 
-// strike is scalar, and serves both sets. It fetches ahead, as the bitmap is far
-// away. Hit h is bit (h + 1/2) * 8/15, in fixed point.
-func (f *file) strike() {
-	const unrolled = 8
-	one := func(i int) {
-		f.code(`MOVL %d(SI), AX; IMULQ R8, AX; ADDQ R9, AX; SHRQ $32, AX
-			MOVL $-1, BX; BTRL AX, BX; SHRL $5, AX; ANDL BX, (DI)(AX*4)`, 4*i)
+// listMultiples makes two loops over the primes. The first finds, four at a time,
+// the multiple m of screenProduct nearest to oddsBefore/p. As in multiples,
+// y = oddsBefore − m·p is exact. Cofactor m+k then gives the hit k·p + (p−1)/2 − y,
+// so k runs from y/p up to (y+odds)/p, both rounded to the nearest.
+// The second loop multiplies each prime by its cofactors, eight at a time.
+func (f *file) listMultiples() {
+	const (
+		batch = 256 // cofactorBatch
+		// The low bits of a sum with this are the other term, rounded to a whole number.
+		rounder = 3 << 51
+		// Where the first loop leaves a quadword for each prime.
+		firsts, ends, bases = 0, 8 * batch, 16 * batch
+	)
+	product := 1.0
+	for _, p := range screened {
+		product *= float64(p)
 	}
-	f.begin("strike", avx2, 0, 48)
-	f.code(`MOVQ bitmap_base+0(FP), DI; MOVQ hits_base+24(FP), SI; MOVQ hits_len+32(FP), CX
-		MOVL $%#x, R8; MOVL $%#x, R9
-		PCALIGN $32; many:
-		CMPQ CX, $%d; JB few`, uint32(8<<32/15+1), 4<<32/15, unrolled)
+	f.begin("listMultiples", avx2, 24*batch, 80)
+	f.code(`MOVQ primes_base+24(FP), SI; MOVQ primes_len+32(FP), R9
+		MOVQ oddsBefore+48(FP), BX; MOVQ BX, CX; ANDQ $1023, CX; SUBQ CX, BX; MOVL odds+56(FP), DX; VXORPD X4, X4, X4`)
+	for v, whole := range []string{"BX", "CX", "DX"} {
+		f.code("VCVTSI2SDQ %s, X4, X%d; VBROADCASTSD X%[2]d, V%[2]d", whole, v)
+	}
+	for i, x := range []float64{1, 0.5, rounder, product, rounder * product} {
+		f.double(x, 3+i)
+	}
+	f.code(`VDIVPD V6, V0, V8; XORL CX, CX; PCALIGN $32; divide:
+		VCVTDQ2PD (SI)(CX*4), V9; VDIVPD V9, V3, V10
+		VMOVAPD V8, V11; VFMADD213PD V5, V10, V11; VFMSUB213PD V7, V6, V11
+		VFNMADD213PD V0, V9, V11; VADDPD V1, V11, V11
+		VFMSUB213PD V4, V4, V9; VSUBPD V11, V9, V9; VADDPD V5, V9, V9; VMOVUPD V9, %d(SP)(CX*8)
+		VADDPD V2, V11, V12; VFMADD213PD V5, V10, V12; VMOVUPD V12, %d(SP)(CX*8)
+		VFMADD213PD V5, V10, V11; VMOVUPD V11, %d(SP)(CX*8)
+		ADDQ $4, CX; CMPQ CX, R9; JB divide`, bases, ends, firsts)
+
+	f.code(`MOVQ hits_base+0(FP), DI; MOVQ l+64(FP), R8; LEAQ cofactorList_values(R8), R10
+		ADDQ $(cofactorList_ranks+2*const_cofactorReach), R8; XORL CX, CX
+		PCALIGN $32; prime:
+		MOVLQSX %d(SP)(CX*8), AX; MOVWLZX (R8)(AX*2), AX; MOVLQSX %d(SP)(CX*8), BX; MOVWLZX (R8)(BX*2), BX
+		VPBROADCASTD (SI)(CX*4), V0; VPBROADCASTD %d(SP)(CX*8), V1
+		VPMULLD (R10)(AX*4), V0, V2; VPADDD V1, V2, V2; VMOVE V2, (DI)
+		SUBL AX, BX; CMPL BX, $8; JA crowded
+		listed:
+		LEAQ (DI)(BX*4), DI; INCQ CX; CMPQ CX, R9; JB prime`, firsts, ends, bases)
+	f.returnKept("hits", 72)
+	f.code("crowded:; LEAQ (R10)(AX*4), AX; MOVL $8, DX; more:")
+	for at := 0; at < 64; at += 32 {
+		f.code("VPMULLD %d(AX)(DX*4), V0, V2; VPADDD V1, V2, V2; VMOVE V2, %[1]d(DI)(DX*4)", at)
+	}
+	f.code("ADDL $16, DX; CMPL DX, BX; JB more; JMP listed")
+}
+
+// eachHit runs the code of one on every hit, which it finds at an offset from SI. It uses CX.
+func (f *file) eachHit(one func(offset int)) {
+	const unrolled = 8
+	f.code("PCALIGN $32; many:; CMPQ CX, $%d; JB few", unrolled)
 	for i := range unrolled {
-		f.code("MOVL (4*const_strikeAhead+%d)(SI), DX; IMULQ R8, DX; SHRQ $35, DX; PREFETCHT0 (DI)(DX*1)", 4*i)
-		one(i)
+		one(4 * i)
 	}
 	f.code("ADDQ $%d, SI; SUBQ $%d, CX; JMP many; few:; DECQ CX; JL done", 4*unrolled, unrolled)
 	one(0)
 	f.code("ADDQ $4, SI; JMP few; done:; RET")
+}
+
+// strike is scalar, and serves both sets.
+func (f *file) strike(name string, fetchAhead bool) {
+	f.begin(name, avx2, 0, 48)
+	f.code(`MOVQ bitmap_base+0(FP), DI; MOVQ hits_base+24(FP), SI; MOVQ hits_len+32(FP), CX
+		MOVQ $const_hitScale, R8; MOVQ $(const_hitScale/2), R9; MOVL $1, R10; MOVL $5, R11`)
+	f.eachHit(func(offset int) {
+		if fetchAhead {
+			f.code("MOVL (4*const_strikeAhead+%d)(SI), DX; IMULQ R8, DX; SHRQ $(const_hitPoint+3), DX; PREFETCHT0 (DI)(DX*1)", offset)
+		}
+		f.code(`MOVL %d(SI), AX; IMULQ R8, AX; ADDQ R9, AX; SHRQ $const_hitPoint, AX
+			SHRXL R11, AX, DX; SHLXL AX, R10, AX; NOTL AX; ANDL AX, (DI)(DX*4)`, offset)
+	})
+}
+
+// scatter is scalar, and serves both sets. It fetches each bucket's next line.
+func (f *file) scatter() {
+	f.begin("scatter", avx2, 0, 32)
+	f.code(`MOVQ b+0(FP), AX; MOVQ buckets_hits(AX), DI; MOVQ buckets_ends(AX), R8
+		MOVQ hits_base+8(FP), SI; MOVQ hits_len+16(FP), CX; MOVL $const_regionBits, R9`)
+	f.eachHit(func(offset int) {
+		f.code(`MOVL %d(SI), AX; SHRXL R9, AX, BX; MOVL (R8)(BX*4), DX; MOVL AX, (DI)(DX*4)
+			PREFETCHT0 64(DI)(DX*4); INCL DX; MOVL DX, (R8)(BX*4)`, offset)
+	})
 }

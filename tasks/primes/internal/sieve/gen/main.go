@@ -15,7 +15,7 @@ func main() {
 	writeGourdon()
 	write("kernel_avx512_amd64.s", func(f *file) {
 		f.overlay(avx512)
-		f.cross(avx512)
+		f.crossAVX512()
 		f.multiples(avx512)
 		f.extractAVX512()
 		f.countAVX512()
@@ -23,12 +23,17 @@ func main() {
 	})
 	write("kernel_avx2_amd64.s", func(f *file) {
 		f.overlay(avx2)
-		f.cross(avx2)
+		f.crossAVX2("crossInside", false, false)
+		f.crossAVX2("crossNear", true, false)
+		f.crossAVX2("crossFar", true, true)
 		f.multiples(avx2)
+		f.listMultiples()
 		f.extractAVX2()
 		f.countAVX2()
 		f.countTuplets()
-		f.strike()
+		f.strike("strike", true)
+		f.strike("strikeCached", false)
+		f.scatter()
 	})
 }
 

@@ -29,58 +29,60 @@ func (f *file) overlay(set isa) {
 	f.end()
 }
 
-// The vector form of cross turns cofactors into marks, queues them on the stack,
-// and applies a fixed number at a time. A mark is a byte's offset in the section,
-// shifted left by eight, over the mask to AND it with.
-
-// queueMarks are applied at once.
-const queueMarks = 256
-
-// mark is that of p times the cofactor at bit j of a turn that starts the section.
-func mark(p uint32, j int) uint32 {
-	n := p * residues[j%8]
-	return n/30<<8 | 0xff&^(1<<(n%30*8/30))
-}
-
-// markTables gives mark(p, j) - j*slope*p as p*scales[j] + offsets[class][j],
-// modulo 2^32. Raising p by 30 raises a mark by 256*residues[j], and 15 has an inverse.
-func (f *file) markTables(slope uint32) (scales, offsets string) {
-	lanes := f.isa.bytes / 4
-	scale := func(j int) uint32 { return 128*residues[j%8]*inverse(15) - uint32(j%8)*slope }
-	return table(f, "scales", lanes, scale), table(f, "offsets", 8*lanes, func(i int) uint32 {
-		p, j := residues[i/lanes], i%8
-		return mark(p, j) - uint32(j)*slope*p - p*scale(j)
-	})
-}
-
-// cross keeps these in registers:
+// The vector forms of cross turn cofactors into marks, queue them on the stack,
+// and apply a fixed number at a time. They keep these in registers:
 //
 //	R14 the pass    SI the prime          R8  its strip    R11 its next cofactors
 //	DI  the section R9 the queue's tail   R10 its limit    R12 turns left
 //	V0  the marks of the next turn        V1  what a step adds to them
-//	V2  marks that do nothing, just past the section; any beyond are lowered to these
-func (f *file) cross(set isa) {
-	const spare = 64 // marks that a step may add
-	slope := uint32(0)
-	if set == avx512 {
-		slope = 32 // a turn adds 256p, so 32p a bit lets V0 serve all eight turns of a word
-	}
-	f.begin("cross", set, 4*(queueMarks+spare)+8, 8)
-	scales, offsets := f.markTables(slope)
+//	V2  idle marks, just past the section; any beyond are lowered to these
+
+const (
+	// queueMarks are applied at once.
+	queueMarks = 256
+	// spareMarks is the most that a step may add.
+	spareMarks = 64
+	// marksAhead is how far ahead marks are fetched, if at all.
+	marksAhead = 48
+)
+
+// A markForm is a way to write down a bit of the section.
+type markForm struct {
+	// shift is how many bits lie below the offset of its byte.
+	shift int
+	// of is the mark of a number's bit in a section that starts at zero.
+	of func(n uint32) uint32
+	// idle is a lane's idle mark, less the section's length.
+	idle func(lane int) uint32
+	// V0 holds each bit's mark less its index times slope times the prime.
+	slope uint32
+}
+
+// tables gives the mark of p times residue j, less j*slope*p, as p*scales[j] + offsets[class][j],
+// modulo 2^32. Raising p by 30 raises the byte by residues[j], and 15 has an inverse.
+func (m markForm) tables(f *file) (scales, offsets string) {
+	lanes := f.isa.bytes / 4
+	scale := func(j int) uint32 { return residues[j%8]*inverse(15)<<(m.shift-1) - uint32(j%8)*m.slope }
+	return table(f, "scales", lanes, scale), table(f, "offsets", 8*lanes, func(i int) uint32 {
+		p, j := residues[i/lanes], i%8
+		return m.of(p*residues[j]) - uint32(j)*m.slope*p - p*scale(j)
+	})
+}
+
+func (f *file) beginCross(name string, set isa, m markForm) {
+	f.begin(name, set, 4*(queueMarks+spareMarks)+8, 8)
+	scales, offsets := m.tables(f)
 	f.code(`MOVQ w+0(FP), R14; MOVQ pass_primes+8(R14), AX; TESTQ AX, AX; JZ done
 		MOVQ pass_primes(R14), SI; IMULQ $medium__size, AX; ADDQ SI, AX; MOVQ AX, end-8(SP)
 		MOVQ pass_section(R14), DI; MOVQ pass_cofactors(R14), R8
 		LEAQ 0(SP), R9; LEAQ %d(SP), R10; LEAQ %s, R13; VMOVE %s, V3
-		MOVQ pass_section+8(R14), AX; SHLL $8, AX`, 4*queueMarks, offsets, scales)
+		MOVQ pass_section+8(R14), AX; SHLL $%d, AX`, 4*queueMarks, offsets, scales, m.shift)
 	f.broadcast("AX", 2)
-	f.code("VPADDD %s, V2, V2", table(f, "idleMarks", set.bytes/4, func(i int) uint32 { return uint32(i)<<8 | 0xff }))
-	if set == avx512 {
-		f.code("VMOVE %s, V4; MOVQ %s, AX; KMOVQ AX, K2", table(f, "indexes", 64, func(i int) uint8 { return uint8(i) }), everyFourth)
-		f.code("VMOVE %s, V11", f.widener(1))
-	} else {
-		f.code("LEAQ %s, R15", f.setBits())
-	}
+	f.code("VPADDD %s, V2, V2", table(f, "idleMarks", set.bytes/4, m.idle))
+}
 
+// beginPrime also leaves the prime in V6.
+func (f *file) beginPrime(m markForm) {
 	// Strips come in order, but a later prime's place in the table is worth fetching.
 	f.code(`PCALIGN $32; prime:
 		CMPQ pass_lineStep(R14), $0; JNE fetched
@@ -92,41 +94,42 @@ func (f *file) cross(set isa) {
 		ADDQ pass_extra(R14), R12; SUBQ AX, R12
 		LEAQ (R8)(AX*1), R11; SUBQ BX, R11
 		MOVWLZX medium_lines(SI), BX; IMULQ pass_lineStep(R14), BX; ADDQ BX, R8
-		IMULL medium_prime(SI), AX; SUBL pass_start(R14), AX; SHLL $8, AX`)
+		IMULL medium_prime(SI), AX; SUBL pass_start(R14), AX; SHLL $%d, AX`, m.shift)
 	f.broadcast("AX", 5)
 	f.code(`MOVWLZX medium_class(SI), BX; IMULL $%d, BX; VPADDD (R13)(BX*1), V5, V5
-		VPBROADCASTD medium_prime(SI), V6; VPMULLD V6, V3, V0; VPADDD V5, V0, V0`, set.bytes)
-	if set == avx512 {
-		f.crossWords()
-	} else {
-		f.crossBytes()
-	}
+		VPBROADCASTD medium_prime(SI), V6; VPMULLD V6, V3, V0; VPADDD V5, V0, V0`, f.isa.bytes)
+}
+
+// endCross follows a prime's steps, which jump to flush when the queue is full.
+// The code of apply takes the queue up to R10, and a step adds at most so many marks.
+func (f *file) endCross(stepMarks int, apply func(label string)) {
 	f.code(`ADDQ $medium__size, SI; CMPQ SI, end-8(SP); JB prime
 		VMOVE V2, (R9); MOVQ R9, R10`)
-	f.applyMarks("rest")
+	apply("rest")
 	f.code("done:")
 	f.end()
 
 	f.code("flush:")
-	f.applyMarks("full")
-	for at := 0; at < 4*spare; at += set.bytes {
-		if set == avx512 || at == 0 {
-			f.code("VMOVE %d(R10), V7; VMOVE V7, %[1]d(SP)", at)
-		}
+	apply("full")
+	for at := 0; at < 4*stepMarks; at += f.isa.bytes {
+		f.code("VMOVE %d(R10), V7; VMOVE V7, %[1]d(SP)", at)
 	}
 	f.code("SUBQ $%d, R9; JMP flushed", 4*queueMarks)
-	if set == avx512 {
-		f.code("crowded:")
-		for quarter := 2; quarter < 4; quarter++ {
-			f.code("VMOVE %s, V8; VPERMB.Z V7, V8, K2, V8", f.widener(quarter))
-			f.queueQuarter(quarter)
-		}
-		f.code("JMP queued")
-	}
 }
 
-// crossWords steps through eight turns at a time. They seldom hold more than 32 cofactors.
-func (f *file) crossWords() {
+// crossAVX512 steps through eight turns at a time. They seldom hold more than 32 cofactors.
+// Its mark is a byte's offset, over the mask to AND it with.
+func (f *file) crossAVX512() {
+	marks := markForm{
+		shift: 8,
+		of:    func(n uint32) uint32 { return n/30<<8 | 0xff&^(1<<(n%30*8/30)) },
+		idle:  func(lane int) uint32 { return uint32(lane)<<8 | 0xff },
+		slope: 32, // a turn adds 256p, so 32p a bit lets V0 serve all eight turns of a word
+	}
+	f.beginCross("cross", avx512, marks)
+	f.code("VMOVE %s, V4; MOVQ %s, AX; KMOVQ AX, K2", table(f, "indexes", 64, func(i int) uint8 { return uint8(i) }), everyFourth)
+	f.code("VMOVE %s, V11", f.widener(1))
+	f.beginPrime(marks)
 	f.code(`VPSLLD $11, V6, V1; VPSLLD $5, V6, V6; SHLQ $3, R12
 		step:
 		MOVL $64, CX; CMPQ R12, CX; CMOVQLT R12, CX; BZHIQ CX, (R11), AX
@@ -140,6 +143,19 @@ func (f *file) crossWords() {
 		LEAQ (R9)(AX*4), R9; CMPQ R9, R10; JAE flush
 		flushed:
 		VPADDD V1, V0, V0; ADDQ $8, R11; SUBQ $64, R12; JG step`)
+	f.endCross(spareMarks, func(label string) {
+		f.code("LEAQ 0(SP), BX; MOVL $8, CX; PCALIGN $32; %s:", label)
+		for at := 0; at < f.isa.bytes; at += 4 {
+			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; ANDB AL, (DI)(DX*1)", at)
+		}
+		f.code("ADDQ $%d, BX; CMPQ BX, R10; JB %s", f.isa.bytes, label)
+	})
+	f.code("crowded:")
+	for quarter := 2; quarter < 4; quarter++ {
+		f.code("VMOVE %s, V8; VPERMB.Z V7, V8, K2, V8", f.widener(quarter))
+		f.queueQuarter(quarter)
+	}
+	f.code("JMP queued")
 }
 
 // queueQuarter queues the marks of the 16 bits whose indexes are in V8.
@@ -147,23 +163,46 @@ func (f *file) queueQuarter(quarter int) {
 	f.code("VPERMD V0, V8, V9; VPMULLD V6, V8, V8; VPADDD V9, V8, V8; VPMINUD V2, V8, V8; VMOVE V8, %d(R9)", 64*quarter)
 }
 
-// crossBytes steps through one turn at a time.
-func (f *file) crossBytes() {
-	f.code(`VPSLLD $8, V6, V1; ADDQ R12, R11; NEGQ R12; JZ crossed
-		step:
-		MOVBLZX (R11)(R12*1), AX; VPMOVZXBD (R15)(AX*8), V8; POPCNTL AX, AX
-		VPERMD V0, V8, V8; VPMINUD V2, V8, V8; VMOVE V8, (R9)
-		LEAQ (R9)(AX*4), R9; CMPQ R9, R10; JAE flush
-		flushed:
-		VPADDD V1, V0, V0; INCQ R12; JNZ step
-		crossed:`)
-}
-
-// applyMarks applies the queue up to R10, a vector of marks at a time.
-func (f *file) applyMarks(label string) {
-	f.code("LEAQ 0(SP), BX; MOVL $8, CX; PCALIGN $32; %s:", label)
-	for at := 0; at < f.isa.bytes; at += 4 {
-		f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; ANDB AL, (DI)(DX*1)", at)
+// crossAVX2 steps through four turns at a time. Its mark is a bit's index, as
+// some processors change a doubleword in memory much sooner than a byte. Without
+// clamp, every turn must lie within the section.
+func (f *file) crossAVX2(name string, clamp, fetchAhead bool) {
+	marks := markForm{
+		shift: 3,
+		of:    func(n uint32) uint32 { return n * 8 / 30 },
+		idle:  func(lane int) uint32 { return uint32(32 * lane) },
 	}
-	f.code("ADDQ $%d, BX; CMPQ BX, R10; JB %s", f.isa.bytes, label)
+	f.beginCross(name, avx2, marks)
+	f.code("LEAQ %s, R15", f.setBits())
+	f.beginPrime(marks)
+	f.code(`VPSLLD $3, V6, V1; SHLQ $3, R12
+		step:
+		MOVL $32, CX; CMPQ R12, CX; CMOVQLT R12, CX; BZHIL CX, (R11), DX`)
+	for turn := range 4 {
+		if turn == 2 {
+			f.code("SHRL $16, DX")
+		}
+		f.code("MOVBLZX %s, AX; VPMOVZXBD (R15)(AX*8), V8; POPCNTL AX, AX; VPERMD V0, V8, V8", []string{"DL", "DH"}[turn%2])
+		if clamp {
+			f.code("VPMINUD V2, V8, V8")
+		}
+		f.code("VMOVE V8, (R9); LEAQ (R9)(AX*4), R9; VPADDD V1, V0, V0")
+	}
+	f.code("CMPQ R9, R10; JAE flush; flushed:; ADDQ $4, R11; SUBQ $32, R12; JG step")
+	f.endCross(32, func(label string) {
+		f.code("LEAQ 0(SP), BX; MOVL $5, CX; MOVL $1, R15")
+		if fetchAhead {
+			for at := 0; at < 4*marksAhead; at += 4 {
+				f.code("MOVL %d(BX), AX; SHRXL CX, AX, AX; PREFETCHT0 (DI)(AX*4)", at)
+			}
+		}
+		f.code("PCALIGN $32; %s:", label)
+		for at := 0; at < f.isa.bytes; at += 4 {
+			if fetchAhead {
+				f.code("MOVL %d(BX), AX; SHRXL CX, AX, AX; PREFETCHT0 (DI)(AX*4)", at+4*marksAhead)
+			}
+			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; SHLXL AX, R15, AX; NOTL AX; ANDL AX, (DI)(DX*4)", at)
+		}
+		f.code("ADDQ $%d, BX; CMPQ BX, R10; JB %s; LEAQ %s, R15", f.isa.bytes, label, f.setBits())
+	})
 }
