@@ -47,12 +47,17 @@ func (b *bench) primeTrials() []trial {
 			add(bound, "--count-only", bound == "1e17", "primecount", "")
 		}
 	}
-	return trials
+	return slices.Concat(trials, b.primeGridTrials(), b.primeQueryTrials())
 }
 
 // sameCount reports whether quern's count is the number that a peer printed.
-func sameCount(ours, theirs string) bool {
-	words := strings.Fields(ours)
-	i := slices.Index(words, "count")
-	return i >= 0 && i+1 < len(words) && words[i+1] == strings.TrimSpace(theirs)
+func sameCount(ours, theirs string) bool { return sameValue("count")(ours, theirs) }
+
+// sameValue compares one of quern's values with the last word that a peer printed.
+func sameValue(name string) func(ours, theirs string) bool {
+	return func(ours, theirs string) bool {
+		words, printed := strings.Fields(ours), strings.Fields(theirs)
+		i := slices.Index(words, name)
+		return i >= 0 && i+1 < len(words) && len(printed) > 0 && words[i+1] == printed[len(printed)-1]
+	}
 }
