@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,7 +19,7 @@ import (
 const maxRow = 16 << 20
 
 // readCSV adds a list whose columns the first row names.
-func readCSV(w *items.InputWriter, file io.Reader) error {
+func readCSV(w *items.InputWriter, file *os.File) error {
 	table := newTable(file)
 	header, err := table.next()
 	if errors.Is(err, io.EOF) {
@@ -58,10 +59,17 @@ func readCSV(w *items.InputWriter, file io.Reader) error {
 		if slices.Equal(values, names) {
 			return fmt.Errorf("line %d names the columns again; remove it", table.line())
 		}
+		if isTotal(values) {
+			return fmt.Errorf("line %d looks like a row of totals; remove it", table.line())
+		}
 		if err := w.Add(values...); err != nil {
 			return err
 		}
 	}
+}
+
+func isTotal(values []string) bool {
+	return (strings.EqualFold(values[0], "total") || strings.EqualFold(values[0], "grand total")) && slices.Contains(values, "")
 }
 
 // A table reads rows as people and spreadsheets save them.
@@ -70,7 +78,7 @@ type table struct {
 	source  *bufio.Reader
 	pending bytes.Buffer // what reader has taken in, from the start of the next row
 	offset  int64
-	skipped int // lines before reader's first
+	oldMac  bool // its lines end in bare returns
 }
 
 func newTable(file io.Reader) *table {
@@ -79,10 +87,11 @@ func newTable(file io.Reader) *table {
 	t.reader.FieldsPerRecord = -1
 
 	start, _ := t.source.Peek(t.source.Size()) // any error comes again with the first row
+	t.oldMac = bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(bytes.TrimSuffix(start, []byte("\r")), '\r') >= 0
 	first, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimLeft(string(start), " \r\n"), "\r", "\n"), "\n")
 	if stated, found := strings.CutPrefix(first, "sep="); found && len(stated) == 1 {
-		t.reader.Comma, t.skipped = rune(stated[0]), 1
-		_, _ = t.source.ReadString('\n')
+		t.reader.Comma = rune(stated[0])
+		_, _ = t.source.Discard(bytes.Index(start, []byte(first)) + len(first))
 	} else {
 		t.reader.Comma = separator(first)
 	}
@@ -107,13 +116,16 @@ func (t *table) Read(p []byte) (int, error) {
 		return 0, errors.New("a row is longer than 16 MiB; is a quote never closed?")
 	}
 	n, err := t.source.Read(p)
+	if t.oldMac {
+		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	}
 	t.pending.Write(p[:n])
 	return n, err
 }
 
 func (t *table) line() int {
 	line, _ := t.reader.FieldPos(0)
-	return line + t.skipped
+	return line
 }
 
 // next returns the next row that is not blank. Only quotes keep the spaces around a cell.
@@ -126,7 +138,7 @@ func (t *table) next() ([]string, error) {
 			return nil, errors.New("it is not UTF-8 text; save it as CSV UTF-8")
 		}
 		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, fmt.Errorf("line %d: %w; quote the whole cell, and double each quote within it", parse.StartLine+t.skipped, parse.Err)
+			return nil, fmt.Errorf("line %d: %w; quote the whole cell, and double each quote within it", parse.StartLine, parse.Err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -140,8 +152,6 @@ func (t *table) next() ([]string, error) {
 			switch cell := row[i]; {
 			case len(cell) >= maxInput:
 				return nil, fmt.Errorf("line %d has a cell longer than 128 KiB, the most that a program can be given", t.line())
-			case strings.Contains(cell, "\r") && !quoted(cell):
-				return nil, errors.New("its lines end in bare returns, as on an old Mac; save it as CSV UTF-8")
 			case hasDecimalComma(cell) && t.reader.Comma != ',' && !quoted(cell):
 				return nil, fmt.Errorf("line %d: %s may be a number with a decimal comma; write a point, or quote it to pass it as it is", t.line(), cell)
 			}

@@ -69,7 +69,7 @@ func readValues(w *items.InputWriter, s source) error {
 }
 
 // readFile has read add a list from a file, or from standard input if name is "-".
-func (j *job) readFile(w *items.InputWriter, name string, read func(*items.InputWriter, io.Reader) error) (err error) {
+func (j *job) readFile(w *items.InputWriter, name string, read func(*items.InputWriter, *os.File) error) (err error) {
 	file, shown := j.input.Stdin, "standard input"
 	if name != "-" {
 		shown = jobline.Quote(name)
@@ -101,13 +101,15 @@ func decoded(file io.Reader) io.Reader {
 	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
-// readLines skips blank lines. Inputs that end in NULs are taken exactly.
-func (j *job) readLines(w *items.InputWriter, file io.Reader) error {
-	ends := "\x00"
+// readLines skips blank lines. In a saved file, which may have been typed, it also
+// drops spaces from the end of a line. Inputs that end in NULs are taken exactly.
+func (j *job) readLines(w *items.InputWriter, file *os.File) error {
+	ends, text, typed := "\x00", io.Reader(file), false
 	if !j.null {
-		ends, file = "\r\n", decoded(file)
+		info, err := file.Stat()
+		ends, text, typed = "\r\n", decoded(file), err == nil && info.Mode().IsRegular()
 	}
-	lines := bufio.NewScanner(file)
+	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), maxInput)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		if end := bytes.IndexAny(data, ends); end >= 0 {
@@ -124,6 +126,9 @@ func (j *job) readLines(w *items.InputWriter, file io.Reader) error {
 		case strings.Contains(input, "\x00"):
 			return errNUL
 		case j.null || strings.TrimSpace(input) != "":
+			if typed {
+				input = j.withoutStraySpaces(input)
+			}
 			if err := w.Add(input); err != nil {
 				return err
 			}
@@ -133,6 +138,17 @@ func (j *job) readLines(w *items.InputWriter, file io.Reader) error {
 		return fmt.Errorf("input %d is longer than 128 KiB, the most that a program can be given", w.Rows()+1)
 	}
 	return lines.Err()
+}
+
+// withoutStraySpaces keeps those that are part of a file's name.
+func (j *job) withoutStraySpaces(line string) string {
+	trimmed := strings.TrimRight(line, " \t")
+	if trimmed != line {
+		if _, err := os.Lstat(j.input.Path(line)); err == nil {
+			return line
+		}
+	}
+	return trimmed
 }
 
 var errNUL = errors.New("it has NUL bytes; give -0 if they end its inputs, or else save it as UTF-8 text")
