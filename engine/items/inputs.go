@@ -162,6 +162,14 @@ func OpenInputs(dir string) (*Inputs, error) {
 	return in, nil
 }
 
+func (in *Inputs) reopen() error {
+	file, err := os.Open(in.file.Name())
+	if err == nil {
+		in.file, in.reader = file, journal.NewReader(file, 4<<10)
+	}
+	return err
+}
+
 func (in *Inputs) readLists() error {
 	var at [8]byte
 	if _, err := in.file.Seek(-int64(len(at)), io.SeekEnd); err != nil {

@@ -22,6 +22,7 @@ type Results struct {
 	outcomes outcomeScanner
 	reader   *journal.Reader
 	alive    bool
+	closed   bool
 	states   []State
 	offsets  []int64 // of each item's latest record, plus one
 	names    []string
@@ -42,7 +43,12 @@ func OpenResults(dir string) (*Results, error) {
 
 // Refresh reads the outcomes that are new. Unless the job is alive, an item that was left running is interrupted.
 func (r *Results) Refresh(alive bool) (changed bool, err error) {
-	changed, r.alive = alive != r.alive, alive
+	if r.closed {
+		if err := r.reopen(); err != nil {
+			return false, err
+		}
+	}
+	changed, r.alive, r.closed = alive != r.alive, alive, false
 	err = r.outcomes.scan(func(offset int64, stored *record) {
 		if stored.Index >= len(r.states) {
 			return
@@ -93,8 +99,11 @@ func (r *Results) ValueNames() []string { return slices.Clip(r.names) }
 // HasHosts reports whether any item ran on another machine.
 func (r *Results) HasHosts() bool { return r.hosts }
 
-// Close closes the files.
-func (r *Results) Close() error { return errors.Join(r.Inputs.Close(), r.outcomes.close()) }
+// Close closes the files. A later Refresh opens them again, and goes on from what it has read.
+func (r *Results) Close() error {
+	r.closed, r.reader = true, nil
+	return errors.Join(r.Inputs.Close(), r.outcomes.close())
+}
 
 // An outcomeScanner follows a job's outcomes, which need not exist yet.
 type outcomeScanner struct {

@@ -35,7 +35,7 @@ type Job struct {
 type View struct{ Open, Back, Filter, History, Engine, Help key.Binding }
 
 // Page is for a job's detail on the full screen.
-type Page struct{ Left, Right, Follow, NextMatch, PreviousMatch, Output key.Binding }
+type Page struct{ Left, Right, Follow, NextMatch, PreviousMatch, Output, Reverse key.Binding }
 
 // Input is for a line that is being typed.
 type Input struct{ Accept, Abandon, Complete, Previous, Next key.Binding }
@@ -102,6 +102,7 @@ func (k *KeyMap) actions() []action {
 		{"next_match", &k.Page.NextMatch, inPage, "next match", "n"},
 		{"previous_match", &k.Page.PreviousMatch, inPage, "previous match", "N"},
 		{"output", &k.Page.Output, inPage, "output file or log", "o"},
+		{"reverse", &k.Page.Reverse, inPage, "invert the items' order", "i"},
 
 		{"accept", &k.Input.Accept, inInput, "accept", "enter"},
 		{"abandon", &k.Input.Abandon, inInput, "back", "esc"},

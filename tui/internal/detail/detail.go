@@ -95,6 +95,9 @@ func (m *Model) Input() *lineinput.Model {
 	if m.pager == nil {
 		return nil
 	}
+	if m.showsPane() {
+		return m.pane.Input()
+	}
 	return m.pager.Input()
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/itemtable"
+	"github.com/quern-tui/quern/tui/internal/lineinput"
 	"github.com/quern-tui/quern/tui/internal/paint"
 	"github.com/quern-tui/quern/tui/keymap"
 )
@@ -19,11 +21,16 @@ type Pane interface {
 	Update(tea.Msg) (cmd tea.Cmd, taken bool)
 	// View draws it in at most height lines. It is focused on the full screen.
 	View(t *paint.Theme, width, height int, focused bool) paint.Block
+	// Input is the line that is being typed in it, or nil.
+	Input() *lineinput.Model
 	// Hints are its keys, for the status bar.
 	Hints() []key.Binding
 }
 
 // paneFor returns the pane that a job calls for, or nil. It is asked at each new status until there is one.
-func paneFor(_ *engine.Status, _ manager.Manager, _ *keymap.KeyMap) Pane {
-	return nil
+func paneFor(job *engine.Status, jobs manager.Manager, keys *keymap.KeyMap) Pane {
+	if job.Report.Items == nil {
+		return nil
+	}
+	return itemtable.New(job.ID, jobs, keys)
 }
