@@ -3,6 +3,7 @@ package items
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	minFit    = 0.75
 	// minProgress is how far an item must be for its own progress to predict its length.
 	minProgress = 0.03
+	// maxDealt is how many of the last items the estimate gives to particular lanes.
+	maxDealt = 512
 	// widthMemory is how long, in seconds, the estimate remembers how many items ran at once.
 	widthMemory = 2.0
 )
@@ -88,7 +91,7 @@ func (e *estimator) takeCount() uint64 {
 // timeLeft returns zero while there is nothing to go by.
 func (e *estimator) timeLeft(now time.Duration, running []engine.RunningItem, states []State, counts engine.ItemCounts) time.Duration {
 	width := e.width(now.Seconds(), running)
-	waiting := float64(counts.Total - counts.Ended() - len(running))
+	waiting := counts.Total - counts.Ended() - len(running)
 	known := e.ended
 	for _, item := range running {
 		if length, ok := ownLength(item); ok {
@@ -105,34 +108,46 @@ func (e *estimator) timeLeft(now time.Duration, running []engine.RunningItem, st
 	if fitted {
 		expected, spread = line.length, line.spread
 	}
-	all, work, longest := e.ended, 0.0, 0.0
-	for _, item := range running {
+	// Each lane is free once its item has ended.
+	all, free := e.ended, make([]float64, max(len(running), int(math.Round(width)), 1))
+	for i, item := range running {
 		age := item.Elapsed.Seconds()
 		length, ok := ownLength(item)
 		if !ok {
 			length = age + remaining(age, expected(item.Index), spread)
 		}
 		all.add(length)
-		work, longest = work+length-age, max(longest, length-age)
+		free[i] = length - age
+	}
+	slices.Sort(free)
+	if waiting == 0 {
+		return seconds(free[len(free)-1])
 	}
 
-	if waiting == 0 {
-		return seconds(longest)
-	}
-	last := all.mean() // the length of the items that end the run
-	if !fitted {
-		work += waiting * last
-	} else {
-		for index, state := range states {
-			if state == Waiting {
-				last = line.length(index)
-				work += last
+	// The last items are dealt out one by one, since the lanes do not all end together.
+	last := make([]float64, 0, min(waiting, maxDealt))
+	var bulk float64
+	if fitted {
+		for index, state := range slices.Backward(states) {
+			if state == Waiting && len(last) < cap(last) {
+				last = append(last, line.length(index))
+			} else if state == Waiting {
+				bulk += line.length(index)
 			}
 		}
+	} else {
+		last, bulk = slices.Repeat([]float64{all.mean()}, cap(last)), float64(waiting-cap(last))*all.mean()
 	}
-	// The lanes do not all end together.
-	idle := max(1-1/width, 0) * last * (1 + min(spread, 1)) / 2
-	return seconds(max(work/width+idle, longest))
+	lanes := float64(len(free))
+	for _, length := range slices.Backward(last) {
+		end := free[0] + length
+		at, _ := slices.BinarySearch(free[1:], end)
+		copy(free, free[1:1+at])
+		free[at] = end
+	}
+	// The more lanes, the likelier that one of them ends on an unusually long item. The factors are from simulations.
+	straggler := 0.7 * math.Sqrt(spread) * all.mean() * math.Log(max(min(lanes, float64(waiting))/3, 1))
+	return seconds((bulk/lanes + free[len(free)-1] + straggler) * max(lanes/width, 1))
 }
 
 func seconds(s float64) time.Duration {
