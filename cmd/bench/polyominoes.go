@@ -22,7 +22,7 @@ func (b *bench) polyominoTrials() (trials []trial) {
 		line := "polyominoes " + n
 		trials = append(trials, trial{
 			name: line + " without AVX-512" + onCores(b.cores), long: n == "40",
-			run:  b.compare(b.withoutAVX512(b.quern, line), "release", b.withoutAVX512(b.peers["release"], line), sameLastRow),
+			run: b.compare(b.withoutAVX512(b.quern, line), "release", b.withoutAVX512(b.peers["release"], line), sameLastRow),
 		})
 	}
 	for _, cores := range b.coreCounts() {

@@ -22,8 +22,8 @@ type attempt struct {
 
 // attempt records the start of an item, calls body, and keeps what the item printed.
 func (r *run) attempt(item *items.Item, body func(*attempt) error) (err error) {
-	a := &attempt{run: r, item: item, filler: template.Item{Number: item.Index + 1}}
-	if a.filler.Inputs, err = r.inputs.At(item.Index); err != nil {
+	a := &attempt{run: r, item: item}
+	if a.filler, err = itemAt(r.inputs, item.Index); err != nil {
 		return err
 	}
 	if a.log, err = r.recorder.Start(item.Index, item.Host); err != nil {

@@ -123,11 +123,11 @@ func (b *builtIn) checkOutputs(inputs *items.Inputs) error {
 	}
 	folders := map[string]string{} // without their symbolic links
 	output := func(index int) (typed, resolved string, err error) {
-		values, err := inputs.At(index)
+		item, err := itemAt(inputs, index)
 		if err != nil {
 			return "", "", err
 		}
-		typed = b.settings[last].value(template.Item{Inputs: values, Number: index + 1, Slot: 1})
+		typed = b.settings[last].value(item)
 		folder, name := filepath.Split(typed)
 		real, known := folders[folder]
 		if !known {

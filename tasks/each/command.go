@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/tasks/each/internal/template"
 	"github.com/quern-tui/quern/tasks/program"
@@ -39,6 +40,12 @@ func (j *job) compile(columns []string) (command, error) {
 		c.builtIn, err = newBuiltIn(kind, c.words[1:], j.program.Origin)
 	}
 	return c, err
+}
+
+// itemAt returns what an item's placeholders stand for, in the first slot.
+func itemAt(inputs *items.Inputs, index int) (template.Item, error) {
+	values, err := inputs.At(index)
+	return template.Item{Inputs: values, Number: index + 1, Slot: 1}, err
 }
 
 // program fills in an item's words or script.

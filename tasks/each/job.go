@@ -7,7 +7,6 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
-	"github.com/quern-tui/quern/tasks/each/internal/template"
 	"github.com/quern-tui/quern/tasks/program"
 )
 
@@ -73,14 +72,14 @@ func (j *job) Run(w *engine.Worker) error {
 func printCommands(w *engine.Worker, inputs *items.Inputs, c command) error {
 	out := bufio.NewWriterSize(w, 64<<10) // whose Flush reports any write's error
 	for index := range inputs.Len() {
-		values, err := inputs.At(index)
+		item, err := itemAt(inputs, index)
 		if err == nil {
 			err = w.Yield()
 		}
 		if err != nil {
 			return err
 		}
-		text := c.text(template.Item{Inputs: values, Number: index + 1, Slot: 1})
+		text := c.text(item)
 		if !w.HasOutput() {
 			w.Log(engine.Printable(text))
 		} else if _, err := out.WriteString(text + "\n"); err != nil {
