@@ -69,7 +69,7 @@ func (s *scope) fraction() (fraction float64, known bool) {
 // say where to go on from whenever Yield is called. A type that JSON would not
 // bring back as it was, such as one with an unexported field, is refused.
 func Keep[S any](w *Worker, version int, state *S) error {
-	err := checkPlain[S]()
+	err := bytejson.Check[S]()
 	if encode(state, &err); err != nil {
 		return fmt.Errorf("keeping the task's state: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quern-tui/quern/engine/internal/bytejson"
 	"github.com/quern-tui/quern/engine/internal/output"
 )
 
@@ -91,9 +92,9 @@ func newPlanRunner[S, U, R any](w *Worker, plan Plan[S, U, R]) (*planRunner[S, U
 	if w.run.divided.Load() != nil {
 		return nil, errors.New("a task may call Divide only once in a run")
 	}
-	err := cmp.Or(checkPlain[S](), checkPlain[U]())
+	err := cmp.Or(bytejson.Check[S](), bytejson.Check[U]())
 	if !d.Bulky {
-		err = cmp.Or(err, checkPlain[R]())
+		err = cmp.Or(err, bytejson.Check[R]())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("keeping the plan's data: %w", err)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -114,18 +115,41 @@ func (c *crasher) crash(p *process) {
 		c.Fatalf("status %d: %v", status, p)
 	}
 
-	var reached, kept object
-	for _, o := range p.objects() {
-		if o.Type == "progress" {
-			reached = o
+	if *crashLong {
+		c.checkRedone(p)
+	}
+}
+
+// checkRedone compares the store with what a killed process had reported mostRedone seconds before its end.
+func (u *user) checkRedone(p *process) {
+	reports := slices.DeleteFunc(p.objects(), func(o object) bool { return o.Type != "progress" })
+	var owed, kept object
+	for _, report := range reports {
+		if report.Elapsed <= reports[len(reports)-1].Elapsed-mostRedone {
+			owed = report
 		}
 	}
-	if jobs := c.jobs(); len(jobs) > 0 {
+	if jobs := u.jobs(); len(jobs) > 0 {
 		kept = jobs[0]
 	}
-	c.Logf("killed at %.3f after %.1f s; kept %.3f and %.1f s", reached.Progress, reached.Elapsed, kept.Progress, kept.Elapsed)
-	if reached.Elapsed-kept.Elapsed > mostRedone {
-		c.Errorf("%.1f s of work were lost", reached.Elapsed-kept.Elapsed)
+	if kept.Progress < owed.Progress {
+		u.Errorf("it had reached %g after %.1f s, and only %g was kept", owed.Progress, owed.Elapsed, kept.Progress)
+	}
+}
+
+func TestACrashCostsOnlySecondsOfALongJob(t *testing.T) {
+	t.Parallel()
+	for line, program := range map[string]string{"primes 1e14": quernPath, "polyominoes 40": quernPath, "gate shut": rigPath} {
+		t.Run(line, func(t *testing.T) {
+			u := newUser(t, program)
+			p := u.start("run", line, "--json", "--interval", "100ms", "--cores", "1")
+			u.until("it to outlast its first checkpoint by more than may be redone", func() bool {
+				return slices.ContainsFunc(p.objects(), func(o object) bool { return o.Elapsed > mostRedone+2.5 && o.Progress > 0 })
+			})
+			p.signal(syscall.SIGKILL)
+			p.wait()
+			u.checkRedone(p)
+		})
 	}
 }
 

@@ -11,18 +11,18 @@ import (
 	"testing"
 )
 
-// buildOutside builds the program of docs/library.md as a module of its own.
-func (u *user) buildOutside() {
+// buildOutside builds one of docs/examples as a module of its own.
+func (u *user) buildOutside(example string) {
 	checkout, err := filepath.Abs("../..")
 	u.check(err)
-	for _, name := range []string{"docs/examples/darts/main.go", "go.sum"} {
+	for _, name := range []string{"docs/examples/" + example + "/main.go", "go.sum"} {
 		text, err := os.ReadFile(filepath.Join(checkout, name))
 		u.check(err)
 		u.write(filepath.Base(name), string(text))
 	}
-	u.write("go.mod", fmt.Sprintf("module darts\nrequire github.com/quern-tui/quern v0.0.0\nreplace github.com/quern-tui/quern => %q\n", checkout))
+	u.write("go.mod", fmt.Sprintf("module %s\nrequire github.com/quern-tui/quern v0.0.0\nreplace github.com/quern-tui/quern => %q\n", example, checkout))
 	build := exec.Command("go", "build", "-mod=mod", "-ldflags=-s")
-	build.Dir, u.program = u.dir, u.path("darts")
+	build.Dir, u.program = u.dir, u.path(example)
 	if out, err := build.CombinedOutput(); err != nil {
 		u.Fatalf("%v\n%s", err, out)
 	}
@@ -30,7 +30,7 @@ func (u *user) buildOutside() {
 
 func TestAnotherModuleGetsTheDashboardAndCheckpoints(t *testing.T) {
 	u := newUser(t, "")
-	u.buildOutside()
+	u.buildOutside("darts")
 	thrown := func(job object) int {
 		darts, _ := strconv.Atoi(job.value("darts"))
 		return darts

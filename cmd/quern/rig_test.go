@@ -23,6 +23,9 @@ const statusLeak = 99
 // runRig is someone else's program on quern's front end. Its jobs use next to
 // no processor time, and end when a test says so.
 func runRig() int {
+	if len(os.Args) == 2 && os.Args[1] == "work" {
+		return runWorkRig()
+	}
 	status := 0
 	if len(os.Args) == 2 && os.Args[1] == "specs" {
 		if err := app.Run(engine.Spec{Name: "plain", Task: gate{path: "open"}}); err != nil {

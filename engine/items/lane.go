@@ -111,7 +111,7 @@ func (l *lane) reserve() bool {
 func (l *lane) end(err error) {
 	r, o := l.run, &l.outcome
 	o.Index, o.State, o.Duration, o.Err = l.Index, Done, max(r.clock.now()-l.started, 0), nil
-	if err != nil {
+	if o.Returned = err; err != nil {
 		o.State, o.Err = l.classify(err)
 		l.Reason = o.Err.Error()
 		var exit interface{ ExitCode() int }

@@ -43,6 +43,7 @@ type Outcome struct {
 	State    State
 	Duration time.Duration // without pauses
 	Err      error         // why it is not done; not stored
+	Returned error         // by the executor, even where Err is the cancel that came first; not stored
 
 	Details
 }

@@ -65,7 +65,12 @@ var ErrNotRun = errors.New("the item was not run")
 // running: nil if all are done, a [*FailedError] if any failed or was
 // cancelled, or [engine.ErrStopped]. While the job is paused no item starts.
 func (r Runner) Run(w *engine.Worker) error {
-	return newRun(r, w).execute(w.Context())
+	return r.RunContext(w.Context(), w)
+}
+
+// RunContext is Run under ctx, which must end when w's context does. The items' contexts come from it.
+func (r Runner) RunContext(ctx context.Context, w *engine.Worker) error {
+	return newRun(r, w).execute(ctx)
 }
 
 // A FailedError says how many of a job's items are not done.

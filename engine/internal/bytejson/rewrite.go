@@ -33,7 +33,7 @@ func (r rewriter) walk(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
 		for field, value := range v.Fields() {
-			if field.Tag.Get("json") != "-" && (field.IsExported() || field.Anonymous) {
+			if !LeftOut(field) && (field.IsExported() || field.Anonymous) {
 				r.walk(value)
 			}
 		}

@@ -1,0 +1,109 @@
+package display
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+const (
+	wholeScreen = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor // setting the margins moves the cursor
+	eraseFooter = wholeScreen + ansi.EraseScreenBelow
+	lineDown    = "\x1bD" // scrolls if it must, and keeps the column
+)
+
+// A footer is the last lines of a terminal, kept out of its scrolling region.
+// Whatever any process prints scrolls above them, straight from that process:
+// nothing is intercepted, so nothing is delayed, or lost when the program exits.
+type footer struct {
+	out *os.File
+
+	height, width int    // of the terminal, when the lines were drawn
+	lines         int    // zero while it is hidden
+	frame         string // as last written
+
+	janitor  *exec.Cmd
+	lifeline io.WriteCloser
+}
+
+func (f *footer) size() (width, height int) {
+	width, height, _ = term.GetSize(int(f.out.Fd()))
+	return cmp.Or(width, 80), cmp.Or(height, 24)
+}
+
+func (f *footer) showing() bool { return f.lines > 0 }
+
+// resized reports whether the footer is showing on a terminal that has changed its size, which ends the region.
+func (f *footer) resized() bool {
+	width, height := f.size()
+	return f.showing() && (width != f.width || height != f.height)
+}
+
+// show makes one write, which the terminal driver does not mix with another's.
+// Each frame sets the region afresh, in case someone else has reset it.
+func (f *footer) show(lines []string, width, height int) {
+	n := len(lines)
+	if n == 0 {
+		f.hide()
+		return
+	}
+	frame := wholeScreen + strings.Repeat(lineDown, n) + ansi.CursorUp(n) +
+		ansi.SaveCursor + ansi.SetTopBottomMargins(1, height-n) + ansi.ResetStyle
+	for i, line := range lines {
+		frame += ansi.CursorPosition(1, height-n+1+i) + line + ansi.EraseLineRight
+	}
+	frame += ansi.RestoreCursor
+
+	switch f.startJanitor(); {
+	case n != f.lines || width != f.width || height != f.height:
+		f.write(eraseFooter + frame)
+	case frame != f.frame:
+		f.write(frame)
+	}
+	f.lines, f.width, f.height, f.frame = n, width, height, frame
+}
+
+func (f *footer) hide() {
+	if f.showing() {
+		f.write(eraseFooter)
+		f.lines = 0
+	}
+}
+
+// unecho erases the n characters that were just typed.
+func (f *footer) unecho(n int) {
+	if n > 0 {
+		f.write(ansi.CursorBackward(n) + ansi.EraseCharacter(n))
+	}
+}
+
+// write ignores errors: no job fails for want of its row.
+func (f *footer) write(text string) { _, _ = f.out.WriteString(text) }
+
+// startJanitor starts a shell that erases the footer if this process ends
+// without doing so, as by log.Fatal or kill -9. It waits for a line, and acts if
+// it finds the end of the pipe instead.
+func (f *footer) startJanitor() {
+	if f.janitor != nil {
+		return
+	}
+	f.janitor = exec.Command("/bin/sh", "-c", `read -r line || printf %s "$1"`, "sh", eraseFooter)
+	f.janitor.Stdout, f.janitor.Dir, f.janitor.SysProcAttr = f.out, "/", &syscall.SysProcAttr{Setpgid: true}
+	if lifeline, err := f.janitor.StdinPipe(); err == nil && f.janitor.Start() == nil {
+		f.lifeline = lifeline
+	}
+}
+
+func (f *footer) close() {
+	f.hide()
+	if f.lifeline != nil {
+		_, _ = io.WriteString(f.lifeline, "\n")
+		_ = f.janitor.Wait() // it has nothing to tell
+	}
+}
