@@ -143,12 +143,12 @@ func appendQuoted(to []byte, text string) []byte {
 // line, as Go would quote it: an escape becomes `\x1b`, a newline `\n`.
 func Printable(text string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
-	if !strings.ContainsFunc(text, steers) {
+	if !strings.ContainsFunc(text, IsControl) {
 		return text
 	}
 	var shown strings.Builder
 	for _, r := range text {
-		if steers(r) {
+		if IsControl(r) {
 			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			shown.WriteRune(r)
@@ -157,6 +157,7 @@ func Printable(text string) string {
 	return shown.String()
 }
 
-func steers(r rune) bool {
+// IsControl reports whether a character could steer a terminal or reorder a line.
+func IsControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

@@ -189,6 +189,7 @@ func (c *controller) takeUpdate(msg updateMsg) tea.Cmd {
 			}
 		}
 	}
+	c.list.FollowWork()
 	for _, text := range msg.Notices {
 		c.bar.Warn(text)
 	}

@@ -4,36 +4,41 @@ package format
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/quern-tui/quern/engine"
 )
+
+// maxGrouped is the most digits that are grouped. No line has room for more, and parsing them is quadratic.
+const maxGrouped = 1000
 
 // Digits groups a whole number in threes: "1,234,567". Any other text is
 // returned as it is.
 func Digits(number string) string {
-	digits := strings.TrimPrefix(number, "-")
-	if len(digits) <= 3 || !IsWhole(number) {
+	if len(number) <= 3 || len(number) > maxGrouped || !IsWhole(number) {
 		return number
 	}
-	first := len(number) - (len(digits)-1)/3*3
-	grouped := append(make([]byte, 0, len(number)*4/3), number[:first]...)
-	for i := first; i < len(number); i += 3 {
-		grouped = append(append(grouped, ','), number[i:i+3]...)
+	if n, err := strconv.ParseInt(number, 10, 64); err == nil {
+		return humanize.Comma(n)
 	}
-	return string(grouped)
+	n, _ := new(big.Int).SetString(number, 10)
+	return humanize.BigComma(n)
 }
 
-// IsWhole reports whether text is a whole number in plain digits.
+// IsWhole reports whether text is a whole number in plain digits. One with a
+// leading zero, such as 0042, is a name and not a number.
 func IsWhole(text string) bool {
 	digits := strings.TrimPrefix(text, "-")
-	return digits != "" && !strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' })
+	return text == "0" || digits != "" && digits[0] != '0' && !strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 // Count is n with its digits grouped.
-func Count(n int) string { return Digits(strconv.Itoa(n)) }
+func Count(n int) string { return humanize.Comma(int64(n)) }
 
 // Items is a value's items, with whole numbers grouped, safe to print. Only a
 // list has more than one.

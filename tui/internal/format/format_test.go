@@ -12,6 +12,7 @@ func TestFormatsReadAsPeopleWriteThem(t *testing.T) {
 		{Digits("999"), "999"},
 		{Digits("-123456"), "-123,456"},
 		{Digits("18446744073709551615"), "18,446,744,073,709,551,615"},
+		{Digits("004217"), "004217"},
 		{Digits("1234.5"), "1234.5"},
 		{Percent(0.472), "47.2%"},
 		{Percent(0.29), "29.0%"},

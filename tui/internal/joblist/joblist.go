@@ -39,6 +39,7 @@ type Model struct {
 
 	shown       bitset.BitSet // the indexes that pass the filter
 	count       int           // of shown
+	chosen      bool          // the user has made a selection
 	cursor      uint          // the selected job is the first shown from here, or else the last
 	top         uint          // where the rows that scroll begin
 	hasPrograms bool          // one has been shown
@@ -72,6 +73,19 @@ func (m *Model) TakeOver(old *Model) tea.Cmd {
 
 // SetSize sets the width and the most rows.
 func (m *Model) SetSize(width, height int) { m.width, m.height = width, height }
+
+// FollowWork moves the selection in a long list from a done job to a running
+// one, until the user makes a selection. Call it after a batch of changes.
+func (m *Model) FollowWork() {
+	selected := m.Selected()
+	if m.chosen || m.count <= m.height || m.filter != "" || selected == nil || selected.State != engine.Done {
+		return
+	}
+	for j := range m.set.Running() {
+		m.cursor, m.top = j.Index, j.Index-min(j.Index, uint(m.height/4))
+		return
+	}
+}
 
 // Set is the jobs that it lists.
 func (m *Model) Set() *jobs.Set { return m.set }
@@ -202,7 +216,7 @@ func (m *Model) Select(j *jobs.Job) (cmd tea.Cmd) {
 			return nil
 		}
 	}
-	if m.cursor = j.Index; !m.passes(j) {
+	if m.cursor, m.chosen = j.Index, true; !m.passes(j) {
 		cmd = m.SetFilter("")
 	}
 	return cmd
@@ -216,7 +230,7 @@ func (m *Model) place() int {
 
 func (m *Model) move(by int) {
 	if m.count > 0 {
-		m.cursor = m.shown.Select(uint(min(max(m.place()+by, 0), m.count-1)))
+		m.cursor, m.chosen = m.shown.Select(uint(min(max(m.place()+by, 0), m.count-1))), true
 	}
 }
 
@@ -232,7 +246,7 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 		m.move(keymap.WheelDistance(msg))
 	case tea.MouseClickMsg:
 		if rows := m.visible(); msg.Button == tea.MouseLeft && msg.Y >= 0 && msg.Y < len(rows) {
-			m.cursor = rows[msg.Y]
+			m.cursor, m.chosen = rows[msg.Y], true
 		}
 	case tea.PasteMsg:
 		if m.input != nil {

@@ -130,7 +130,8 @@ func (m *Model) row(j *jobs.Job, selected, afterGap bool) paint.Text {
 		}
 		return paint.Join(start, label(labelRoom), paint.Space(1), state)
 	}
-	start = paint.Join(start, label(min(max((width-when.Width())*36/100, stateWidth), maxLabelWidth)), paint.Space(2), state.Left(stateWidth))
+	labelRoom := min((width-when.Width())*36/100, width-start.Width()-2-stateWidth-percentWidth-minBarWidth)
+	start = paint.Join(start, label(max(labelRoom, stateWidth-2)), paint.Space(2), state.Left(stateWidth))
 	room := width - start.Width() - when.Width()
 	var used paint.Text
 	if m.hasPrograms && m.Live == nil && room >= usageWidth+2*minBarWidth+percentWidth+rateWidth+etaWidth {
@@ -151,40 +152,49 @@ func usage(t *paint.Theme, j *jobs.Job) paint.Text {
 	return paint.Join(t.Muted.Text(format.Cores(used.CPU)), t.Muted.Text(format.Bytes(used.Memory)).Right(len("  999 MB")))
 }
 
-// outlook is the rest of a row: a bar with its figures, or else words.
+// outlook is the rest of a row: a bar or else words, and then the figures.
 func outlook(t *paint.Theme, j *jobs.Job, width int) paint.Text {
-	alert := alert(t, j)
+	alert, left := alert(t, j), timeLeft(t, j)
 	if !j.HasProgress || j.State == engine.Done || j.State == engine.Failed || j.State == engine.Waiting {
-		return paint.Spread(words(t, j), cmp.Or(alert, paint.JoinWith(paint.Space(2), rate(t, j, width), timeLeft(t, j))), width)
-	}
-	percent := t.Plain.Text(format.Percent(j.Progress)).Right(percentWidth)
-	figuresWidth := rateWidth + etaWidth
-	figures := paint.Join(rate(t, j, rateWidth-1), timeLeft(t, j).Right(etaWidth))
-	if width-percentWidth-figuresWidth < minBarWidth {
-		figures, figuresWidth = timeLeft(t, j), etaWidth
+		if rate := rate(t, j, width); rate.Width() > 0 && left.Width() > 0 {
+			left = paint.Join(rate, left.Right(etaWidth))
+		} else {
+			left = cmp.Or(rate, left)
+		}
+		return paint.Spread(words(t, j), cmp.Or(alert, left), width)
 	}
 	if j.State != engine.Running {
 		alert = cmp.Or(alert, t.Muted.Text(j.Reason))
 	}
-	if alert.Width() > 0 {
-		figures, figuresWidth = alert, max(figuresWidth, min(alert.Width()+2, rateWidth+etaWidth))
+
+	// Bars are all one length, unless a row's own figures need more than their columns.
+	figures, column := paint.Join(rate(t, j, rateWidth-1), left.Right(etaWidth)), rateWidth+etaWidth
+	if width-percentWidth-column < minBarWidth {
+		if column = etaWidth; j.Report.Items == nil {
+			figures = left
+		}
 	}
-	bar, tone := width-percentWidth-figuresWidth, LookOf(t, j.State).Tone
-	switch {
-	case bar >= minBarWidth/2:
-	case alert.Width() > 0:
-		return alert
-	case width < percentWidth+minBarWidth:
-		return t.Plain.Text(format.Percent(j.Progress))
-	default:
-		return paint.Join(t.Bar(j.Progress, width-percentWidth, tone), percent)
-	}
+	figures = cmp.Or(alert, figures)
+	bar := width - percentWidth - column
 	var note paint.Text
 	if bar-maxBarWidth/2 >= noteWidth {
-		note = paint.Join(paint.Space(4), t.Muted.Text(j.Report.Summary))
-		bar = min(bar-noteWidth, maxBarWidth)
+		bar, note = min(bar-noteWidth, maxBarWidth), paint.Join(paint.Space(3), t.Muted.Text(j.Report.Summary))
 	}
-	return paint.Join(t.Bar(j.Progress, bar, tone), percent, figures.Cut(figuresWidth-1).Right(figuresWidth), note)
+	percent, tone := t.Plain.Text(format.Percent(j.Progress)), LookOf(t, j.State).Tone
+	bar = min(bar, width-percentWidth-figures.Width()-1)
+	switch {
+	case bar >= minBarWidth:
+		start := paint.Join(t.Bar(j.Progress, bar, tone), percent.Right(percentWidth))
+		return paint.Join(start, note.Cut(width-start.Width()-figures.Width()-1).Left(width-start.Width()-figures.Width()), figures)
+	case alert.Width() > 0 || j.Report.Items != nil:
+		if percent.Width()+figures.Width()+2 > width {
+			return cmp.Or(alert, rate(t, j, width)).Cut(width)
+		}
+		return paint.Spread(percent, figures, width)
+	case width >= percentWidth+minBarWidth:
+		return paint.Join(t.Bar(j.Progress, width-percentWidth, tone), percent.Right(percentWidth))
+	}
+	return percent
 }
 
 // words say how a job without a bar stands.
@@ -228,7 +238,9 @@ func rate(t *paint.Theme, j *jobs.Job, width int) (text paint.Text) {
 	switch {
 	case j.State != engine.Running:
 	case j.Report.Step != "":
-		text = t.Muted.Text(j.Report.Step)
+		if text = t.Muted.Text(j.Report.Step); j.Report.Items != nil { // it counts them, and must be whole
+			return text
+		}
 	case j.Rate > 0:
 		if text = t.Muted.Text(format.Rate(j.Rate, j.Report.Unit)); text.Width() > width {
 			text = t.Muted.Text(format.Rate(j.Rate, ""))

@@ -26,9 +26,9 @@ func (t *Theme) Shapes(pictures []string, width, height int) Block {
 	return small
 }
 
-// arrange fills shelves from the left, and says how many pictures fitted.
+// arrange fills rows from the left, and says how many pictures fitted.
 func (t *Theme) arrange(pictures []string, scale, width, height int) (block Block, fitted int) {
-	var shelves []Block
+	var rows []Block
 	var current []shape
 	var x, y, tallest int
 	for i, picture := range pictures {
@@ -45,16 +45,16 @@ func (t *Theme) arrange(pictures []string, scale, width, height int) (block Bloc
 			continue
 		}
 		if wraps {
-			shelves = append(shelves, shelf(current, tallest))
+			rows = append(rows, shapeRow(current, tallest))
 			current, x, y, tallest = nil, 0, top, 0
 		}
 		fitted++
 		current, x, tallest = append(current, s), x+s.width+shapeGap, max(tallest, s.height)
 	}
-	return Sections(append(shelves, shelf(current, tallest))...), fitted
+	return Sections(append(rows, shapeRow(current, tallest))...), fitted
 }
 
-func shelf(shapes []shape, height int) Block {
+func shapeRow(shapes []shape, height int) Block {
 	return Lazy(height, func(i int) Text {
 		strips := make([]Text, len(shapes))
 		for k, s := range shapes {

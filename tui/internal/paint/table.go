@@ -1,20 +1,23 @@
 package paint
 
-import "github.com/quern-tui/quern/tui/internal/format"
+import (
+	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/table"
+)
 
-const columnGap = 2
+const columnGap = table.Gap
 
 // A Table is rows of cells under a header, with whole numbers grouped in threes.
 type Table struct {
-	theme  *Theme
-	header []string
-	rows   [][]string
-	widths []int
+	theme   *Theme
+	header  []string
+	rows    [][]string
+	columns table.Columns
 }
 
 // Table measures a table. Its columns are aligned right.
 func (t *Theme) Table(header []string, rows [][]string) Table {
-	table := Table{theme: t, header: header, rows: rows, widths: make([]int, len(header))}
+	columns := make(table.Columns, len(header))
 	for column, name := range header {
 		width := t.Plain.Text(name).width
 		for _, row := range rows {
@@ -27,24 +30,18 @@ func (t *Theme) Table(header []string, rows [][]string) Table {
 				width = max(width, t.Plain.Text(cell).width)
 			}
 		}
-		table.widths[column] = width
+		columns[column] = table.Column{Width: width, Right: true}
 	}
-	return table
+	return Table{t, header, rows, columns}
 }
 
 // Width is the table's width in cells.
-func (t Table) Width() int {
-	width := columnGap * max(len(t.widths)-1, 0)
-	for _, w := range t.widths {
-		width += w
-	}
-	return width
-}
+func (t Table) Width() int { return t.columns.Width() }
 
 // Within drops columns from the right until the table fits, but keeps two.
 func (t Table) Within(width int) Table {
-	for len(t.widths) > 2 && t.Width() > width {
-		t.widths = t.widths[:len(t.widths)-1]
+	for len(t.columns) > 2 && t.Width() > width {
+		t.columns = t.columns[:len(t.columns)-1]
 	}
 	return t
 }
@@ -67,9 +64,20 @@ func (t Table) Block() Block {
 }
 
 func (t Table) line(cells []string, ink Ink) Text {
-	texts := make([]Text, min(len(cells), len(t.widths)))
+	texts := make([]Text, min(len(cells), len(t.columns)))
 	for i := range texts {
-		texts[i] = ink.Text(format.Digits(cells[i])).Right(t.widths[i])
+		texts[i] = ink.Text(format.Digits(cells[i]))
 	}
-	return JoinWith(Space(columnGap), texts...)
+	return Row(t.columns, texts...)
+}
+
+// Row lines up texts in columns.
+func Row(columns table.Columns, texts ...Text) (row Text) {
+	cells := make([]table.Cell, len(texts))
+	for i, text := range texts {
+		cells[i], row.method = table.Cell{Text: text.styled, Width: text.width}, max(row.method, text.method)
+	}
+	styled, width := columns.Append(nil, cells)
+	row.styled, row.width = string(styled), width
+	return row
 }

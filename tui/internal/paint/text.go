@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/internal/table"
 )
 
 // These bound the work that a string can cause in each frame.
@@ -125,12 +126,8 @@ type Ink struct {
 
 // Text is any string, shown as text.
 func (ink Ink) Text(s string) Text {
-	s = s[:min(len(s), maxBytes)]
-	if isPlainASCII(s) {
-		return ink.Glyphs(s, len(s))
-	}
-	s = engine.Printable(s)
-	return ink.Glyphs(s, ink.method.StringWidth(s))
+	cell := table.Plain(s[:min(len(s), maxBytes)], ink.method)
+	return ink.Glyphs(cell.Text, cell.Width)
 }
 
 // Glyphs is a string of the program's own, whose width is known.
@@ -196,13 +193,4 @@ func expandTabs(s string, method ansi.Method) string {
 		expanded.WriteString(strings.Repeat(" ", stop-method.StringWidth(before)%stop))
 		s = after
 	}
-}
-
-func isPlainASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] < ' ' || s[i] > '~' {
-			return false
-		}
-	}
-	return true
 }

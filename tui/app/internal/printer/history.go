@@ -12,6 +12,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/table"
 )
 
 // History is a table of stored jobs. A width above zero shortens long rows to
@@ -42,7 +43,7 @@ func History(jobs []engine.Status, width int, now time.Time) string {
 			rows[i] = slices.Delete(row, startColumn, startColumn+1)
 		}
 	}
-	return table(rows, width, 0, 3, 4)
+	return aligned(rows, width, 0, 3, 4)
 }
 
 // Detail is all that is known of a stored job.
@@ -80,20 +81,12 @@ func Detail(job *engine.Status, now time.Time) string {
 	if values != "" && job.State != engine.Done {
 		values = "Partial results:\n" + values
 	}
-	return join("\n", table(facts, 0), values, reportTable(job.Report.Table), Stack(job))
+	return join("\n", aligned(facts, 0), values, reportTable(job.Report.Table), Stack(job))
 }
 
 func reportTable(t engine.Table) string {
 	if len(t.Rows) == 0 {
 		return ""
-	}
-	var rows [][]string
-	for _, row := range slices.Concat([][]string{t.Header}, t.Rows) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = engine.Printable(cell)
-		}
-		rows = append(rows, cells)
 	}
 	var numeric []int
 	for i, cell := range t.Rows[0] {
@@ -101,37 +94,39 @@ func reportTable(t engine.Table) string {
 			numeric = append(numeric, i)
 		}
 	}
-	return table(rows, 0, numeric...)
+	return aligned(slices.Concat([][]string{t.Header}, t.Rows), 0, numeric...)
 }
 
-// table aligns printable cells in columns, to the left but for those listed.
-func table(rows [][]string, width int, right ...int) string {
-	var widths []int
+// aligned puts cells in columns, to the left but for those listed. A width above zero cuts long rows.
+func aligned(rows [][]string, width int, right ...int) string {
+	var columns table.Columns
+	var cells []table.Cell
 	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		cells = plainCells(cells, row)
+		for i, cell := range cells {
+			columns.Fit(i, cell.Width)
 		}
 	}
-	var text strings.Builder
-	var cells []string
-	for _, row := range rows {
-		cells = cells[:0]
-		for i, cell := range row {
-			padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell))
-			if slices.Contains(right, i) {
-				cells = append(cells, padding+cell)
-			} else {
-				cells = append(cells, cell+padding)
-			}
-		}
-		line := strings.TrimRight(strings.Join(cells, "  "), " ")
-		if width > 0 {
-			line = ansi.Truncate(line, width, "…")
-		}
-		text.WriteString(line + "\n")
+	for i := range columns {
+		columns[i].Right = slices.Contains(right, i)
 	}
-	return text.String()
+	var text []byte
+	for _, row := range rows {
+		cells = plainCells(cells, row)
+		start, used := len(text), 0
+		if text, used = columns.Append(text, cells); width > 0 && used > width {
+			text = append(text[:start], ansi.Truncate(string(text[start:]), width, "…")...)
+		}
+		text = append(text, '\n')
+	}
+	return string(text)
+}
+
+// plainCells makes texts safe to print, in the room of cells.
+func plainCells(cells []table.Cell, texts []string) []table.Cell {
+	cells = cells[:0]
+	for _, text := range texts {
+		cells = append(cells, table.Plain(text, ansi.GraphemeWidth))
+	}
+	return cells
 }

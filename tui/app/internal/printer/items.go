@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/tui/internal/table"
 )
 
 // maxColumn is the widest that a column is padded. A longer cell is whole, and pushes the rest along.
@@ -153,25 +153,18 @@ func (p Items) CSV(to io.Writer) error {
 // Table writes aligned columns, with the reason for each failure at the end of its row.
 func (p Items) Table(to io.Writer) error {
 	headings := p.headings()
-	widths := make([]int, len(headings))
+	var columns table.Columns
+	var shown []table.Cell
 	measure := func(text []byte, cells []string) []byte {
-		for i, cell := range cells[:len(widths)] {
-			_, width := shown(cell)
-			widths[i] = max(widths[i], min(width, maxColumn))
+		shown = plainCells(shown, cells[:len(headings)])
+		for i, cell := range shown {
+			columns.Fit(i, min(cell.Width, maxColumn))
 		}
 		return text
 	}
 	align := func(text []byte, cells []string) []byte {
-		padding := 0 // owed before the next cell that is not empty
-		for i, cell := range cells {
-			cell, width := shown(cell)
-			for ; padding > 0 && cell != ""; padding-- {
-				text = append(text, ' ')
-			}
-			if text = append(text, cell...); i < len(widths) {
-				padding += max(widths[i]-width, 0) + 2
-			}
-		}
+		shown = plainCells(shown, cells)
+		text, _ = columns.Append(text, shown)
 		return append(text, '\n')
 	}
 	var cells []string
@@ -189,13 +182,4 @@ func (p Items) Table(to io.Writer) error {
 		return err
 	}
 	return pass(to, align)
-}
-
-// shown is a cell as it is safe to print, and its width.
-func shown(cell string) (string, int) {
-	if isPlainASCII(cell) {
-		return cell, len(cell)
-	}
-	cell = engine.Printable(cell)
-	return cell, ansi.StringWidth(cell)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"time"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/charmbracelet/x/ansi"
@@ -95,11 +94,11 @@ func (o object) append(text []byte) []byte {
 
 // appendEscaped appends JSON with an escape for each character that could steer a terminal.
 func appendEscaped(text, encoded []byte) []byte {
-	if !bytes.ContainsFunc(encoded, steersTerminal) {
+	if !bytes.ContainsFunc(encoded, needsEscape) {
 		return append(text, encoded...)
 	}
 	for _, r := range string(encoded) {
-		if !steersTerminal(r) {
+		if !needsEscape(r) {
 			text = append(text, string(r)...)
 			continue
 		}
@@ -110,7 +109,5 @@ func appendEscaped(text, encoded []byte) []byte {
 	return text
 }
 
-// steersTerminal picks the controls that encoding/json leaves as they are.
-func steersTerminal(r rune) bool {
-	return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
-}
+// needsEscape picks the controls that encoding/json leaves as they are.
+func needsEscape(r rune) bool { return r > '~' && engine.IsControl(r) }
