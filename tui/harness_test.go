@@ -15,7 +15,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/pflag"
 
@@ -23,6 +22,7 @@ import (
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/internal/statusbar"
+	"github.com/quern-tui/quern/tui/internal/tuitest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden views")
@@ -218,15 +218,7 @@ const (
 )
 
 // press types keys as one read from the terminal.
-func (s *session) press(keys string) {
-	var decoder uv.EventDecoder
-	var msgs []tea.Msg
-	for rest := []byte(keys); len(rest) > 0; {
-		n, event := decoder.Decode(rest)
-		msgs, rest = append(msgs, tea.KeyPressMsg(event.(uv.KeyPressEvent))), rest[n:]
-	}
-	s.send(msgs...)
-}
+func (s *session) press(keys string) { s.send(tuitest.Keys(keys)...) }
 
 func (s *session) publish(events ...engine.Event) {
 	s.updates <- updateMsg{Update: manager.Update{Events: events}}

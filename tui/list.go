@@ -86,10 +86,11 @@ func (l *List) message() paint.Block {
 	return message.Head(l.height)
 }
 
-// View draws exactly as many lines as the list is high.
+// View fills the list's size exactly.
 func (l *List) View() string {
 	message := l.message()
-	return l.c.theme.Render(paint.Stack(l.c.list.View().Fit(l.height-message.Height()), message), l.width)
+	lines := paint.Stack(l.c.list.View().Fit(l.height-message.Height()), message)
+	return l.c.theme.Render(lines.Map(func(line paint.Text) paint.Text { return line.Left(l.width) }), l.width)
 }
 
 // Cursor is where the terminal's cursor belongs, from the list's top left corner. It is nil unless the filter is being typed.

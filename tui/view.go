@@ -7,7 +7,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// View draws exactly as many lines as the dashboard is high.
+// View draws as many lines as the dashboard is high. The first has its full width.
 func (d *Dashboard) View() string {
 	frame, t := d.layout(), d.c.theme
 	width := frame.paneWidth()
@@ -19,7 +19,7 @@ func (d *Dashboard) View() string {
 	case frame.rows > 0:
 		rows = paint.Stack(d.list().View(), paint.Lines(t.Muted.Text(d.list().Position()).Right(width)))
 	}
-	above := paint.Stack(paint.Lines(d.headerView(width)).Fit(frame.rowsTop()), rows).Fit(frame.paneTop())
+	above := paint.Stack(paint.Lines(d.headerView(width).Left(width+margin)).Fit(frame.rowsTop()), rows).Fit(frame.paneTop())
 	var footer paint.Block
 	if frame.footer > 0 {
 		footer = d.footerView(width).Head(min(max(d.height/2, 1), d.height))

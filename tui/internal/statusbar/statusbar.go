@@ -4,6 +4,7 @@ package statusbar
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"charm.land/bubbles/v2/key"
@@ -60,18 +61,23 @@ func (m *Model) Inform(text string) tea.Cmd {
 	return tea.Tick(NoticeTime, func(time.Time) tea.Msg { return expiredMsg{shown} })
 }
 
-// Warn shows a sentence until the next key, below any other that is waiting to be read.
-func (m *Model) Warn(text string) {
-	const mostKept = 1000
-	text = engine.Printable(text)
-	if old := m.notice; old != nil && old.ink == &m.theme.Warning && old.text != text && len(old.text) < mostKept {
-		text = old.text + "\n" + text
-	}
-	m.notice = &notice{text, &m.theme.Warning}
-}
+// Warn shows a sentence until the next key.
+func (m *Model) Warn(text string) { m.keep(engine.Printable(text), &m.theme.Warning) }
 
 // Fail shows an error until the next key.
-func (m *Model) Fail(err error) { m.notice = &notice{err.Error(), &m.theme.Bad} }
+func (m *Model) Fail(err error) { m.keep(err.Error(), &m.theme.Bad) }
+
+// keep adds a notice below any that is still waiting to be read.
+func (m *Model) keep(text string, ink *paint.Ink) {
+	const mostKept = 1000 // bytes
+	if old := m.notice; old != nil && old.ink != &m.theme.Good && len(old.text) < mostKept {
+		if strings.Contains(old.text, text) {
+			return
+		}
+		text = old.text + "\n" + text
+	}
+	m.notice = &notice{text, ink}
+}
 
 // Update takes any message, and reports whether that was a key that answered a question.
 func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
