@@ -1,15 +1,19 @@
 package engine_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/internal/output"
 )
 
 func lister(path string) engine.Spec {
@@ -206,4 +210,32 @@ func TestAStreamNeverGetsTwoAttempts(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFailedWriteBackTakesAJobBackToWhatIsOnTheDisk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path, folder := filepath.Join(t.TempDir(), "list"), new(lossyFolder)
+		var safe, syncs int64
+		defer func() { output.Fsync = (*os.File).Sync }()
+		output.Fsync = func(file *os.File) error {
+			size, _ := file.Seek(0, io.SeekEnd)
+			if syncs++; syncs != 2 {
+				safe = size
+				return nil
+			}
+			_, _ = file.WriteAt(make([]byte, size-safe), safe) // the pages are dropped, and it is reported once
+			return syscall.EIO
+		}
+		r := newRig(t, engine.Options{Cores: 1, Store: folder})
+		id := r.start(lister(path))[0]
+		r.settle()
+		if job := r.want(id, engine.Failed); !errors.Is(job.Err, syscall.EIO) || safe == 0 || folder.record.Checkpoint.Output.Bytes != safe {
+			t.Errorf("%v, with %d bytes safe and a checkpoint at %+v", job.Err, safe, folder.record.Checkpoint.Output)
+		}
+		r.Do(engine.Start, id)
+		r.settle()
+		if r.want(id, engine.Done); contents(path) != wholeList() {
+			t.Errorf("the list is %q", contents(path))
+		}
+	})
 }

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	}
 	status := 1
 	if err == nil {
-		status = m.Run()
+		status = max(m.Run(), reportRaces())
 	} else {
 		fmt.Fprintln(os.Stderr, err)
 	}
@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 
 func build(dir string) error {
 	quernPath, rigPath = filepath.Join(dir, "quern"), filepath.Join(dir, "rig")
-	if out, err := exec.Command("go", "build", "-ldflags", "-s -X main.version="+builtAs, "-o", quernPath, ".").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", raceFlag(), "-ldflags", "-s -X main.version="+builtAs, "-o", quernPath, ".").CombinedOutput(); err != nil {
 		return fmt.Errorf("building quern: %w\n%s", err, out)
 	}
 	self, err := os.Executable()
@@ -94,7 +94,7 @@ func (u *user) prepare(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir = u.dir
 	cmd.Env = append([]string{
 		"PATH=" + filepath.Dir(u.program) + ":" + os.Getenv("PATH"), "HOME=" + u.dir, "QUERN_HOME=" + u.home,
-		"TERM=xterm-256color", "LANG=C.UTF-8",
+		"TERM=xterm-256color", "LANG=C.UTF-8", raceOptions(),
 	}, u.env...)
 	return cmd
 }

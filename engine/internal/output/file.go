@@ -35,8 +35,8 @@ type file struct {
 	syncErr error
 }
 
-// fsync is replaced by tests, as only a failing disk makes it fail.
-var fsync = (*os.File).Sync
+// Fsync is replaced by tests, as only a failing disk makes it fail.
+var Fsync = (*os.File).Sync
 
 func openFile(ctx context.Context, t Target, from *Mark) (*file, error) {
 	if err := t.checkVacant(); err != nil {
@@ -191,7 +191,7 @@ func (f *file) Sync() error {
 }
 
 func (f *file) sync(written int64) {
-	switch err := fsync(f.file); {
+	switch err := Fsync(f.file); {
 	case err == nil || unsupported(err):
 		f.synced = written
 	default:

@@ -53,7 +53,7 @@ func TestAFailedSyncIsFinal(t *testing.T) {
 		sink := begin(t, Target{Path: path, Kind: Unrepeatable, Append: joins}, nil, "safe ")
 		check(t, sink.Sync())
 		must(io.WriteString(sink, "lost"))
-		fsync = func(*os.File) error { fsync = (*os.File).Sync; return unix.EIO } // once, as Linux does
+		Fsync = func(*os.File) error { Fsync = (*os.File).Sync; return unix.EIO } // once, as Linux does
 		for _, err := range []error{sink.Sync(), sink.Sync(), sink.Commit()} {
 			if !errors.Is(err, unix.EIO) {
 				t.Errorf("got %v", err)
