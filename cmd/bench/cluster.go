@@ -32,7 +32,9 @@ func (b *bench) clusterTrials() (trials []trial) {
 				func(wide, local string) bool { return wide == local })()
 		})})
 	}
-	return append(trials, trial{name: "cluster of 200 simulated workers", run: b.withBroker(keepWorkersBusy)})
+	return append(trials,
+		trial{name: "cluster of 200 simulated workers", run: b.withBroker(keepWorkersBusy)},
+		trial{name: "cluster of 10 workers of 16 slots, each sleep 1", run: b.withBroker(b.keepSlotsBusy)})
 }
 
 // withBroker gives a trial a nats-server of its own, on loopback.
@@ -91,8 +93,9 @@ func keepWorkersBusy(url string) (string, error) {
 	defer serving.Wait()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
+	options := cluster.WorkerOptions{Engine: engine.Options{Cores: 1}, Kernels: kernels, Notice: func(string) {}}
 	for range workers {
-		serving.Go(func() { stop(cluster.Serve(ctx, broker, kernels, 1, func(string) {})) })
+		serving.Go(func() { stop(cluster.Serve(ctx, broker, options)) })
 	}
 	coordinator, err := cluster.Connect(ctx, broker, kernels, func(string) {})
 	if err != nil {
@@ -126,4 +129,28 @@ func keepWorkersBusy(url string) (string, error) {
 	}
 	took := time.Since(start)
 	return fmt.Sprintf("%.1f%% busy over %s, on units of half a second", 100*float64(busy.Load())/workers/float64(took), brief(took)), nil
+}
+
+// keepSlotsBusy sends items that sleep for a second to real workers, and sets
+// the seconds slept against those of every slot through the whole command.
+func (b *bench) keepSlotsBusy(url string) (string, error) {
+	const workers, slots, rounds = 10, 16, 30
+	const places = workers*slots + 1 // the job has a core of its own
+	home := filepath.Join(b.dir, "shared-home")
+	for range workers {
+		_, stop, err := startDaemon(b.commandIn(home, "worker", "--programs", fmt.Sprint("--cores=", slots), "--nats", url), " serves ")
+		if err != nil {
+			return "", err
+		}
+		defer stop()
+	}
+	job := b.commandIn(home, "each", "--cores=1", "--nats", url, "sleep")
+	job.Stdin = strings.NewReader(strings.Repeat("1\n", places*rounds))
+	m, err := measure(job, discard)
+	if err != nil {
+		return "", err
+	}
+	cpu := job.ProcessState.UserTime() + job.ProcessState.SystemTime()
+	return fmt.Sprintf("%.1f%% busy over %s; the coordinator takes %s of CPU an item",
+		100*rounds/m.wall.Seconds(), brief(m.wall), brief(cpu/(places*rounds))), nil
 }

@@ -44,7 +44,8 @@ func (b *bench) withoutAVX512(quern, line string) contender {
 	}
 	return func() (measurement, error) {
 		cmd := exec.Command(quern, strings.Fields(line)...)
-		cmd.Env = append(b.command().Env, "GODEBUG=cpu.avx512f=off")
+		cmd.Env = b.command().Env
+		cmd.Env = append(cmd.Env, "GODEBUG=cpu.avx512f=off")
 		return measure(cmd, keep)
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/quern-tui/quern/engine/cluster/internal/seal"
 )
 
 // A Broker says how to reach a nats-server. Only URL is required. It is plain
@@ -20,6 +22,27 @@ type Broker struct {
 	Token string
 	// CredentialsFile, CAFile, CertFile and KeyFile are paths.
 	CredentialsFile, CAFile, CertFile, KeyFile string
+	// ItemKey seals the items of jobs, which the broker must neither read nor make up.
+	ItemKey ItemKey
+}
+
+// An ItemKey is the private file that a job and the workers that run its items share.
+type ItemKey struct {
+	Path string
+	// Create has the file made when it is first needed. Otherwise it must be there from the start.
+	Create bool
+}
+
+func (k ItemKey) read() (seal.Key, error) {
+	if k.Path == "" {
+		return seal.Key{}, errors.New("there is no store to keep a key in; name a key with --key")
+	}
+	if k.Create {
+		if err := seal.EnsureKey(k.Path); err != nil {
+			return seal.Key{}, err
+		}
+	}
+	return seal.ReadKey(k.Path)
 }
 
 // String is the broker's address without any secret.

@@ -29,7 +29,7 @@ func connectError(t *testing.T, broker Broker) error {
 func serveError(t *testing.T, broker Broker) error {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	return Serve(ctx, broker, nil, 1, func(string) { cancel() })
+	return Serve(ctx, broker, WorkerOptions{Notice: func(string) { cancel() }})
 }
 
 func says(err error, want string) bool { return err != nil && strings.Contains(err.Error(), want) }

@@ -42,8 +42,8 @@ func (b Broker) connect(name string, notice func(string), options ...nats.Option
 	c.Conn, err = nats.Connect(b.URL, slices.Concat(options, login, []nats.Option{
 		nats.Name(name), nats.Timeout(connectTimeout),
 		nats.MaxReconnects(-1), nats.ReconnectWait(2 * heartbeatPeriod), nats.IgnoreAuthErrorAbort(),
-		nats.PingInterval(2 * silenceTimeout()),
-		nats.ReconnectBufSize(-1), // every message is sent again when it matters
+		nats.PingInterval(silenceTimeout() / 3), // so that a dead server is left within a lease
+		nats.ReconnectBufSize(-1),               // every message is sent again when it matters
 		nats.ErrorHandler(c.receiveError), nats.NoCallbacksAfterClientClose(),
 	})...)
 	if err != nil {

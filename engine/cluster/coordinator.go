@@ -10,12 +10,14 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
 )
 
-// A Coordinator is an [engine.Cluster] made of the workers on a broker.
+// A Coordinator is an [engine.Cluster] and an [items.Remote], made of the workers on a broker.
 type Coordinator struct {
 	memberList
-	conn *connection
+	dispatcher *itemDispatcher
+	conn       *connection
 	// run is new for each process, since the broker remembers a message's ID
 	// for two minutes, even after the message is gone.
 	run string
@@ -34,18 +36,29 @@ type Coordinator struct {
 // that keeps a worker from being used.
 func Connect(ctx context.Context, broker Broker, kernels []engine.Portable, notice func(string)) (*Coordinator, error) {
 	c := &Coordinator{
-		memberList: memberList{versions: unitVersions(kernels), notice: notice, members: map[string]*member{}, changed: make(chan struct{})},
+		memberList: memberList{versions: unitVersions(kernels), keyPath: broker.ItemKey.Path, notice: notice, members: map[string]*member{}, changed: make(chan struct{})},
 		run:        rand.Text(),
 		units:      map[uint64]*sentUnit{},
 	}
 	var err error
+	key := sync.OnceValues(broker.ItemKey.read)
+	if broker.ItemKey.Path != "" && !broker.ItemKey.Create {
+		if _, err := key(); err != nil {
+			return nil, err
+		}
+	}
 	if c.conn, err = broker.connect("quern coordinator", notice); err != nil {
 		return nil, err
+	}
+	c.dispatcher = &itemDispatcher{
+		conn: c.conn, members: &c.memberList, run: c.run, key: key,
+		jobs: map[engine.ID]*wantingJob{}, places: map[string]*place{}, closing: make(chan struct{}),
 	}
 	err = c.conn.setUp(ctx, func(ctx context.Context) error {
 		_, reportsErr := c.conn.Subscribe(reportSubjects+c.run, c.answer)
 		_, presenceErr := c.conn.Subscribe(presenceSubject, c.receivePresence)
-		return cmp.Or(reportsErr, presenceErr, c.discover(), c.conn.queue.open(ctx))
+		_, itemsErr := c.conn.Subscribe(itemSubjects+c.run, c.dispatcher.receive)
+		return cmp.Or(reportsErr, presenceErr, itemsErr, c.discover(), c.conn.queue.open(ctx))
 	})
 	if err != nil {
 		c.conn.Close()
@@ -55,6 +68,7 @@ func Connect(ctx context.Context, broker Broker, kernels []engine.Portable, noti
 	c.goroutines.Go(func() {
 		for sleep(c.closing, presencePeriod()) {
 			c.review(c.longestWait())
+			c.dispatcher.announceAll()
 		}
 	})
 	return c, nil
@@ -64,7 +78,15 @@ func Connect(ctx context.Context, broker Broker, kernels []engine.Portable, noti
 func (c *Coordinator) Close() {
 	c.beginClose()
 	c.goroutines.Wait()
+	c.dispatcher.close()
 	c.conn.Close()
+}
+
+var _ items.Remote = (*Coordinator)(nil)
+
+// ReserveItem implements [items.Remote].
+func (c *Coordinator) ReserveItem(ctx context.Context, job engine.ID, demand engine.Demand) (items.RemotePlace, error) {
+	return c.dispatcher.reserve(ctx, job, demand)
 }
 
 func (c *Coordinator) discover() error { return c.conn.Publish(discoverySubject, []byte(c.versions)) }

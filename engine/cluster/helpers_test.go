@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"flag"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +15,11 @@ import (
 	"github.com/quern-tui/quern/engine/cluster/natstest"
 )
 
-func init() { heartbeatPeriod = 50 * time.Millisecond }
+func TestMain(m *testing.M) {
+	heartbeatPeriod = 50 * time.Millisecond
+	_ = flag.Set("test.parallel", "8") // they mostly wait; the command line overrides it
+	m.Run()
+}
 
 func onEachBuild(t *testing.T, test func(*testing.T, natstest.Build)) {
 	t.Parallel()
@@ -97,17 +102,42 @@ type testWorker struct {
 
 func startWorker(t *testing.T, url string, version int) *testWorker {
 	w := &testWorker{squarer: squarer{version: version}}
-	ctx, cancel := context.WithCancel(t.Context())
+	w.stop = serve(t, Broker{URL: url}, WorkerOptions{Engine: engine.Options{Cores: 2}, Kernels: []engine.Portable{w.kernel()}}, &w.notices)
+	return w
+}
+
+// serve returns once a worker serves, with a function that stops it before the test ends.
+func serve(t *testing.T, broker Broker, options WorkerOptions, said *notices) (stop func()) {
+	options.Notice = said.add
+	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := Serve(ctx, Broker{URL: url}, []engine.Portable{w.kernel()}, 2, w.add); err != nil && ctx.Err() == nil {
+		if err := Serve(ctx, broker, options); err != nil && ctx.Err() == nil {
 			t.Error(err)
 		}
 	})
-	w.stop = func() { cancel(); serving.Wait() }
-	t.Cleanup(w.stop)
-	eventually(t, "the worker serves", w.have("serves"))
-	return w
+	stop = func() { cancel(); serving.Wait() }
+	t.Cleanup(stop)
+	eventually(t, "the worker serves", said.have("serves"))
+	return stop
+}
+
+// coordinate starts task as job 1 of an engine with one core and a coordinator.
+func coordinate(t *testing.T, broker Broker, kernels []engine.Portable, said *notices, task engine.Task) (c *Coordinator, e *engine.Engine, closeCoordinator func()) {
+	c, err := Connect(t.Context(), broker, kernels, said.add)
+	if err != nil {
+		t.Fatal(err)
+	}
+	closeCoordinator = sync.OnceFunc(c.Close)
+	t.Cleanup(closeCoordinator)
+	e = engine.New(engine.Options{Cores: 1, Cluster: c})
+	t.Cleanup(e.Close)
+	ids, err := e.Add(engine.Spec{Task: task})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e.Do(engine.Start, ids...)
+	return c, e, closeCoordinator
 }
 
 // A testJob sums the squares below 40. Its one local core is stuck until its gate opens.
@@ -122,26 +152,14 @@ type testJob struct {
 
 func startJob(t *testing.T, url string) *testJob {
 	j := &testJob{}
-	var err error
-	if j.Coordinator, err = Connect(t.Context(), Broker{URL: url}, []engine.Portable{j.kernel()}, j.add); err != nil {
-		t.Fatal(err)
-	}
-	j.close = sync.OnceFunc(j.Close)
-	t.Cleanup(j.close)
-	j.engine = engine.New(engine.Options{Cores: 1, Cluster: j.Coordinator})
-	t.Cleanup(j.engine.Close)
-	ids, err := j.engine.Add(engine.Spec{Task: engine.TaskFunc(func(w *engine.Worker) error {
+	j.Coordinator, j.engine, j.close = coordinate(t, Broker{URL: url}, []engine.Portable{j.kernel()}, &j.notices, engine.TaskFunc(func(w *engine.Worker) error {
 		j.sum = 0
 		return engine.Divide(w, engine.Plan[int, int, int]{
 			State: &j.sum, Kernel: j.kernel(), Total: 40,
 			Next: func(i, _ int) (int, bool) { return i, i < 40 },
 			Fold: func(_ *engine.Worker, square int) error { j.sum += square; return nil },
 		})
-	})})
-	if err != nil {
-		t.Fatal(err)
-	}
-	j.engine.Do(engine.Start, ids...)
+	}))
 	return j
 }
 
@@ -179,9 +197,9 @@ func atLeast(n *atomic.Int64, want int64) func() bool {
 }
 
 // shows reports whether some worker is listed with that problem.
-func (j *testJob) shows(problem string) func() bool {
+func (c *Coordinator) shows(problem string) func() bool {
 	return func() bool {
-		return slices.ContainsFunc(j.Machines(), func(m engine.Machine) bool { return m.Problem == problem })
+		return slices.ContainsFunc(c.Machines(), func(m engine.Machine) bool { return m.Problem == problem })
 	}
 }
 

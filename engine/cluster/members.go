@@ -16,12 +16,16 @@ const forgetAfter = time.Hour
 // A memberList is the workers that a coordinator has heard from.
 type memberList struct {
 	versions string
+	keyPath  string
 	notice   func(string)
 
 	mu       sync.Mutex
 	members  map[string]*member
 	capacity int
 	changed  chan struct{}
+	// keyID is the coordinator's, and itemsWanted the last time that a job had items to start.
+	keyID       string
+	itemsWanted time.Time
 }
 
 type member struct {
@@ -31,6 +35,9 @@ type member struct {
 	rate       float64
 	// starved means that it has been idle all the while that a unit has waited.
 	starved bool
+	// keyExplained and refusal keep the user from being told twice why it runs no items.
+	keyExplained bool
+	refusal      string
 }
 
 // update takes in a worker's presence, and reports whether the worker is new and has other unit versions.
@@ -47,6 +54,9 @@ func (l *memberList) update(p presence) (mismatched bool) {
 	}
 	if p.Busy > 0 || p.Fetched != m.Fetched || m.lost() {
 		m.lastActive, m.starved = now, false
+	}
+	if p.Fetched != m.Fetched {
+		m.refusal = ""
 	}
 	if m.presence, m.heard = p, now; p.Leaving {
 		delete(l.members, p.ID)
@@ -88,6 +98,62 @@ func (l *memberList) review(longestWait time.Duration) {
 	}
 }
 
+// wantItems notes that a job has items to start, and names the workers that cannot have them.
+func (l *memberList) wantItems(keyID string) {
+	var notices []string
+	l.mu.Lock()
+	if time.Since(l.itemsWanted) > heartbeatPeriod { // it is called for every item
+		l.keyID, l.itemsWanted = keyID, time.Now()
+		for _, m := range l.members {
+			if m.KeyID == keyID || m.keyExplained {
+				continue
+			}
+			if m.keyExplained = true; m.KeyID == "" {
+				notices = append(notices, "worker "+m.Name+" runs no items, as it was started without --programs")
+			} else {
+				notices = append(notices, "worker "+m.Name+" runs no items, as its key differs; give it "+l.keyPath)
+			}
+		}
+	}
+	l.mu.Unlock()
+	for _, notice := range notices {
+		l.notice(engine.Printable(notice))
+	}
+}
+
+func (l *memberList) noteRefusal(id, reason string) {
+	l.mu.Lock()
+	m := l.members[id]
+	if m == nil || m.refusal == reason {
+		l.mu.Unlock()
+		return
+	}
+	m.refusal = reason
+	notice := "worker " + m.Name + " declines items: " + reason
+	l.mu.Unlock()
+	l.notice(engine.Printable(notice))
+}
+
+// problem says why a worker is of no use just now. It needs mu.
+func (l *memberList) problem(m *member) string {
+	idleBesideItems := m.Busy == 0 && time.Since(l.itemsWanted) < 2*presencePeriod()
+	switch {
+	case m.lost():
+		return "lost"
+	case idleBesideItems && m.KeyID == "":
+		return "no --programs"
+	case idleBesideItems && m.KeyID != l.keyID:
+		return "another key"
+	case idleBesideItems && m.refusal != "":
+		return "declines items"
+	case m.Versions != l.versions:
+		return "another unit version"
+	case m.starved:
+		return "gets no work"
+	}
+	return ""
+}
+
 func (l *memberList) anyStarved() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -126,15 +192,8 @@ func (l *memberList) Machines() (machines []engine.Machine) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, m := range l.members {
-		machine := engine.Machine{Name: m.Name, Cores: m.Cores}
-		switch {
-		case m.lost():
-			machine.Problem = "lost"
-		case m.Versions != l.versions:
-			machine.Problem = "another unit version"
-		case m.starved:
-			machine.Problem = "gets no work"
-		default:
+		machine := engine.Machine{Name: m.Name, Cores: m.Cores, Problem: l.problem(m)}
+		if machine.Problem == "" {
 			machine.Busy, machine.Rate = m.Busy, m.rate
 		}
 		machines = append(machines, machine)

@@ -12,6 +12,8 @@
 // Delivery is at least once, so nothing rests on the queue: the coordinator
 // takes the first result for a unit that it still wants, drops any other, and
 // sends again what the broker has lost. The job's checkpoint is the truth.
+//
+// The items of a job go another way, which item_protocol.go describes.
 package cluster
 
 import (
@@ -41,8 +43,10 @@ const (
 	maxInFlight = 768
 )
 
+const defaultHeartbeatPeriod = 250 * time.Millisecond
+
 // heartbeatPeriod is the time between a worker's reports. All other waits derive from it.
-var heartbeatPeriod = 250 * time.Millisecond
+var heartbeatPeriod = defaultHeartbeatPeriod
 
 func presencePeriod() time.Duration { return 4 * heartbeatPeriod }
 
@@ -104,8 +108,10 @@ type presence struct {
 	Cores    int    `json:"cores"`
 	Busy     int    `json:"busy"`
 	Count    uint64 `json:"count"`
-	// Fetched counts the units that it has begun, since short ones seldom show in Busy.
+	// Fetched counts the units and items that it has begun, since short ones seldom show in Busy.
 	Fetched uint64 `json:"fetched"`
+	// KeyID identifies the key of a worker that runs programs.
+	KeyID   string `json:"key,omitempty"`
 	Leaving bool   `json:"leaving,omitempty"`
 }
 

@@ -1,12 +1,14 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
 )
 
 type worker struct {
@@ -23,6 +26,7 @@ type worker struct {
 	kernels []engine.Portable
 	notice  func(string)
 
+	hostname string
 	identity presence
 	consumer jetstream.Consumer // nil until the queue is reached; only fetch uses it
 	// cores holds a token for each unit that is being fetched or computed.
@@ -31,38 +35,45 @@ type worker struct {
 	count, fetched atomic.Uint64
 }
 
-// Serve computes units of the given kernels, and nothing else, on the given
-// number of cores until ctx ends. It returns an error only if it cannot begin.
-// notice is called, from any goroutine, with a sentence on each thing of note.
-func Serve(ctx context.Context, broker Broker, kernels []engine.Portable, cores int, notice func(string)) error {
-	host, _ := os.Hostname()
-	w := &worker{
-		kernels: kernels, notice: notice, cores: make(chan struct{}, cores),
-		identity: presence{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Versions: unitVersions(kernels), Cores: cores},
+// WorkerOptions say what a worker does.
+type WorkerOptions struct {
+	// Engine gives the worker's limits.
+	Engine engine.Options
+	// Kernels compute the units that it takes.
+	Kernels []engine.Portable
+	// Programs, if set, has it run the items of the jobs that have the broker's ItemKey.
+	Programs *items.Receiver
+	// Watchdog is a command that calls [RunWatchdog] with its standard input and
+	// the Programs' Kill. Without one, a frozen worker's programs run on.
+	Watchdog *exec.Cmd
+	// Notice is called, from any goroutine, with a sentence on each thing of note.
+	Notice func(string)
+}
+
+// Serve is a worker until ctx ends. It returns an error only if it cannot begin.
+func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error) {
+	w := &worker{engine: engine.New(options.Engine), kernels: options.Kernels, notice: options.Notice}
+	defer w.engine.Close()
+	cores := w.engine.Inspect().Limits.Cores
+	w.hostname, _ = os.Hostname()
+	w.hostname, w.cores = cmp.Or(w.hostname, "unknown"), make(chan struct{}, cores)
+	w.identity = presence{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", w.hostname, os.Getpid()), Versions: unitVersions(w.kernels), Cores: cores}
+	greeting := fmt.Sprintf("worker %s serves %s with %s", w.identity.Name, broker, english.Plural(cores, "core", ""))
+
+	var host *itemHost
+	if options.Programs != nil {
+		if host, err = newItemHost(w, broker.ItemKey, options); err != nil {
+			return err
+		}
+		defer host.watchdog.close()
+		w.identity.KeyID = host.key.ID()
+		greeting += ", and runs programs for holders of " + broker.ItemKey.Path
 	}
-	var err error
-	w.conn, err = broker.connect("quern worker "+w.identity.Name, notice,
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { notice("lost the broker; trying again") }),
-		nats.ReconnectHandler(func(*nats.Conn) { notice("reached the broker again") }))
-	if err != nil {
+	if err := w.connect(ctx, broker, host); err != nil {
 		return err
 	}
 	defer w.conn.Close()
-	err = w.conn.setUp(ctx, func(ctx context.Context) (err error) {
-		if _, err = w.conn.Subscribe(discoverySubject, w.answerDiscovery); err == nil {
-			w.consumer, err = w.conn.queue.consumer(ctx, w.identity.Versions)
-		}
-		if err == nil {
-			w.announce(false)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	w.engine = engine.New(engine.Options{Cores: cores})
-	defer w.engine.Close()
-	notice(fmt.Sprintf("worker %s serves %s with %s", engine.Printable(w.identity.Name), broker, english.Plural(cores, "core", "")))
+	w.notice(engine.Printable(greeting))
 
 	var goroutines sync.WaitGroup
 	goroutines.Go(func() {
@@ -75,8 +86,37 @@ func Serve(ctx context.Context, broker Broker, kernels []engine.Portable, cores 
 	}
 	goroutines.Wait()
 	w.announce(true)
+	w.engine.Close()                          // which stops the items, and hands them back
 	_ = w.conn.FlushTimeout(presencePeriod()) // else coordinators find out from the silence
 	return nil
+}
+
+// connect joins the cluster. host is nil for a worker that runs no programs.
+func (w *worker) connect(ctx context.Context, broker Broker, host *itemHost) (err error) {
+	w.conn, err = broker.connect("quern worker "+w.identity.Name, w.notice,
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { w.notice("lost the broker; trying again") }),
+		nats.ReconnectHandler(func(*nats.Conn) { w.notice("reached the broker again") }))
+	if err != nil {
+		return err
+	}
+	err = w.conn.setUp(ctx, func(ctx context.Context) (err error) {
+		if _, err = w.conn.Subscribe(discoverySubject, w.answerDiscovery); err == nil {
+			w.consumer, err = w.conn.queue.consumer(ctx, w.identity.Versions)
+		}
+		if err != nil && !isTemporary(err) {
+			return err
+		}
+		w.announce(false)
+		if host != nil {
+			_, subscribeErr := w.conn.Subscribe(announcementSubjects+"*", host.receiveAnnouncement)
+			err = cmp.Or(subscribeErr, err)
+		}
+		return err
+	})
+	if err != nil {
+		w.conn.Close()
+	}
+	return err
 }
 
 // fetch waits for a free core, and then for one unit. It returns nil when ctx ends.

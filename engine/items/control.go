@@ -111,7 +111,9 @@ func (r *run) retryFailed() {
 		if state != Failed && state != Cancelled {
 			continue
 		}
-		if r.states[index] = Waiting; index < r.next {
+		if r.states[index] = Waiting; r.LeftRemote[index] {
+			r.delayed = append(r.delayed, retry{index: index, due: RemoteHandover})
+		} else if index < r.next {
 			r.again = append(r.again, retry{index: index})
 		}
 	}

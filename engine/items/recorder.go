@@ -30,6 +30,9 @@ type Recorder struct {
 	frame        []byte
 }
 
+// UnendedReason is the Reason of an attempt that was cut short by a kill.
+const UnendedReason = "its job's process was killed"
+
 // OpenRecorder opens the records in a job's result directory. It calls replay
 // with each outcome of earlier runs, oldest first; an attempt that was cut
 // short by a kill has one too. It calls sync before it makes outcomes durable.
@@ -62,7 +65,7 @@ func OpenRecorder(dir string, replay func(Outcome), sync func() error) (*Recorde
 	}
 	r.outcomes.BeforeSync = func() error { return cmp.Or(sync(), r.syncLogs()) }
 	for index, host := range unended {
-		outcome := Outcome{Index: index, State: Interrupted, Details: Details{Host: host}}
+		outcome := Outcome{Index: index, State: Interrupted, Details: Details{Host: host, Reason: UnendedReason}}
 		replay(outcome)
 		if err := r.End(&outcome); err != nil {
 			r.Close()

@@ -2,6 +2,7 @@ package items
 
 import (
 	"context"
+	"time"
 
 	"github.com/quern-tui/quern/engine"
 )
@@ -22,6 +23,20 @@ type RemotePlace interface {
 	// If it returns [ErrNotRun], the item is run again and that output is dropped.
 	Task(description []byte) engine.Task
 	Release()
+}
+
+// RemoteHandover is the longest that an item goes on running on another machine
+// once it has lost contact with its job.
+const RemoteHandover = 13 * time.Second
+
+// A Receiver runs, on the other machine, the items that a [Remote] is sent.
+type Receiver struct {
+	// Task makes an item's task from its description, with a slot from 1 that no
+	// other running item has there. The task calls started with the session ID of
+	// its program. An error declines the item, and says why.
+	Task func(description []byte, slot int, started func(session int)) (engine.Task, error)
+	// Kill ends such a session at once. It may be called in another process.
+	Kill func(session int)
 }
 
 // RemoteOf returns the job's Remote, or nil if it has none.

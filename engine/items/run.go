@@ -3,6 +3,8 @@ package items
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,6 +56,9 @@ func newRun(runner Runner, w *engine.Worker) *run {
 			r.states[i] = Done
 			r.counts.Done++
 		}
+	}
+	for _, index := range slices.Sorted(maps.Keys(r.LeftRemote)) {
+		r.delayed = append(r.delayed, retry{index: index, due: RemoteHandover})
 	}
 	r.estimator.init(r.Total, r.Size != nil)
 	return r
@@ -135,7 +140,7 @@ func (r *run) canStart() bool {
 	for len(r.again) > 0 && r.states[r.again[0].index] != Waiting {
 		r.again = r.again[1:] // it was cancelled meanwhile
 	}
-	for r.next < r.Total && r.states[r.next] != Waiting {
+	for r.next < r.Total && (r.states[r.next] != Waiting || r.LeftRemote[r.next]) {
 		r.next++
 	}
 	return (len(r.again) > 0 || r.next < r.Total) && !r.paused && (r.Limit == 0 || r.running < r.Limit) && r.ctx.Err() == nil

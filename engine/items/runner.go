@@ -21,6 +21,9 @@ type Runner struct {
 	Total int
 	// Skip, if set, is asked once about each item, and picks those that are done already.
 	Skip func(index int) bool
+	// LeftRemote are the items that a killed run left on other machines, where they
+	// may still be running. They start only after [RemoteHandover].
+	LeftRemote map[int]bool
 	// Executors run the items, side by side.
 	Executors []Executor
 

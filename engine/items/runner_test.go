@@ -254,3 +254,15 @@ func TestSubtasksHaveWorkersOfTheirOwn(t *testing.T) {
 func BenchmarkTrivialItems(b *testing.B) {
 	start(b, Runner{Total: b.N, Executors: local(2, func(*Item) error { return nil })}).awaitEnd()
 }
+
+func TestItemsLeftOnOtherMachinesWaitForTheHandover(t *testing.T) {
+	var started [4]atomic.Bool
+	j := start(t, Runner{Total: len(started), LeftRemote: map[int]bool{0: true, 2: true}, Executors: local(1, func(it *Item) error {
+		started[it.Index].Store(true)
+		return nil
+	})})
+	status := j.awaitItems("the others done", func(items *engine.Items) bool { return items.Done >= 2 })
+	if (started[0].Load() || started[2].Load()) && status.Elapsed < RemoteHandover/2 {
+		t.Error("an item started that may still be running elsewhere")
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
 )
 
 // A Kind is one sort of job, and the first word of its lines.
@@ -48,6 +49,8 @@ type Kind struct {
 
 	// Kernels compute the units that the kind's jobs may send to other machines.
 	Kernels []engine.Portable
+	// Receiver runs, on a worker, the items that the kind's jobs send there.
+	Receiver *items.Receiver
 }
 
 // A Builder makes a task, or says what is wrong with the input. It must be

@@ -72,8 +72,8 @@ type localPlace struct {
 
 func (p localPlace) Run(item *items.Item) error {
 	return p.run.attempt(item, func(a *attempt) error {
-		a.filler.Slot = a.slots.take()
-		defer a.slots.free(a.filler.Slot)
+		a.filler.Slot = a.slots.Take()
+		defer a.slots.Free(a.filler.Slot)
 		if a.command.builtIn != nil {
 			return a.runBuiltIn(p.Slots())
 		}

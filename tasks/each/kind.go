@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/tasks/program"
 )
@@ -40,6 +41,7 @@ func Kind() jobline.Kind {
 		Files:       true,
 		ReadsInputs: true,
 		PerItem:     true,
+		Receiver:    &items.Receiver{Task: remoteTask, Kill: program.KillSession},
 	}
 }
 

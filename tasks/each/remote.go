@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,6 +26,8 @@ type description struct {
 	Command         typedCommand
 	Columns, Inputs []string
 	Number          int
+	Job             engine.ID
+	CheckpointDir   string
 
 	Dir      string
 	Env      []string
@@ -35,6 +38,9 @@ type description struct {
 }
 
 func (r *run) remoteExecutor(remote items.Remote, demand engine.Demand) items.Executor {
+	if r.jobs == 0 { // or nothing would bound the items of weight 0 on one machine
+		demand.Cores = max(demand.Cores, 1)
+	}
 	return items.Executor{Width: maxJobs, Reserve: func(ctx context.Context) (items.Place, error) {
 		place, err := remote.ReserveItem(ctx, r.w.ID(), demand)
 		return remotePlace{r, place}, err
@@ -48,10 +54,16 @@ type remotePlace struct {
 
 func (p remotePlace) Run(item *items.Item) error {
 	item.Host = p.Host()
-	return p.run.attempt(item, func(a *attempt) error {
+	return p.run.attempt(item, func(a *attempt) (err error) {
+		checkpointDir, err := a.checkpoints.take(item.Index)
+		if err != nil {
+			return err
+		}
+		defer func() { a.checkpoints.release(item.Index, err == nil) }()
 		origin := a.program.Origin
 		d := description{
 			Command: a.line.command, Columns: a.inputs.Columns(), Inputs: a.filler.Inputs, Number: a.filler.Number,
+			Job: a.w.ID(), CheckpointDir: checkpointDir,
 			Dir: origin.Dir, Env: origin.Environ(), Progress: a.program.Progress, Weight: a.program.Weight, Grace: a.program.Grace,
 		}
 		if origin.Umask != nil {
@@ -65,24 +77,27 @@ func (p remotePlace) Run(item *items.Item) error {
 	})
 }
 
-// RemoteTask makes the task of an item that another machine has described, with
-// slot for {%}. If this machine lacks the item's directory or program, the error
-// matches [items.ErrNotRun].
-func RemoteTask(described []byte, slot int) (engine.Task, error) {
+// remoteTask is the Task of an [items.Receiver]. It declines an item whose
+// directory or program this machine lacks.
+func remoteTask(described []byte, slot int, started func(session int)) (engine.Task, error) {
 	var d description
 	if err := gob.NewDecoder(bytes.NewReader(described)).Decode(&d); err != nil || len(d.Columns) != len(d.Inputs) {
-		return nil, fmt.Errorf("%w: it is from another release of quern", items.ErrNotRun)
+		return nil, errors.New("it is from another release of quern")
 	}
 	c, err := d.Command.compile(d.Columns)
 	if err != nil {
 		return nil, err
 	}
-	base := program.Command{Origin: jobline.Origin{Dir: d.Dir, Env: append([]string{}, d.Env...)}, Progress: d.Progress, Weight: d.Weight, Grace: d.Grace}
+	base := program.Command{
+		Origin:    jobline.Origin{Dir: d.Dir, Env: append([]string{}, d.Env...)},
+		Variables: []string{fmt.Sprint("QUERN_ID=", d.Job)}, CheckpointDir: d.CheckpointDir,
+		Progress: d.Progress, Weight: d.Weight, Grace: d.Grace, Started: started,
+	}
 	if len(d.Umask) > 0 {
 		base.Origin.Umask = &d.Umask[0]
 	}
 	if info, err := os.Stat(d.Dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w: there is no directory %s", items.ErrNotRun, jobline.Quote(d.Dir))
+		return nil, fmt.Errorf("there is no directory %s", jobline.Quote(d.Dir))
 	}
 	command := c.program(base, template.Item{Inputs: d.Inputs, Number: d.Number, Slot: slot})
 	if name := programName(command); name != "" {
@@ -91,10 +106,33 @@ func RemoteTask(described []byte, slot int) (engine.Task, error) {
 			_, err = os.Stat(base.Origin.Path(path))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%w: there is no program %s", items.ErrNotRun, jobline.Quote(name))
+			return nil, fmt.Errorf("there is no program %s", jobline.Quote(name))
 		}
 	}
+	if info, err := os.Stat(d.CheckpointDir); err != nil || !info.IsDir() {
+		return unsharedStoreTask{command}, nil
+	}
 	return command.Task(), nil
+}
+
+// An unsharedStoreTask runs a command on a machine that cannot see the job's
+// store, with a checkpoint directory that lasts for this attempt only.
+type unsharedStoreTask struct{ command program.Command }
+
+func (t unsharedStoreTask) Needs(limits engine.Limits) engine.Needs {
+	return t.command.Task().(engine.Demanding).Needs(limits)
+}
+
+func (t unsharedStoreTask) Run(w *engine.Worker) error {
+	parent, err := os.MkdirTemp("", "quern-")
+	if err == nil {
+		defer os.RemoveAll(parent)
+		t.command.CheckpointDir, err = os.MkdirTemp(parent, "checkpoint-")
+	}
+	if err != nil {
+		return fmt.Errorf("making its checkpoint directory: %w", err)
+	}
+	return t.command.Task().Run(w)
 }
 
 // programName is the program that a command begins with, or "" if only the shell can tell.

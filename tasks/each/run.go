@@ -25,10 +25,11 @@ type run struct {
 	command command
 
 	earlier     []items.State // how each item stood when the run began
+	leftRemote  map[int]bool  // the items that a killed run left on other machines
 	recorder    *items.Recorder
 	output      *orderedOutput
 	checkpoints *checkpointDirs
-	slots       slotNumbers
+	slots       items.SlotNumbers
 
 	logMu sync.Mutex // keeps each item's lines together in the job's log
 }
@@ -49,9 +50,12 @@ func (r *run) execute(resultDir string) (err error) {
 	}
 	defer r.output.close()
 
-	r.earlier = make([]items.State, r.inputs.Len())
+	r.earlier, r.leftRemote = make([]items.State, r.inputs.Len()), map[int]bool{}
 	if r.recorder, err = items.OpenRecorder(resultDir, r.replay, r.output.sync); err != nil {
 		return fmt.Errorf("opening the record of its items: %w", err)
+	}
+	if len(r.leftRemote) > 0 {
+		r.w.Log(fmt.Sprintf("quern: the items that were on other machines (%d) wait %v, until those have surely ended them", len(r.leftRemote), items.RemoteHandover))
 	}
 	r.output.start()
 	err = r.runner().Run(r.w)
@@ -69,13 +73,16 @@ func (r *run) replay(outcome items.Outcome) {
 		outcome.State = items.Interrupted
 	}
 	r.earlier[outcome.Index] = outcome.State
+	if delete(r.leftRemote, outcome.Index); outcome.Host != "" && outcome.Reason == items.UnendedReason {
+		r.leftRemote[outcome.Index] = true
+	}
 }
 
 func (r *run) runner() items.Runner {
 	runner := items.Runner{
 		Total: r.inputs.Len(), Skip: func(index int) bool { return r.earlier[index] == items.Done },
 		Limit: r.jobs, Retries: r.input.Item.Retries, Timeout: r.input.Item.Timeout, FailFast: r.failFast,
-		Ended: r.ended, Label: r.label, Size: r.size,
+		LeftRemote: r.leftRemote, Ended: r.ended, Label: r.label, Size: r.size,
 	}
 	demand := engine.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
 	remote := items.RemoteOf(r.w)
@@ -147,29 +154,4 @@ func (r *run) size(index int) float64 {
 		}
 	}
 	return size
-}
-
-// slotNumbers hands out {%}: the lowest number that no running item has.
-type slotNumbers struct {
-	mu    sync.Mutex
-	taken []bool
-}
-
-func (s *slotNumbers) take() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, taken := range s.taken {
-		if !taken {
-			s.taken[i] = true
-			return i + 1
-		}
-	}
-	s.taken = append(s.taken, true)
-	return len(s.taken)
-}
-
-func (s *slotNumbers) free(slot int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.taken[slot-1] = false
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/tasks/program/internal/session"
 )
 
 // A Command is a program to run, and how.
@@ -27,6 +28,9 @@ type Command struct {
 	// may keep its state in. While a program runs for long, names that begin with
 	// CheckpointDir+".session" let the next run end whatever a crash has left of it.
 	CheckpointDir string
+
+	// Started, if set, is called with the ID of the program's session, for [KillSession].
+	Started func(session int)
 }
 
 // Task returns a task that runs the command on empty input. It is External, and
@@ -35,6 +39,9 @@ type Command struct {
 // If the program fails, the task's error has an ExitCode method. If it is
 // stopped first, the error has none.
 func (c Command) Task() engine.Task { return commandTask{c} }
+
+// KillSession kills a program with all that it has started. Any process may call it.
+func KillSession(id int) { session.Kill(id) }
 
 type commandTask struct{ command Command }
 

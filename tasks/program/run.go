@@ -59,6 +59,9 @@ func (r *run) execute(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
+	if r.command.Started != nil {
+		r.command.Started(s.ID())
+	}
 	r.session.Store(s)
 	r.w.OnSignal(r.handle) // for a pause that came meanwhile
 

@@ -50,7 +50,7 @@ func (o *options) check() error {
 	case o.cores < 1 || o.cores > maxCores:
 		return fmt.Errorf("--cores: %d is not between 1 and %d", o.cores, maxCores)
 	case o.broker.URL == "" && o.broker != (cluster.Broker{}):
-		return errors.New("the --nats-... flags need --nats URL")
+		return errors.New("--key and the --nats-... flags need --nats URL")
 	case o.plain && o.json:
 		return errors.New("choose --plain or --json, not both")
 	}

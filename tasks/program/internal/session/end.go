@@ -55,6 +55,18 @@ func (s *Session) End(grace time.Duration, hurry <-chan struct{}) error {
 	}
 }
 
+// Kill kills every process of the session with that ID, which need not be this process's child.
+func Kill(id int) {
+	family := newFamily(id)
+	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); time.Sleep(pollPeriod) {
+		left := family.members()
+		if len(left) == 0 {
+			return
+		}
+		signalGroups(groups(left), syscall.SIGKILL)
+	}
+}
+
 // remaining is the family's members. The leader counts until it has been
 // waited for, even where the process table hides it.
 func (s *Session) remaining(f *family) []process {
