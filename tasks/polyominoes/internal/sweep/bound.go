@@ -16,23 +16,40 @@ type bridges struct {
 // the gaps directly between them the widest is spare.
 func findBridgesGo(found []bridges, frontiers []frontier, ceiling uint64) {
 	for i, f := range frontiers {
-		// spares is a stack of bytes: the widest gap so far under each open link.
-		// Outside all links no gap is spare. If links nest so deep that the
-		// stack forgets, more gaps are spared, and the bounds still hold.
-		total, widest := 0xFF*(f.brackets>>63), uint64(0) // nothing connects severed
-		spares, columns, brackets := uint64(0xFF), f.columns(), f.brackets
-		previous := bits.TrailingZeros64(columns)
-		for ; columns != 0; columns, brackets = columns&(columns-1), brackets>>2 {
-			column := bits.TrailingZeros64(columns)
-			gap := min(uint64(column-previous), ceiling)
-			previous = column
-			needed := min(gap, spares&0xFF)
-			total, widest = total+needed, max(widest, needed)
-			closes, opens := ^brackets&1, brackets>>1&1
-			spares = (spares + gap - needed) >> (8 * closes) << (8 * opens)
-		}
+		total, widest := neededGaps(f.columns(), f.brackets, ceiling)
+		total += 0xFF * (f.brackets >> 63) // nothing connects severed
 		found[i] = bridges{count: int8(f.components() - 1), total: uint8(total), widest: uint8(widest)}
 	}
+}
+
+// stackMoves has, for each cell's pair of brackets, what it does to a stack of
+// bytes: a left one that closes pops, and a right one that opens pushes a zero.
+var stackMoves = [4]struct {
+	keep uint64
+	turn int
+}{
+	closeClose: {^uint64(0xFF), -8},
+	openClose:  {^uint64(0), 0},
+	closeOpen:  {^uint64(0xFF), 0},
+	openOpen:   {^uint64(0) >> 8, 8},
+}
+
+// neededGaps is a function of its own so that its loop has every register.
+func neededGaps(columns, brackets, ceiling uint64) (total, widest uint64) {
+	// spares is a stack of bytes: the widest gap so far under each open link.
+	// Outside all links no gap is spare. If links nest so deep that the
+	// stack forgets, more gaps are spared, and the bounds still hold.
+	spares, previous := uint64(0xFF), bits.TrailingZeros64(columns)
+	for columns &= columns - 1; columns != 0; columns, brackets = columns&(columns-1), brackets>>2 {
+		move := &stackMoves[brackets&3] // of the cell before the gap
+		spares = bits.RotateLeft64(spares&move.keep, move.turn)
+		column := bits.TrailingZeros64(columns)
+		gap := min(uint64(column-previous), ceiling)
+		needed := min(gap, spares&0xFF)
+		previous, spares = column, spares+gap-needed
+		total, widest = total+needed, max(widest, needed)
+	}
+	return total, widest
 }
 
 // prune makes, in edges, an edge from each window to its successor, for the
