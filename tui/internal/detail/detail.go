@@ -2,10 +2,12 @@
 package detail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -237,10 +239,12 @@ func (m *Model) storedLog() pager.Source {
 // outputFile is what a job has written. Until it is done, that is the partial
 // file, and never an older one that it will replace.
 func outputFile(path string, done bool) pager.Source {
-	if !done {
-		path += ".partial"
-	}
 	return func() (pager.File, error) {
+		path := path
+		if !done {
+			target, _ := filepath.EvalSymlinks(path) // empty if there is no such file yet
+			path = cmp.Or(target, path) + ".partial"
+		}
 		// Reading a pipe or a device would take what is meant for another reader.
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s is not a regular file", path)
