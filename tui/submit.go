@@ -116,7 +116,7 @@ func examples(catalogue jobline.Catalogue, origin jobline.Origin) (lines []strin
 	for rank := range 2 {
 		for _, kind := range catalogue {
 			offered := kind.Samples
-			if len(offered) == 0 {
+			if len(offered) == 0 && !kind.Files {
 				offered = kind.Examples
 			}
 			if rank < len(offered) {

@@ -30,7 +30,7 @@ type Kind struct {
 	// Examples are whole job lines, the most typical first.
 	Examples []string
 	// Samples are lines that run as they stand, in any folder, for the dashboard's
-	// prompt to offer. Without any, it offers the Examples that parse.
+	// prompt to offer. Without any, it offers the Examples, unless they name Files.
 	Samples []string
 
 	// Define adds the kind's own flags to a new set. The Builder is called at
