@@ -38,6 +38,8 @@ type bench struct {
 	cores  int
 	budget time.Duration // for the repeats of one comparison
 	seed   uint64
+	// recordings is where the everyday programs are recorded, if they are not to be timed.
+	recordings string
 }
 
 func main() {
@@ -53,6 +55,7 @@ func run() (err error) {
 	pflag.StringVar(&b.quern, "quern", "", "the binary to time, in place of a fresh build")
 	pflag.DurationVar(&b.budget, "budget", 5*time.Second, "time for the repeats of each comparison")
 	pflag.Uint64Var(&b.seed, "seed", rand.Uint64N(1e6), "seed of the irregular inputs")
+	pflag.StringVar(&b.recordings, "record", "", "record the everyday programs in `DIR`, for the tests of tasks/program")
 	only := pflag.String("only", "", "run the trials whose names match this `REGEXP`")
 	long := pflag.Bool("long", false, "include the trials that take a minute or more")
 	pflag.Parse()
@@ -74,7 +77,7 @@ func run() (err error) {
 
 	fmt.Printf("%s/%s, %d cores, %s, seed %d\n", runtime.GOOS, runtime.GOARCH, b.cores, runtime.Version(), b.seed)
 	// A child's peak memory counts this process's, so the trials that compute in it come last.
-	trials := slices.Concat(b.primeTrials(), b.polyominoTrials(), b.extractTrials(), b.programTrials(),
+	trials := slices.Concat(b.primeTrials(), b.polyominoTrials(), b.extractTrials(), b.programTrials(), b.everydayTrials(),
 		b.storeTrials(), b.etaTrials(), b.dashboardTrials(), b.workTrials(), b.libraryTrials(), b.clusterTrials())
 	for _, t := range trials {
 		if !chosen.MatchString(t.name) || t.long && !*long {

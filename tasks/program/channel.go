@@ -37,29 +37,43 @@ func openPipe() (*channel, error) {
 	return &channel{ours: os.NewFile(uintptr(ours), "pipe"), theirs: theirs}, nil
 }
 
-func openTerminal() (*channel, error) {
+// openTerminal returns a terminal, at which someone may type if interactive is set.
+func openTerminal(interactive bool) (*channel, error) {
 	master, slave, err := openPTY()
 	if err != nil {
 		return nil, fmt.Errorf("opening a terminal for it: %w", err)
 	}
 	c := &channel{ours: os.NewFile(uintptr(master), "terminal"), theirs: slave}
-	if err := setUpTerminal(slave); err != nil {
+	if err := setUpTerminal(slave, interactive); err != nil {
 		c.close()
 		return nil, fmt.Errorf("setting up its terminal: %w", err)
 	}
 	return c, nil
 }
 
-func setUpTerminal(fd int) error {
+func setUpTerminal(fd int, interactive bool) error {
 	modes, err := unix.IoctlGetTermios(fd, getModes)
 	if err != nil {
 		return err
 	}
-	modes.Oflag &^= unix.OPOST // adding a return to each newline is most of the kernel's work
-	return errors.Join(
-		unix.IoctlSetTermios(fd, setModes, modes),
-		unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: screen.Rows, Col: screen.Columns}),
-	)
+	if interactive {
+		modes.Iflag |= unix.IUTF8 // so that a backspace takes a whole character
+	} else {
+		modes.Oflag &^= unix.OPOST // adding a return to each newline is most of the kernel's work
+		modes.Lflag &^= unix.ECHO  // or the answers to its questions would be in the log
+	}
+	return errors.Join(unix.IoctlSetTermios(fd, setModes, modes), resize(fd, screen.Rows, screen.Columns))
+}
+
+func resize(fd, rows, columns int) error {
+	return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(rows), Col: uint16(columns)})
+}
+
+// control calls use with this process's end, unless that is closed.
+func (c *channel) control(use func(fd int)) {
+	if raw, err := c.ours.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
+	}
 }
 
 // read waits for output until the deadline, if there is one, and then returns
@@ -79,9 +93,8 @@ func (c *channel) read(p []byte, deadline time.Time) (int, error) {
 
 // drain reads what was written before the end, without waiting for more.
 func (c *channel) drain(p []byte) (n int, err error) {
-	raw, err := c.ours.SyscallConn()
-	if err == nil && c.drained < mostBuffered {
-		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), p) })
+	if c.drained < mostBuffered {
+		c.control(func(fd int) { n, _ = unix.Read(fd, p) })
 	}
 	if n <= 0 {
 		return 0, io.EOF

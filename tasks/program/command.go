@@ -1,6 +1,7 @@
 package program
 
 import (
+	"strings"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -60,4 +61,47 @@ func (c Command) needs(limits engine.Limits) engine.Needs {
 		External: true, Cores: int(min(c.Weight, uint64(limits.Cores))),
 		Output: engine.OutputUnrepeatable, OutputOptional: true,
 	}
+}
+
+// mentions returns the command's words, and those of any script in it. It only
+// guesses at the shell's syntax, so it serves for hints and never to run anything.
+// An operator becomes a word of its own.
+func (c Command) mentions() (words []string) {
+	if len(c.Words) == 0 {
+		return splitScript(c.Script)
+	}
+	for i, word := range c.Words {
+		if i > 0 && c.Words[i-1] == "-c" && strings.HasSuffix(c.Words[0], "sh") {
+			words = append(words, splitScript(word)...)
+		} else {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func splitScript(script string) (words []string) {
+	var word []byte
+	var quote byte
+	for i := 0; i <= len(script); i++ {
+		switch {
+		case i == len(script) || quote == 0 && strings.IndexByte(" \t\n;|&<>()", script[i]) >= 0:
+			if len(word) > 0 {
+				words, word = append(words, string(word)), word[:0]
+			}
+			if i < len(script) && script[i] > ' ' {
+				words = append(words, script[i:i+1])
+			}
+		case quote == 0 && (script[i] == '"' || script[i] == '\''):
+			quote = script[i]
+		case script[i] == quote:
+			quote = 0
+		case quote == 0 && script[i] == '\\' && i+1 < len(script):
+			i++
+			fallthrough
+		default:
+			word = append(word, script[i])
+		}
+	}
+	return words
 }

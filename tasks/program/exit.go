@@ -26,16 +26,23 @@ func (e *exitError) Error() string { return e.reason }
 func (e *exitError) ExitCode() int { return e.status }
 
 // explainExit returns the error of a program that has ended, if it failed. Its last line is usually the cause.
-func explainExit(status syscall.WaitStatus, lastLine string) error {
-	switch {
-	case status.Signaled():
-		return &exitError{statusSignalled + int(status.Signal()), fmt.Sprintf("ended by %s (%v)", unix.SignalName(status.Signal()), status.Signal())}
-	case status.ExitStatus() == 0:
+func explainExit(status syscall.WaitStatus, lastLine string, outOfMemory func() bool) error {
+	code := status.ExitStatus()
+	if status.Signaled() {
+		code = statusSignalled + int(status.Signal())
+	}
+	// A shell gives the signal that ended its command as a status, after a notice that says no more than that.
+	switch signal := syscall.Signal(code - statusSignalled); {
+	case code == 0:
 		return nil
+	case signal == syscall.SIGKILL && outOfMemory():
+		return &exitError{code, "out of memory: the kernel killed it with SIGKILL"}
+	case signal == syscall.SIGKILL:
+		return &exitError{code, "killed by SIGKILL"}
+	case status.Signaled(), signal == syscall.SIGSEGV, signal == syscall.SIGBUS, signal == syscall.SIGILL, signal == syscall.SIGTERM:
+		return &exitError{code, fmt.Sprintf("ended by %s (%v)", unix.SignalName(signal), signal)}
+	case lastLine == "":
+		return &exitError{code, fmt.Sprint("exit status ", code)}
 	}
-	reason := fmt.Sprint("exit status ", status.ExitStatus())
-	if lastLine != "" {
-		reason += ": " + lastLine
-	}
-	return &exitError{status.ExitStatus(), reason}
+	return &exitError{code, fmt.Sprintf("exit status %d: %s", code, lastLine)}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -144,6 +145,7 @@ func (j job) reaches(progress float64) engine.Status {
 	return j.satisfies("that far", func(s engine.Status) bool { return s.HasProgress && s.Progress == progress })
 }
 
+// log leaves the time out of the mark of an attempt.
 func (j job) log() string {
 	file, err := j.store.OpenLog(j.id)
 	if err != nil {
@@ -152,7 +154,7 @@ func (j job) log() string {
 	defer file.Close()
 	text, err := io.ReadAll(file)
 	j.check(err)
-	return string(text)
+	return regexp.MustCompile(`(?m)^(quern: attempt \d+), at .*$`).ReplaceAllString(string(text), "$1")
 }
 
 func (j job) logs(text string) job {

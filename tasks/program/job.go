@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"time"
 
 	"github.com/quern-tui/quern/engine"
 )
@@ -15,13 +17,15 @@ import (
 const (
 	checkpointDir = "checkpoint" // the program's own
 	sessionRecord = "session"
+	attemptCount  = "attempts" // missing until the second
 )
 
 // An execJob is the task of an exec line: a command with a checkpoint directory
 // and standard input.
 type execJob struct {
-	command Command
-	input   standardInput
+	command     Command
+	interactive bool
+	input       standardInput
 }
 
 // A jobWithInput is an execJob that was given a standard input.
@@ -53,6 +57,7 @@ func (j *execJob) Run(w *engine.Worker) error {
 		err = os.Mkdir(r.command.CheckpointDir, 0o700)
 	}
 	if errors.Is(err, fs.ErrExist) {
+		w.Log(attemptMark(dir))
 		if saved, _ := os.ReadDir(r.command.CheckpointDir); len(saved) > 0 {
 			w.KeepEarlierOutput()
 		}
@@ -60,6 +65,9 @@ func (j *execJob) Run(w *engine.Worker) error {
 		return fmt.Errorf("making its checkpoint directory: %w", err)
 	}
 
+	if r.interactive = j.interactive; j.input.file != nil && isForeground(j.input.file) {
+		r.interactive, r.userTerminal = true, j.input.file
+	}
 	lasting, err := w.ResultDir()
 	if err != nil {
 		lasting = dir
@@ -67,4 +75,14 @@ func (j *execJob) Run(w *engine.Worker) error {
 	r.openInput = func(ctx context.Context) (*os.File, error) { return j.input.open(ctx, lasting, dir) }
 	defer j.input.close()
 	return w.Wait(r.execute)
+}
+
+// attemptMark counts one more attempt after the first, and returns the line that sets it apart in the log.
+func attemptMark(dir string) string {
+	path := filepath.Join(dir, attemptCount)
+	text, _ := os.ReadFile(path)
+	earlier, _ := strconv.Atoi(string(text))
+	number := strconv.Itoa(max(earlier, 1) + 1)
+	_ = os.WriteFile(path, []byte(number), 0o600) // at worst the next mark has the same number
+	return "quern: attempt " + number + ", at " + time.Now().Format(time.DateTime)
 }

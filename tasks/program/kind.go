@@ -21,12 +21,14 @@ func Kind() jobline.Kind {
 		Usage:   "COMMAND",
 		Summary: "Run your own program, with its progress",
 		Help: "Reads progress from what the program prints: bars such as tqdm's, 42%, [12/80], or lines\n" +
-			`like {"type":"progress","progress":0.4}. Flags come before the command. On the command line` + "\n" +
-			"the words are run as they are; in a job line the command goes to the shell.\n\n" +
+			`like {"type":"progress","progress":0.4}. Failing that, it follows the file that the program` + "\n" +
+			"reads. Figures such as loss=0.31 are charted. Flags come before the command. On the command\n" +
+			"line the words are run as they are; in a job line the command goes to the shell.\n\n" +
 			"A program that is continued runs again, and finds in $QUERN_CHECKPOINT_DIR what it left there.",
 		Examples: []string{
 			"exec python3 train.py",
 			"exec --weight 4 make -j4",
+			"exec -i ./install.sh",
 			"exec --retries 3 --output rows.csv ./export.sh",
 			`exec --progress 'row (\d+) of (\d+)' ./import.sh`,
 		},
@@ -39,13 +41,14 @@ func Kind() jobline.Kind {
 
 func define(flags *pflag.FlagSet) jobline.Builder {
 	settings := DefineFlags(flags)
+	interactive := flags.BoolP("interactive", "i", false, "give it a terminal to read from, for quern attach")
 	return func(input jobline.Input) (engine.Task, error) {
 		command, err := settings()
 		if err != nil {
 			return nil, err
 		}
 		command.Words, command.Script, command.Origin = input.Args, input.Script, input.Origin
-		j := &execJob{command: command, input: standardInput{file: input.Stdin}}
+		j := &execJob{command: command, interactive: *interactive, input: standardInput{file: input.Stdin}}
 		if input.Stdin != nil {
 			return jobWithInput{j}, nil
 		}

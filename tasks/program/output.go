@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tasks/program/internal/progress"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
@@ -16,8 +18,6 @@ const (
 	settleTime = 25 * time.Millisecond
 	// batchSize is how much of it is logged without waiting for that.
 	batchSize = 32 << 10
-	// maxSummary is the length of a summary, in characters.
-	maxSummary = 200
 )
 
 type buffer [64 << 10]byte
@@ -34,18 +34,16 @@ type output struct {
 	data     *channel // nil if standard output is the terminal too
 	tracker  *progress.Tracker
 	screen   *screen.Screen
+	reporter *reporter
+	keyboard *keyboard // nil unless it is interactive
 
 	readers   sync.WaitGroup
 	unwritten error // why data was lost
-
-	mu   sync.Mutex // orders the two readers' reports
-	tail string
 }
 
-func openOutput(w *engine.Worker, pattern *progress.Pattern) (o *output, err error) {
-	o = &output{w: w, tracker: progress.NewTracker(pattern)}
-	o.screen = screen.New(o.tracker)
-	if o.terminal, err = openTerminal(); err != nil {
+func openOutput(w *engine.Worker, tracker *progress.Tracker, interactive bool) (o *output, err error) {
+	o = &output{w: w, tracker: tracker, screen: screen.New(tracker), reporter: newReporter(w, tracker)}
+	if o.terminal, err = openTerminal(interactive); err != nil {
 		return nil, err
 	}
 	if w.HasOutput() {
@@ -61,6 +59,7 @@ func (o *output) stdout() int { return cmp.Or(o.data, o.terminal).theirs }
 func (o *output) stderr() int { return o.terminal.theirs }
 
 func (o *output) discard() {
+	o.keyboard.disconnect()
 	o.terminal.close()
 	if o.data != nil {
 		o.data.close()
@@ -85,39 +84,54 @@ func (o *output) finish() (lastLine string, unwritten error) {
 	o.discard()
 
 	o.screen.Close()
-	o.w.Log(o.screen.Take()...)
-	o.tail, lastLine = "", shorten(o.screen.Last())
-	o.report(lastLine)
-	return lastLine, o.unwritten
+	o.log()
+	return shorten(o.screen.Last()), o.unwritten
+}
+
+func (o *output) log() {
+	lines := o.screen.Take()
+	o.w.Log(lines...)
+	o.keyboard.remember(lines)
 }
 
 func (o *output) readTerminal() {
 	p := buffers.Get().(*buffer)
 	defer buffers.Put(p)
 	var due time.Time // zero while there is nothing new to show
+	unsettled := false
 	for {
 		n, err := o.terminal.read(p[:], due)
 		if err != nil {
 			return
 		}
 		o.screen.Write(p[:n])
+		// An attached terminal gives its own answers.
+		if answers := o.screen.Answers(); !o.keyboard.show(p[:n]) && len(answers) > 0 {
+			o.terminal.control(func(fd int) { _, _ = unix.Write(fd, answers) }) // they are dropped if it never reads them
+		}
 		if o.screen.Backlog() >= batchSize {
-			o.w.Log(o.screen.Take()...)
+			o.log()
 		}
 		switch now := time.Now(); {
-		case due.IsZero():
-			due = now.Add(settleTime)
-		case !now.Before(due):
-			if due = (time.Time{}); o.screen.Settle(now) {
-				due = now.Add(settleTime)
-			}
-			o.w.Log(o.screen.Take()...)
-			o.mu.Lock()
-			o.tail = o.screen.Tail()
-			o.mu.Unlock()
-			o.report("")
+		case n > 0 && !unsettled:
+			due, unsettled = now.Add(settleTime), true
+		case !due.IsZero() && !now.Before(due):
+			due, unsettled = o.settle(now), false
 		}
 	}
+}
+
+// settle shows what has been printed, and returns when to do so again, if ever.
+func (o *output) settle(now time.Time) (due time.Time) {
+	due = o.screen.Settle(now)
+	if o.keyboard.awaitsInput() { // the question must be in view
+		o.screen.Flush()
+	} else if o.keyboard != nil && !due.IsZero() {
+		due = now.Add(askPeriod)
+	}
+	o.log()
+	o.reporter.setTail(o.screen.Tail())
+	return due
 }
 
 // copyData goes on reading after a failure, so that the program is not stuck while it cleans up.
@@ -136,33 +150,6 @@ func (o *output) copyData(fail func(error)) {
 			fail(o.unwritten)
 		}
 		o.tracker.Data(p[:n])
-		o.report("")
+		o.reporter.update(nil)
 	}
-}
-
-// report passes on the program's progress. Its values make the summary, if it has any.
-func (o *output) report(summary string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	state := o.tracker.Take()
-	for _, values := range state.Milestones {
-		_ = o.w.Milestone(values...) // it writes nothing for a task that has output of its own
-	}
-	if state.Known {
-		o.w.Progress(state.Fraction)
-	}
-	if len(state.Values) > 0 {
-		summary = shorten(state.Values.String())
-	}
-	o.w.Report(engine.Report{Summary: summary, Values: state.Values, Step: state.Step, Tail: o.tail})
-}
-
-func shorten(text string) string {
-	count := 0
-	for i := range text {
-		if count++; count > maxSummary {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

@@ -32,7 +32,7 @@ for i in trange(3, mininterval=0):
 	j := b.start("/usr/bin/python3 bars.py")
 	for i := range 3 {
 		b.until("the inner bar", func() bool { return b.read(fmt.Sprint("at", i)) != "" })
-		if got := j.reaches(float64(i) / 3); got.Report.Step != fmt.Sprint(i, "/3") {
+		if got := j.reaches((float64(i) + 0.9) / 3); got.Report.Step != fmt.Sprint(i, "/3") {
 			t.Errorf("the step is %q", got.Report.Step)
 		}
 		b.write(fmt.Sprint("go", i), "")
@@ -112,7 +112,7 @@ func TestTheProtocolExamplesReportAndContinue(t *testing.T) {
 			j := b.start(command + " 1000000000").logs("progress")
 			j.do(engine.Cancel).becomes(engine.Cancelled)
 			before := j.log()
-			j.do(engine.Start).satisfies("reporting again", func(engine.Status) bool { return len(j.log()) > len(before) })
+			j.do(engine.Start).satisfies("reporting again", func(engine.Status) bool { return strings.Contains(j.log()[len(before):], "progress") })
 			if first, _, _ := strings.Cut(before, "\n"); strings.Count(j.log(), first) != 1 {
 				t.Errorf("it began again:\n%s", j.log())
 			}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tasks/program/internal/monitor"
 	"github.com/quern-tui/quern/tasks/program/internal/progress"
 	"github.com/quern-tui/quern/tasks/program/internal/session"
 )
@@ -27,8 +28,14 @@ type run struct {
 	w         *engine.Worker
 	record    string                                  // see [session.Program.Record]
 	openInput func(context.Context) (*os.File, error) // nil if the input is empty
+	// interactive gives the program a terminal to read from. What is typed at
+	// userTerminal, if there is one, goes there when the program asks.
+	interactive  bool
+	userTerminal *os.File
 
+	clock    clock
 	session  atomic.Pointer[session.Session] // nil until it has started
+	keyboard *keyboard                       // nil unless it is interactive; set before session
 	killed   chan struct{}                   // closed at a second cancel
 	killOnce sync.Once
 }
@@ -42,7 +49,10 @@ func (r *run) handle(signal engine.Signal) {
 	case s == nil:
 	case signal == engine.SignalPause:
 		s.Freeze()
+		r.clock.pause()
+		r.keyboard.release()
 	case signal == engine.SignalResume:
+		r.clock.resume()
 		s.Thaw()
 	}
 }
@@ -58,7 +68,6 @@ func (r *run) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer s.Close()
 	if r.command.Started != nil {
 		r.command.Started(s.ID())
 	}
@@ -68,13 +77,23 @@ func (r *run) execute(ctx context.Context) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	out.follow(fail)
-	stopped := r.supervise(ctx, s)
+	r.keyboard.serve(ctx)
+	stopped := r.supervise(ctx, s, out)
+	fail(nil)
+	r.keyboard.close()
 	lastLine, unwritten := out.finish()
+	s.Close()
+
+	var exit session.Exit
+	if s.HasExited() { // one that cannot be ended has not
+		exit = s.Exit()
+	}
+	out.reporter.conclude(lastLine, exit.Usage)
 	if stopped != nil || unwritten != nil && !errors.Is(unwritten, engine.ErrStopped) {
 		return cmp.Or(unwritten, stopped)
 	}
 	// A stop that came after the program's own failure does not hide it.
-	return cmp.Or(explainExit(s.Exit().Status, lastLine), unwritten)
+	return cmp.Or(explainExit(exit.Status, lastLine, monitor.RecentOutOfMemory), unwritten)
 }
 
 func (r *run) endSurvivor() error {
@@ -91,7 +110,7 @@ func (r *run) endSurvivor() error {
 }
 
 func (r *run) start(ctx context.Context) (s *session.Session, out *output, err error) {
-	p := session.Program{Record: r.record}
+	p := session.Program{Record: r.record, Held: r.interactive}
 	if p.Env, err = r.command.environment(r.w.ID(), r.w.Slots()); err != nil {
 		return nil, nil, err
 	}
@@ -108,33 +127,50 @@ func (r *run) start(ctx context.Context) (s *session.Session, out *output, err e
 			return nil, nil, err
 		}
 	}
-	if stdin != nil {
-		p.Stdin = int(stdin.Fd())
-		defer runtime.KeepAlive(stdin)
-	} else if p.Stdin, err = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
-		return nil, nil, fmt.Errorf("opening %s: %w", os.DevNull, err)
-	} else {
-		defer unix.Close(p.Stdin)
-	}
-
-	if out, err = openOutput(r.w, pattern); err != nil {
+	r.clock.resume()
+	tracker := progress.NewTracker(pattern, r.clock.now, r.command.mentions())
+	if out, err = openOutput(r.w, tracker, r.interactive); err != nil {
 		return nil, nil, err
 	}
-	p.Stdout, p.Stderr = out.stdout(), out.stderr()
-	if s, err = r.command.start(p); err != nil {
+	if r.interactive {
+		r.keyboard = openKeyboard(out, r.userTerminal, &r.clock)
+	}
+	if s, err = r.startWith(p, stdin, out); err != nil {
+		r.keyboard.close()
 		out.discard()
 	}
 	return s, out, err
 }
 
+func (r *run) startWith(p session.Program, stdin *os.File, out *output) (s *session.Session, err error) {
+	p.Stdout, p.Stderr = out.stdout(), out.stderr()
+	switch {
+	case stdin != nil:
+		p.Stdin = int(stdin.Fd())
+		defer runtime.KeepAlive(stdin)
+	case r.interactive:
+		p.Stdin = p.Stderr
+	default:
+		if p.Stdin, err = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+			return nil, fmt.Errorf("opening %s: %w", os.DevNull, err)
+		}
+		defer unix.Close(p.Stdin)
+	}
+	return r.command.start(p)
+}
+
 // supervise returns when the program is over: nil if it exited of its own accord.
-func (r *run) supervise(ctx context.Context, s *session.Session) error {
+func (r *run) supervise(ctx context.Context, s *session.Session, out *output) error {
 	brief := time.NewTimer(briefTime)
 	defer brief.Stop()
 	for running := true; running; {
 		select {
 		case <-brief.C:
 			s.WriteRecord()
+			defer monitor.Watch(monitor.Program{
+				Session: s.ID(), Dir: r.command.Origin.Dir, Words: r.command.mentions(), Clock: r.clock.now,
+				Sampled: out.reporter.takeSample, NeedsReading: out.reporter.lacksProgress,
+			})()
 		case <-s.Exited():
 			running = false
 		case <-ctx.Done():

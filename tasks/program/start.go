@@ -55,18 +55,25 @@ func (c Command) startWords(p session.Program, words []string) (s *session.Sessi
 	if p.Path, err = LookPath(c.Origin, words[0]); err != nil {
 		return nil, err
 	}
-	// A new process gets the umask of this one, which other jobs share.
+	// A new process gets the umask of this one, which other jobs share, so a shell must change it.
+	var setUmask string
 	if mask := c.Origin.Umask; mask != nil && *mask != ownUmask() {
-		if err := unix.Access(c.Origin.Path(p.Path), unix.X_OK); err != nil {
-			return nil, err
+		setUmask = fmt.Sprintf("umask %03o; ", uint32(*mask))
+	}
+	script := `exec "$0" "$@"`
+	switch {
+	case p.Held:
+		script = session.HolderScript
+	case setUmask == "":
+		s, err = session.Start(p)
+		if !errors.Is(err, syscall.ENOEXEC) || !isText(c.Origin.Path(p.Path)) { // a shell runs a script that has no #! line
+			return s, err
 		}
-		return c.startShell(p, fmt.Sprintf(`umask %03o; exec "$0" "$@"`, uint32(*mask)), words)
 	}
-	s, err = session.Start(p)
-	if errors.Is(err, syscall.ENOEXEC) && isText(c.Origin.Path(p.Path)) { // a script with no #! line
-		return c.startShell(p, `exec "$0" "$@"`, words)
+	if err := unix.Access(c.Origin.Path(p.Path), unix.X_OK); err != nil {
+		return nil, err
 	}
-	return s, err
+	return c.startShell(p, setUmask+script, words)
 }
 
 // startShell runs a script of quern's own, with words as its $0 and arguments.

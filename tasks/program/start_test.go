@@ -19,7 +19,7 @@ func TestWordsAreExactAndScriptsGoToTheShell(t *testing.T) {
 }
 
 func TestAProgramHasATerminalAndNoInput(t *testing.T) {
-	newBench(t).start(`test -t 1 && test -t 2 && ! test -t 0 && cat && stty size <&2`).gives("24 100\n")
+	newBench(t).start(`test -t 1 && test -t 2 && ! test -t 0 && cat && stty size <&2`).gives("100 256\n")
 }
 
 func TestAFailureHasItsCauseAndStatus(t *testing.T) {
@@ -33,6 +33,7 @@ func TestAFailureHasItsCauseAndStatus(t *testing.T) {
 		"--no-shell ./absent":           {127, "./absent: no such file"},
 		"--no-shell ./data":             {126, "./data: permission denied"},
 		"echo why; echo; exit 3":        {3, "exit status 3: why"},
+		"sh -c 'kill -9 $$' | cat":      {137, "killed by SIGKILL"},
 		"(exit 4) | cat":                {4, "exit status 4"},
 		"--no-shell sh -c 'kill -9 $$'": {137, "SIGKILL"},
 	} {
@@ -61,7 +62,7 @@ func TestAProgramIsDoneWhenItExitsAndOnlyThen(t *testing.T) {
 func TestAContinuedProgramFindsItsCheckpoint(t *testing.T) {
 	j := newBench(t).start(`cd "$QUERN_CHECKPOINT_DIR"; cat state 2>/dev/null && exit; ls -A; echo kept >state; exit 1`)
 	j.becomes(engine.Failed)
-	j.do(engine.Start).gives("kept\n")
+	j.do(engine.Start).gives("quern: attempt 2\nkept\n")
 }
 
 func TestAFileOnStandardInputIsReadAgainAndAPipeIsNot(t *testing.T) {
@@ -73,7 +74,7 @@ func TestAFileOnStandardInputIsReadAgainAndAPipeIsNot(t *testing.T) {
 	b.origin.Stdin = file
 	j := b.start("cat; false")
 	j.becomes(engine.Failed)
-	if j.do(engine.Start).becomes(engine.Failed); j.log() != "text\ntext\n" {
+	if j.do(engine.Start).becomes(engine.Failed); j.log() != "text\nquern: attempt 2\ntext\n" {
 		t.Errorf("the log is %q", j.log())
 	}
 
@@ -88,7 +89,7 @@ func TestAFileOnStandardInputIsReadAgainAndAPipeIsNot(t *testing.T) {
 		b.until("the pipe to end, in other tests' children too", func() bool { return text != "" || isEmpty(reader) })
 		j = b.start("cat; false")
 		j.becomes(engine.Failed)
-		if got := j.do(engine.Start).becomes(engine.Failed); got.Reason != reason || j.log() != text {
+		if got := j.do(engine.Start).becomes(engine.Failed); got.Reason != reason || j.log() != text+"quern: attempt 2\n" {
 			t.Errorf("%q: got %q and the log %q", text, got.Reason, j.log())
 		}
 	}

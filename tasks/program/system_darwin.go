@@ -35,6 +35,9 @@ func openPTY() (master, slave int, err error) {
 	return master, slave, err
 }
 
+// hasBlockedReader is false, since macOS does not tell.
+func hasBlockedReader(int) bool { return false }
+
 // newPipe is [os.Pipe] for descriptors that block.
 func newPipe() (reader, writer int, err error) {
 	syscall.ForkLock.RLock()

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -35,6 +36,18 @@ func openSlave(master, flags int) (int, error) {
 		return 0, err
 	}
 	return unix.Open("/dev/pts/"+strconv.Itoa(int(number)), flags, 0)
+}
+
+// hasBlockedReader reports whether a process is inside read(2) on the terminal.
+// Such a reader holds a lock, for which a read that must not wait fails, even one of no bytes.
+func hasBlockedReader(master int) bool {
+	slave, err := openSlave(master, terminalFlags|unix.O_NONBLOCK)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(slave)
+	_, err = unix.Read(slave, nil)
+	return errors.Is(err, unix.EAGAIN)
 }
 
 // newPipe is [os.Pipe] for descriptors that block.

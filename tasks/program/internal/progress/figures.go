@@ -140,9 +140,12 @@ func joinsLeft(text []byte) bool {
 func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
 
-// label is the word before the figure, in lower case.
+// label is the word before the figure, in lower case. A name such as top1 or acc@5 loses its number.
 func (f figure) label() string {
 	text := bytes.TrimRight(f.before, " :=#.([…")
+	if name := bytes.TrimRight(text, "0123456789"); len(name) < len(text) {
+		text = bytes.TrimRight(name, "@_-")
+	}
 	start := len(text)
 	for start > 0 && isLetter(text[start-1]) {
 		start--
@@ -150,14 +153,18 @@ func (f figure) label() string {
 	return strings.ToLower(string(text[start:]))
 }
 
-// sequel is the word after the figure, in lower case.
+// sequel is the word after the figure, in lower case, unless that names a number of its own.
 func (f figure) sequel() string {
 	text := bytes.TrimLeft(f.after, " ")
 	end := 0
 	for end < len(text) && isLetter(text[end]) {
 		end++
 	}
-	return strings.ToLower(string(text[:end]))
+	word := strings.ToLower(string(text[:end]))
+	if rest := bytes.TrimLeft(text[end:], " :=_@"); len(rest) > 0 && isDigit(rest[0]) && isMeasure(word) {
+		return ""
+	}
+	return word
 }
 
 func (f figure) within(opening, closing string) bool {
@@ -167,11 +174,31 @@ func (f figure) within(opening, closing string) bool {
 func (f figure) first() bool { return len(bytes.TrimLeft(f.before, " [(")) == 0 }
 func (f figure) last() bool  { return len(bytes.TrimRight(f.after, " ]).…")) == 0 }
 
+// opensBar reports whether the figure is tqdm's percentage. Its bar starts out blank, and a table has more rules.
+func (f figure) opensBar() bool {
+	return f.percent && bytes.HasPrefix(f.after, []byte("|")) && bytes.Count(f.after, []byte("|")) > 1 &&
+		(!bytes.Contains(f.before, []byte("|")) || hasTiming(f.after))
+}
+
+// hasTiming reports whether text has tqdm's bracket, which begins with the time taken: "[01:23<" or "[01:23, ".
+func hasTiming(text []byte) bool {
+	for {
+		_, rest, found := bytes.Cut(text, []byte(" ["))
+		if !found {
+			return false
+		}
+		text = bytes.TrimLeft(rest, "0123456789:")
+		if len(rest)-len(text) >= len("00:00") && rest[len(rest)-len(text)-3] == ':' && (bytes.HasPrefix(text, []byte("<")) || bytes.HasPrefix(text, []byte(", "))) {
+			return true
+		}
+	}
+}
+
 // besideBar reports whether a drawn bar touches the figure.
 func (f figure) besideBar() bool {
 	after := bytes.TrimLeft(f.after, " )")
-	if f.percent && bytes.HasPrefix(f.after, []byte("|")) { // tqdm's starts out blank; a table has more rules
-		return bytes.Count(f.after, []byte("|")) > 1 && !bytes.Contains(f.before, []byte("|"))
+	if f.percent && bytes.HasPrefix(f.after, []byte("|")) {
+		return f.opensBar()
 	}
 	return isBar(bytes.TrimLeft(after, "[|"), utf8.DecodeRune, func(text []byte, size int) []byte { return text[size:] }) ||
 		isBar(bytes.TrimRight(f.before, " (]|"), utf8.DecodeLastRune, func(text []byte, size int) []byte { return text[:len(text)-size] })
@@ -193,6 +220,9 @@ func isBar(text []byte, decode func([]byte) (rune, int), advance func([]byte, in
 	}
 	return filled
 }
+
+// isBarCell reports whether r may be part of a bar, or of the room around it.
+func isBarCell(r rune) bool { return strings.ContainsRune(" .-[]|(", r) || unicode.In(r, &barCells) }
 
 var barCells = unicode.RangeTable{LatinOffset: 2, R16: []unicode.Range16{
 	{Lo: '#', Hi: '#', Stride: 1},

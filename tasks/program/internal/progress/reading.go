@@ -2,23 +2,30 @@ package progress
 
 import (
 	"bytes"
-	"errors"
 	"math"
-	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
-// maxBar is the longest line that may be a progress bar, in bytes.
-const maxBar = 1024
+const (
+	// maxLine is the longest line that may show progress or values, in bytes: a full row of a bar's cells.
+	maxLine = screen.Columns * len("█") * 2
+	// maxFigures is how many of a line's figures are looked at.
+	maxFigures = 12
+)
 
-// A reading is the progress that one line shows.
+// A reading is one figure of progress.
 type reading struct {
 	done, total float64
-	label       string
+	label       string // the word before it
 	step        string // the count as it was written; empty for a percentage
 }
 
-func (r reading) complete() bool { return r.done == r.total }
+func (r reading) fraction() float64 { return r.done / r.total }
+func (r reading) complete() bool    { return r.done == r.total }
+func (r reading) isCount() bool     { return r.step != "" }
 
 func (f figure) reading() reading {
 	r := reading{done: f.done, total: f.total, label: f.label()}
@@ -28,121 +35,124 @@ func (f figure) reading() reading {
 	return r
 }
 
-// read finds the progress in a line. Of several figures the first is the
-// outermost, and a count that agrees with a percentage is the more exact.
-func read(line []byte, inPlace bool) (r reading, found bool) {
-	if len(line) > maxBar || bytes.IndexByte(line, '%') < 0 && bytes.IndexByte(line, '/') < 0 && !bytes.Contains(line, []byte(" of ")) {
-		return r, false
+// readings are the progress that one line shows.
+type readings struct {
+	found bool
+	// outer are the counts of the rounds that the line is part of, as in "Epoch 3/10: 42%|██".
+	outer []reading
+	inner reading
+	// start is where inner is in the line. What comes before it is the title.
+	start int
+	// drawn says that there is a bar, though perhaps one with no total.
+	drawn bool
+}
+
+// read finds the progress in a line.
+func read(line []byte, inPlace bool) (shown readings) {
+	if bytes.IndexByte(line, '%') < 0 && bytes.IndexByte(line, '/') < 0 && !bytes.Contains(line, []byte(" of ")) {
+		return shown
 	}
-	var shown figure
-	measured := false // the figure before was a measurement, which this one may restate
-	for f, end, ok := nextFigure(line, 0); ok; f, end, ok = nextFigure(line, end) {
-		switch {
-		case found && !f.percent && math.Abs(f.fraction()-shown.fraction()) <= 0.01:
-			r = f.reading()
-			r.label = shown.label()
-			return r, true
-		case found:
-		case isMeasure(f.label()) || isMeasure(f.sequel()) || measured && f.label() == "":
-			// A bar under such a title is still a bar.
-			if measured = !f.percent || !inPlace || !f.besideBar(); !measured {
-				shown, found = f, true
-			}
-		case f.percent && showsPercent(f, inPlace):
-			shown, found = f, true
-		case !f.percent && showsCount(f, inPlace):
-			return f.reading(), true
+	var room [maxFigures]figure
+	figures := room[:0]
+	for f, end, ok := nextFigure(line, 0); ok && len(figures) < maxFigures; f, end, ok = nextFigure(line, end) {
+		figures = append(figures, f)
+	}
+
+	i := figureOfBar(figures, inPlace)
+	if shown.drawn = i >= 0 || hasTiming(line); !shown.drawn {
+		i = figureOfText(figures, inPlace)
+	} else if i < 0 { // of a bar with no total, only the rounds in its title tell anything
+		i = slices.IndexFunc(figures, func(f figure) bool { return !f.percent && isRound(f.label()) && hasTiming(f.after) })
+	}
+	if i < 0 {
+		return shown
+	}
+
+	chosen := figures[i]
+	shown.found, shown.inner, shown.start = true, chosen.reading(), len(chosen.before)
+	// A count that agrees with a percentage is the more exact.
+	if k := slices.IndexFunc(figures[i+1:], chosen.agrees); chosen.percent && k >= 0 {
+		exact := figures[i+1+k].reading()
+		shown.inner.done, shown.inner.total, shown.inner.step = exact.done, exact.total, exact.step
+	}
+	for _, f := range figures[:i] {
+		if isOuter(f) && (isRound(f.label()) || f.total != shown.inner.total && (shown.inner.isCount() || !chosen.agrees(f))) {
+			shown.outer = append(shown.outer, f.reading())
 		}
 	}
-	if !found {
-		return r, false
+	return shown
+}
+
+func (f figure) agrees(count figure) bool {
+	return !count.percent && math.Abs(f.fraction()-count.fraction()) <= 0.01
+}
+
+// figureOfBar returns the index of the figure that belongs to a drawn bar, or -1.
+// The end of a title may touch the bar too, so the last that does is taken.
+func figureOfBar(figures []figure, inPlace bool) int {
+	if i := slices.IndexFunc(figures, figure.opensBar); i >= 0 && (inPlace || hasTiming(figures[i].after) || !isMeasure(figures[i].label())) {
+		return i
 	}
-	return shown.reading(), true
+	chosen := -1
+	for i, f := range figures {
+		if f.besideBar() && !measures(f) && f.sequel() != "of" && (f.percent || chosen < 0 || !figures[chosen].percent) {
+			chosen = i
+		}
+	}
+	return chosen
+}
+
+// figureOfText returns the index of the innermost figure of progress in a line with no bar, or -1.
+func figureOfText(figures []figure, inPlace bool) int {
+	chosen := -1
+	measured := false // the figure before was a measurement, which this one may restate
+	for i, f := range figures {
+		switch label := f.label(); {
+		case measures(f) || measured && label == "":
+			measured = true
+		case chosen < 0:
+			if f.percent && showsPercent(f, inPlace) || !f.percent && showsCount(f, inPlace) {
+				chosen = i
+			}
+		case !isOuter(figures[chosen]) || f.percent && f.agrees(figures[chosen]):
+			return chosen
+		case !f.percent && isStep(label), isProgress(label), isRound(figures[chosen].label()) && continuesRound(f, figures[chosen]):
+			chosen = i
+		}
+	}
+	return chosen
+}
+
+// continuesRound reports whether f comes straight after the count of a round, as in "Epoch 1/3 [20/100]".
+func continuesRound(f, round figure) bool {
+	between := f.before[len(round.before)+len(round.text):]
+	return len(bytes.Trim(between, " :,-|[]()")) == 0
+}
+
+// isOuter reports whether f may count parts of the work that have progress of their own.
+func isOuter(f figure) bool {
+	label := f.label()
+	return !f.percent && f.total > 1 && (isStep(label) || isActivity(label) || f.first() && (f.within("[", "]") || f.within("(", ")")))
+}
+
+// measures reports whether f is a share of something other than the work.
+func measures(f figure) bool {
+	label := f.label()
+	assigned := bytes.HasSuffix(bytes.TrimRight(f.before, " "), []byte("=")) && !bytes.Contains(f.before, []byte("=="))
+	return isMeasure(label) || isMeasure(f.sequel()) || assigned && !isStep(label) && !isProgress(label)
 }
 
 func showsPercent(f figure, inPlace bool) bool {
 	label := f.label()
-	return inPlace || f.besideBar() && f.sequel() != "of" || f.first() && f.last() ||
-		f.within("[", "]") && (f.first() || f.last()) ||
+	return inPlace || f.first() && f.last() || f.within("[", "]") && (f.first() || f.last()) ||
 		isProgress(label) || isProgress(f.sequel()) || isActivity(label) && f.last()
 }
 
 func showsCount(f figure, inPlace bool) bool {
 	label := f.label()
-	if f.total == 1 || bytes.HasSuffix(f.before, []byte("=")) && !isStep(label) {
-		return false
-	}
-	return inPlace || f.besideBar() || f.within("[", "]") || f.within("(", ")") && f.first() ||
-		isStep(label) || isProgress(label) || isProgress(f.sequel()) || isActivity(label)
+	return f.total > 1 && (inPlace || f.within("[", "]") || f.within("(", ")") && f.first() ||
+		isStep(label) || isProgress(label) || isProgress(f.sequel()) || isActivity(label))
 }
 
-func isProgress(word string) bool {
-	switch word {
-	case "progress", "done", "complete", "completed", "finished", "processed":
-		return true
-	}
-	return false
-}
-
-// isStep reports whether word names a part of some work.
-func isStep(word string) bool {
-	switch word {
-	case "epoch", "step", "iter", "iteration", "batch", "chunk", "item", "file", "frame", "task", "job",
-		"trial", "fold", "round", "stage", "part", "generation", "episode":
-		return true
-	}
-	return false
-}
-
-// isActivity reports whether word is one like "downloading".
-func isActivity(word string) bool {
-	switch word {
-	case "warning", "using", "string", "rating", "setting", "meeting", "morning", "evening", "during", "starting", "saving":
-		return false
-	}
-	return len(word) > len("doing") && strings.HasSuffix(word, "ing")
-}
-
-// isMeasure reports whether word names something other than progress that is given as a share.
-func isMeasure(word string) bool {
-	switch word {
-	case "accuracy", "acc", "loss", "error", "err", "precision", "recall", "score", "rate", "ratio", "coverage", "confidence",
-		"correct", "passing", "failing", "missing", "remaining", "left", "cpu", "gpu", "mem", "memory", "ram", "disk",
-		"usage", "used", "free", "load", "util", "utilization", "battery", "humidity", "volume", "date":
-		return true
-	}
-	return false
-}
-
-// A Pattern is the user's own description of a line that shows progress.
-type Pattern struct{ expression *regexp.Regexp }
-
-// Compile reads a regular expression that has one group, a percentage, or two,
-// a count and its total.
-func Compile(expression string) (*Pattern, error) {
-	compiled, err := regexp.Compile(expression)
-	if err != nil {
-		return nil, err
-	}
-	if groups := compiled.NumSubexp(); groups != 1 && groups != 2 {
-		return nil, errors.New(`it needs one group for a percentage, or two for a count and its total, as in 'row (\d+) of (\d+)'`)
-	}
-	return &Pattern{compiled}, nil
-}
-
-func (p *Pattern) read(line []byte) (r reading, found bool) {
-	groups := p.expression.FindSubmatch(line)
-	if groups == nil {
-		return r, false
-	}
-	done := bytes.TrimSpace(groups[1])
-	var rest []byte
-	r.done, rest = cutQuantity(done)
-	r.total = 100
-	if len(groups) > 2 {
-		total := bytes.TrimSpace(groups[2])
-		r.total, _ = cutQuantity(total)
-		r.step = string(done) + "/" + string(total)
-	}
-	return r, len(rest) < len(done) && r.total > 0 && r.done <= r.total
-}
+// IsBar reports whether a line has a drawn bar.
+func IsBar(line string) bool { return read([]byte(line), false).drawn }

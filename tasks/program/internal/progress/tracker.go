@@ -3,8 +3,8 @@ package progress
 
 import (
 	"bytes"
-	"slices"
 	"sync"
+	"time"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
@@ -13,16 +13,28 @@ import (
 // maxJobs bounds the jobs of a nested quern that are told apart.
 const maxJobs = 10_000
 
-// A source is a way of showing progress. Once one is seen, those before it no longer count.
+// afterEnd is how long a program may go on after its bars are full before they no longer count.
+const afterEnd = 2 * time.Second
+
+// A source is a way of showing progress. The last one that has any counts.
 type source int
 
 const (
-	none source = iota
-	fromBars
+	fromBars source = iota
+	fromTranscoding
 	fromCommands
 	fromMessages
 	fromPattern
+	sources
 )
+
+// A level is the progress that one source shows.
+type level struct {
+	known    bool
+	fraction float64
+	step     string
+	at       time.Duration // when the fraction last changed
+}
 
 // A State is what a program has said of itself.
 type State struct {
@@ -30,6 +42,9 @@ type State struct {
 	Known    bool   // whether Fraction means anything
 	Step     string // the count behind Fraction, such as "12/80"
 	Values   engine.Values
+	Curves   []engine.Curve
+	// Reported says that the values came in JSON messages.
+	Reported bool
 	// Milestones are those since the last State.
 	Milestones []engine.Values
 }
@@ -37,34 +52,47 @@ type State struct {
 // A Tracker follows one program. It is a [screen.Watcher]; Data and Take may
 // each be called from another goroutine.
 type Tracker struct {
-	pattern *Pattern
-	bars    bars
-	line    abridger // of the terminal
-	data    abridger // of a standard output that goes elsewhere
-	start   []byte   // of that output's line, for the pattern
+	pattern     *Pattern
+	clock       func() time.Duration
+	nesting     nesting
+	transcoding transcoding
+	line        abridger // of the terminal
+	data        abridger // of a standard output that goes elsewhere
+	start       []byte   // of that output's line, for the pattern
 
-	mu     sync.Mutex
-	source source
-	state  State
-	jobs   map[string]float64 // the progress of each job of a nested quern
-	sum    float64            // of jobs
+	mu         sync.Mutex
+	levels     [sources]level
+	values     values
+	milestones []engine.Values
+	jobs       map[string]float64 // the progress of each job of a nested quern
+	sum        float64            // of jobs
 }
 
-// NewTracker returns a tracker that looks for pattern, or for the usual bars if that is nil.
-func NewTracker(pattern *Pattern) *Tracker { return &Tracker{pattern: pattern} }
+// NewTracker returns a tracker that looks for pattern, or for the usual bars if
+// that is nil. The clock gives the time since the program began, and words are
+// its command.
+func NewTracker(pattern *Pattern, clock func() time.Duration, words []string) *Tracker {
+	return &Tracker{pattern: pattern, clock: clock, transcoding: transcoding{words: words}}
+}
 
 // Take returns the state, which is the caller's to keep.
 func (t *Tracker) Take() State {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	state := t.state
-	state.Values, t.state.Milestones = slices.Clone(state.Values), nil
+	state := State{Milestones: t.milestones}
+	state.Values, state.Curves, state.Reported = t.values.list(), t.values.curves(), t.values.fromMessages
+	t.milestones = nil
+	for from, l := range t.levels {
+		outlived := source(from) <= fromCommands && l.fraction >= 1 && t.clock()-l.at > afterEnd
+		if l.known && !outlived {
+			state.Fraction, state.Known, state.Step = l.fraction, true, l.step
+		}
+	}
 	return state
 }
 
 // Line implements [screen.Watcher].
 func (t *Tracker) Line(line screen.Line) {
-	isJSON := bytes.HasPrefix(line.Text, []byte(`{"`))
 	if line.Ending != screen.Unfinished {
 		t.line.write(line.Text)
 		if line.Ending == screen.Split {
@@ -74,21 +102,47 @@ func (t *Tracker) Line(line screen.Line) {
 	}
 	if t.pattern != nil {
 		t.match(line.Text)
-	} else if !isJSON {
-		if r, found := t.bars.see(line); found {
-			t.show(fromBars, r)
-		}
+	}
+	if bytes.HasPrefix(line.Text, []byte(`{"`)) || len(line.Text) > maxLine {
+		return
+	}
+	shown := read(line.Text, line.InPlace)
+	t.readValues(line, shown)
+	if t.pattern != nil {
+		return
+	}
+	if l, changed := t.transcoding.see(line.Text); changed {
+		t.show(fromTranscoding, l)
+	} else if !shown.found {
+		t.nesting.seeText(line)
+	} else if t.nesting.see(shown, line, t.clock()) {
+		t.show(fromBars, t.nesting.level())
 	}
 }
 
+func (t *Tracker) readValues(line screen.Line, shown readings) {
+	if line.Ending == screen.Unfinished && !line.InPlace && !shown.found || !mayHavePairs(line.Text) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.values.read(line, shown, t.clock)
+}
+
 // Command implements [screen.Watcher]. It reads OSC 9;4;STATE;PERCENT, in which
-// the states 1, 2 and 4 (normal, error and warning) come with a percentage.
+// the states 1, 2 and 4 (normal, error and warning) come with a percentage, and
+// 0 and 3 (none, and unknown) take it away.
 func (t *Tracker) Command(text []byte) {
-	for _, prefix := range []string{"9;4;1;", "9;4;2;", "9;4;4;"} {
-		if digits, is := bytes.CutPrefix(text, []byte(prefix)); is && t.pattern == nil {
-			if percent, ok := parseNumber(digits); ok && percent <= 100 {
-				t.show(fromCommands, reading{done: percent, total: 100})
-			}
+	parameters, is := bytes.CutPrefix(text, []byte("9;4;"))
+	if !is || t.pattern != nil {
+		return
+	}
+	switch state, digits, _ := bytes.Cut(parameters, []byte(";")); string(state) {
+	case "", "0", "3":
+		t.show(fromCommands, level{})
+	case "1", "2", "4":
+		if percent, ok := parseNumber(digits); ok && percent <= 100 {
+			t.show(fromCommands, level{known: true, fraction: percent / 100})
 		}
 	}
 }
@@ -130,7 +184,7 @@ func (t *Tracker) matchData(p []byte) {
 
 func (t *Tracker) match(line []byte) {
 	if r, found := t.pattern.read(line); found {
-		t.show(fromPattern, r)
+		t.show(fromPattern, level{known: true, fraction: r.fraction(), step: r.step})
 	}
 }
 
@@ -143,16 +197,13 @@ func (t *Tracker) endLine(a *abridger) {
 	a.reset()
 }
 
-func (t *Tracker) show(from source, r reading) {
+func (t *Tracker) show(from source, l level) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.advance(from, r.done/r.total, r.step)
-}
-
-func (t *Tracker) advance(from source, fraction float64, step string) {
-	if from >= t.source {
-		t.source, t.state.Fraction, t.state.Known, t.state.Step = from, fraction, true, step
+	if l.at = t.levels[from].at; l.fraction != t.levels[from].fraction {
+		l.at = t.clock()
 	}
+	t.levels[from] = l
 }
 
 func (t *Tracker) receive(m message) {
@@ -160,22 +211,17 @@ func (t *Tracker) receive(m message) {
 	defer t.mu.Unlock()
 	switch m.kind {
 	case "milestone":
-		t.state.Milestones = append(t.state.Milestones, m.values)
+		t.milestones = append(t.milestones, m.values)
 		return
 	case "complete":
 		m.fraction, m.hasFraction = 1, true
-		if len(m.values) > 0 {
-			t.state.Values = nil
-		}
 	}
-	for _, v := range m.values {
-		t.state.Values = set(t.state.Values, v)
-	}
+	t.values.receive(m.values, m.kind == "complete", t.clock())
 	if m.job != "" {
 		m.fraction = t.overall(m)
 	}
 	if m.hasFraction {
-		t.advance(fromMessages, m.fraction, "")
+		t.levels[fromMessages] = level{known: true, fraction: m.fraction}
 	}
 }
 

@@ -12,9 +12,14 @@ import (
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
+// newTracker returns one for which no time passes.
+func newTracker(pattern *Pattern) *Tracker {
+	return NewTracker(pattern, func() time.Duration { return 0 }, nil)
+}
+
 // follow shows a tracker some pieces of output, and returns its state after each.
 func follow(pattern *Pattern, pieces ...string) (states []State) {
-	tracker := NewTracker(pattern)
+	tracker := newTracker(pattern)
 	s := screen.New(tracker)
 	for _, piece := range pieces {
 		s.Write([]byte(piece))
@@ -39,31 +44,44 @@ var samples = map[string]float64{
 	"[12/80]\n":                0.15,
 	"12:00:01 [ 12/ 80] a.c\n": 0.15,
 	"(12/80) Installing x\n":   0.15,
-	"Epoch 3/10\n":             0.3,
+	"Epoch 3/10\n":             0.2,
 	"step 3 of 10\n":           0.3,
 	"Processing 1,200/8,000\n": 0.15,
 	"\r12/80":                  0.15,
 	"\x1b]9;4;1;42\x1b\\":      0.42,
 	"\x1b]9;4;1;42\a\r[1/2]":   0.42,
 
-	"\r  0%|          | 1/800 [00:00<?, ?it/s]":                                 1.0 / 800,
-	"\rloss: 33%|███▎      | 1/3 [00:01<00:02, 1.00it/s, acc=93%]":              1.0 / 3,
-	"\r 27%|██▋       | 1.20M/4.50M [00:01<00:02, 1.00MB/s]":                    1.2 / 4.5,
-	"\rEpoch 3/10:  90%|█████████ | 9/10":                                       0.3,
-	"Receiving objects:  33% (100/300), 1.2 MiB | 3 MiB/s\r":                    1.0 / 3, // git
-	"\r######################                                    42.0%":         0.42,    // curl
-	"\rbig.iso    42%[=======>      ] 12.1M  1.2MB/s    eta 9s":                 0.42,    // wget
-	"\r    1,234,567  42%  1.20MB/s    0:00:01 (xfr#3, to-chk=7/10)":            0.42,    // rsync
-	"[ 42%] Building C object CMakeFiles/a.dir/a.c.o\n":                         0.42,
-	"\r[12/80] Building CXX object a/1/2.o\x1b[K":                               0.15, // ninja
-	"tests/test_a.py ....                         [ 42%]\n":                     0.42,
-	"    Building [=====>          ] 12/80: syn\r":                              0.15, // cargo
-	"12/80 [===>..........] - ETA: 3s - accuracy: 0.93\n":                       0.15, // Keras
-	"\r   ━━━━━━━╸━━━━━━━━━━━━━ 1.2/8.0 MB 3.1 MB/s eta 0:00:02":                0.15, // pip
-	`{"type":"progress","progress":0.4}` + "\n[9/10]\n":                         0.4,
-	`{ "progress": 40, "type": "progress" }` + "\n":                             0.4,
-	`{"type":"progress","current":12,"total":80}` + "\n":                        0.15,
-	`{"type":"progress","id":7,"name":"a","progress":0.4,"elapsed":1.5}` + "\n": 0.4,
+	"\r  0%|          | 1/800 [00:00<?, ?it/s]":                                                         1.0 / 800,
+	"\rloss: 33%|███▎      | 1/3 [00:01<00:02, 1.00it/s, acc=93%]":                                      1.0 / 3,
+	"\r 27%|██▋       | 1.20M/4.50M [00:01<00:02, 1.00MB/s]":                                            1.2 / 4.5,
+	"\rEpoch 3/10:  90%|█████████ | 9/10":                                                               0.29,
+	"Epoch 3/10 loss: 0.5\n":                                                                            0.3,
+	"Epoch 0/10\n":                                                                                      0,
+	"Epoch [3/10], Step [50/100], Loss: 0.5\n":                                                          0.25,
+	"\rFold 2/2 Epoch 2/5: 50%|█████     | 1/2":                                                         0.65,
+	"\rEpoch 3/10 ━━━━━━━╸━━━━━━━ 50% 0:00:03":                                                          0.25,
+	"\rEpoch 3/10: 12it [00:01, 9.1it/s]":                                                               0.2,
+	"\rTop 5% filter:  42%|████▏     | 42/100 [00:01<00:01]":                                            0.42,
+	"\rKeep 5% ━━━━━━━╸━━━━━━━ 42% 0:00:03":                                                             0.42,
+	"\rsplit 80/100:  42%|████▏     | 21/50 [00:01<00:01, top1=93%, ok=9/10]":                           0.42,
+	"\rstep 21/50 top1=93%":                                                                             0.42,
+	"\x1b]9;4;1;90\a\x1b]9;4;0\a\r42%":                                                                  0.42,
+	"\r42%\x1b]9;4;1;90\a\n\x1b]9;4;0;0\a":                                                              0.42,
+	"  Duration: 00:01:40.00, start: 0.0\nframe=  120 fps= 30 time=00:00:42.00 bitrate= 524.3kbits/s\r": 0.42,
+	"Receiving objects:  33% (100/300), 1.2 MiB | 3 MiB/s\r":                                            1.0 / 3, // git
+	"\r######################                                    42.0%":                                 0.42,    // curl
+	"\rbig.iso    42%[=======>      ] 12.1M  1.2MB/s    eta 9s":                                         0.42,    // wget
+	"\r    1,234,567  42%  1.20MB/s    0:00:01 (xfr#3, to-chk=7/10)":                                    0.42,    // rsync
+	"[ 42%] Building C object CMakeFiles/a.dir/a.c.o\n":                                                 0.42,
+	"\r[12/80] Building CXX object a/1/2.o\x1b[K":                                                       0.15, // ninja
+	"tests/test_a.py ....                         [ 42%]\n":                                             0.42,
+	"    Building [=====>          ] 12/80: syn\r":                                                      0.15, // cargo
+	"12/80 [===>..........] - ETA: 3s - accuracy: 0.93\n":                                               0.15, // Keras
+	"\r   ━━━━━━━╸━━━━━━━━━━━━━ 1.2/8.0 MB 3.1 MB/s eta 0:00:02":                                        0.15, // pip
+	`{"type":"progress","progress":0.4}` + "\n[9/10]\n":                                                 0.4,
+	`{ "progress": 40, "type": "progress" }` + "\n":                                                     0.4,
+	`{"type":"progress","current":12,"total":80}` + "\n":                                                0.15,
+	`{"type":"progress","id":7,"name":"a","progress":0.4,"elapsed":1.5}` + "\n":                         0.4,
 }
 
 func TestBarsAreRead(t *testing.T) {
@@ -84,40 +102,12 @@ func TestOrdinaryOutputMovesNoBar(t *testing.T) {
 		"Remaining: 30%", "warning: 90%", `{"note":"[12/80]"}`, `{"type":"progress","progress":-1}`, `{"type":"progress","progress":NaN}`,
 		`{"type":"progress","progress":0.4`, `{"a":{"type":"progress","progress":0.4}}`, "\x1b]9;4;3;0\a", "\x1b]9;4;0\a",
 		"\rframe=  120 fps= 30 q=28.0 size=  256kB time=00:00:04.00 bitrate= 524.3kbits/s speed=1.0x",
+		"\rtop1=93%", "\rtop1: 93%", "\rAcc@5 93%", "\rkept=93%", "\rTop 5% filter", "\rKeep 5% only: 12it [00:01, 9.1it/s, good: 93%]",
+		"\x1b]9;4;1;42\a\x1b]9;4;0\a",
 		"video:12kB audio:0kB muxing overhead: 3.5%",
 	} {
 		if got := after(line + "\n"); got.Known {
 			t.Errorf("%q moved the bar to %v", line, got.Fraction)
-		}
-	}
-}
-
-func TestTheOutermostBarIsFollowed(t *testing.T) {
-	bar := func(n, total int) string { return fmt.Sprintf("\r%3d%%|     | %d/%d [00:00]", 100*n/total, n, total) }
-	below := func(text string) string { return "\n" + text + "\x1b[A" }
-	type step struct {
-		output string
-		want   float64
-	}
-	for name, steps := range map[string][]step{
-		"tqdm": {
-			{bar(0, 4), 0}, {below(bar(1, 4)), 0}, {below(bar(3, 4)), 0}, {bar(4, 4) + "\n", 0}, {bar(1, 4), 0.25},
-			{below(bar(3, 4)), 0.25}, {"\r    \rnote\n" + bar(1, 4) + below(bar(3, 4)), 0.25}, {bar(2, 4), 0.5},
-			{bar(3, 4), 0.75}, {below(bar(1, 4)), 0.75}, {bar(4, 4) + "\n" + bar(4, 4) + "\n", 1},
-		},
-		"epochs":    {{"Epoch 1/4\n", 0.25}, {bar(9, 10), 0.25}, {bar(10, 10) + "\n", 0.25}, {"batch 1/4\n", 0.25}, {"Epoch 2/4\n", 0.5}},
-		"frames":    {{"a\nb\x1b[A" + bar(1, 10) + "\n" + bar(8, 10), 0.1}, {"\x1b[A" + bar(2, 10) + "\n" + bar(9, 10), 0.2}},
-		"in a row":  {{bar(5, 5) + "\n", 1}, {bar(1, 10), 0.1}, {"\n" + bar(1, 4), 0.25}},
-		"a new run": {{"[2/2]\n", 1}, {"[1/4]\n", 0.25}, {"[2/5]\n", 0.4}},
-	} {
-		var pieces []string
-		for _, s := range steps {
-			pieces = append(pieces, s.output)
-		}
-		for i, got := range follow(nil, pieces...) {
-			if got.Fraction != steps[i].want {
-				t.Errorf("%s, step %d: got %v, want %v", name, i, got.Fraction, steps[i].want)
-			}
 		}
 	}
 }
@@ -131,7 +121,7 @@ func TestAPatternReplacesTheUsualBars(t *testing.T) {
 		if got := follow(pattern, "[1/2]\n", "row 1,200 out of 8k at 7\nrow x out of 9 at 700\n"); got[0].Known || got[1].Fraction != want {
 			t.Errorf("%s: got %+v, want %v", expression, got, want)
 		}
-		data := NewTracker(pattern)
+		data := newTracker(pattern)
 		data.Data([]byte("[1/2]\nrow 1,2"))
 		if data.Data([]byte("00 out of 8k at 7\n")); data.Take().Fraction != want {
 			t.Errorf("%s: got %+v from data, want %v", expression, data.Take(), want)
@@ -165,7 +155,7 @@ func TestOfAHugeArrayTheTailIsKept(t *testing.T) {
 		numbers = append(numbers, fmt.Sprint(n))
 	}
 	line := `{"primes": [` + strings.Join(numbers, ", ") + `], "type": "complete", "count": 5}` + "\n"
-	data := NewTracker(nil)
+	data := newTracker(nil)
 	for piece := range slices.Chunk([]byte("a {\n\x00\nb\n"+line+"c\n"), 1000) {
 		data.Data(piece)
 	}
@@ -194,7 +184,7 @@ func FuzzTheStateIsAlwaysSound(f *testing.F) {
 	}
 	f.Add(`{"type":"complete","id":7,"name":"p","values":{"a":["1",2],"b":[NaN,{"c":"\u00e9"}]}}` + "\n")
 	f.Fuzz(func(t *testing.T, output string) {
-		data := NewTracker(nil)
+		data := newTracker(nil)
 		data.Data([]byte(output))
 		for _, state := range []State{after(output), data.Take()} {
 			if !(0 <= state.Fraction && state.Fraction <= 1) || !json.Valid(state.Values.JSON()) {

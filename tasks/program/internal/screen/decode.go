@@ -95,6 +95,7 @@ func (s *Screen) continueSequence(b byte) (taken bool) {
 	case d.state == inString && (b == bell || b == escape): // the \ after ESC is a sequence of its own
 		if d.state = inText; d.pending[0] == ']' {
 			s.watcher.Command(d.pending[1:])
+			s.answerCommand(d.pending[1:], b)
 		}
 		return false
 	case b < ' ' || len(d.pending) >= maxSequence,
@@ -114,8 +115,8 @@ func (s *Screen) continueSequence(b byte) (taken bool) {
 	case opening && bytes.IndexByte([]byte("]PX^_"), b) >= 0:
 		d.state = inString
 	case d.state == inEscape && b >= '0':
-		if d.state = inText; opening && b == 'M' {
-			s.up(1)
+		if d.state = inText; opening {
+			s.performEscape(b)
 		}
 	case d.state == inControl && b >= '@':
 		d.state = inText
@@ -145,8 +146,24 @@ func (s *Screen) printLoosely(text []byte) {
 	}
 }
 
+// performEscape acts on ESC and one byte.
+func (s *Screen) performEscape(final byte) {
+	switch final {
+	case 'M':
+		s.up(1)
+	case '7':
+		s.saveCursor()
+	case '8':
+		s.restoreCursor()
+	}
+}
+
 // perform acts on a control sequence.
 func (s *Screen) perform(parameters []byte, final byte) {
+	s.answer(parameters, final)
+	if string(parameters) == "?25" && (final == 'l' || final == 'h') {
+		s.display.cursorHidden = final == 'l'
+	}
 	if bytes.ContainsFunc(parameters, func(r rune) bool { return r < '0' || r > ';' }) { // a private one
 		return
 	}
@@ -157,7 +174,7 @@ func (s *Screen) perform(parameters []byte, final byte) {
 	case 'A', 'F':
 		s.up(count)
 	case 'B', 'E':
-		for range min(count, Rows) {
+		for range min(count, maxHeight) {
 			s.down(Newline)
 		}
 	case 'C':
@@ -167,13 +184,20 @@ func (s *Screen) perform(parameters []byte, final byte) {
 	case 'G':
 		s.left(wholeRow)
 		s.right(count - 1)
+	case 's':
+		s.saveCursor()
+	case 'u':
+		s.restoreCursor()
 	case 'H', 'f', 'd':
-		s.jump()
+		if s.jump(); count == 1 {
+			s.beginPage()
+		}
 	case 'J':
 		if n == 0 {
 			s.eraseBelow()
 		} else {
 			s.jump()
+			s.beginPage()
 		}
 	case 'K':
 		if n > 0 {

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"bytes"
+	"time"
 	"unicode/utf8"
 )
 
@@ -18,6 +19,8 @@ type row struct {
 	spans   []span
 	inPlace bool // the cursor has gone back over it
 	revived bool // it is no line of the output unless it gets text
+	// heldUntil is when it may be finished. It is zero until Settle has seen it.
+	heldUntil time.Time
 }
 
 // A span is a pen that holds from an offset in the text up to the next span.

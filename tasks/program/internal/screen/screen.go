@@ -9,18 +9,18 @@ package screen
 import (
 	"slices"
 	"strings"
-	"time"
+	"unicode/utf8"
 )
 
-// The size of the terminal that a program is told it has.
+// The size of the terminal that a program is told it has. Programs cut their
+// bars to fit it, so it leaves room for a long label and for many bars.
 const (
-	Columns = 100
-	Rows    = 24
+	Columns = 256
+	Rows    = 100
 )
 
-// holdTime is how long rows that were being redrawn are held back once the
-// program has moved on below them.
-const holdTime = time.Second
+// maxHeight is the most rows that a program can go back over.
+const maxHeight = 256
 
 // An Ending is why a [Line] is being shown to a [Watcher].
 type Ending int
@@ -43,8 +43,9 @@ type Line struct {
 	Row int
 	// InPlace is set if the row is of the sort that is drawn over and over.
 	InPlace bool
-	// Stacked is set while the program is redrawing several rows.
+	// Stacked is set while the program is redrawing several rows, of which Top is the first.
 	Stacked bool
+	Top     int
 }
 
 // A Watcher sees all that is drawn, even what is later drawn over.
@@ -68,15 +69,22 @@ type Screen struct {
 	back   int
 	unseen bool // the cursor's row has text that the watcher has not seen
 
-	height  int       // how many rows above the last the program goes back to
-	grown   bool      // rows were added since it last did
-	grownAt time.Time // when Settle noticed
+	saved   position
+	display display
+	pages   pages
+	answers []byte // to the program's questions
 
 	finished []byte // lines that await Take, each with its newline
 	last     []byte // the text of the last of them that was not blank
 }
 
 const wholeRow = 1 << 30
+
+// A position is where the cursor was saved.
+type position struct {
+	row, column int
+	valid       bool
+}
 
 // New returns a blank screen.
 func New(watcher Watcher) *Screen { return &Screen{watcher: watcher, rows: []*row{{}}} }
@@ -95,27 +103,11 @@ func (s *Screen) Take() []string {
 	return lines
 }
 
-// Settle finishes the rows that the program is unlikely to draw again. Call it
-// shortly after writing, and again later for as long as it returns true.
-func (s *Screen) Settle(now time.Time) (again bool) {
-	if s.unseen {
-		s.watcher.Line(s.line(Unfinished))
-	}
-	switch {
-	case s.height == 0 || !s.grown:
-	case s.grownAt.IsZero():
-		s.grownAt = now
-	case now.Sub(s.grownAt) >= holdTime:
-		s.height = 0
-	}
-	s.finish(min(s.cursor, max(len(s.rows)-1-s.height, 0)))
-	return s.height > 0 && s.grown
-}
-
 // Close finishes every row. Nothing more may be written.
 func (s *Screen) Close() {
 	s.abandonSequence()
 	s.show(Newline)
+	s.dropRepeatedPage()
 	n := len(s.rows)
 	for n > 0 && s.rows[n-1].blank() {
 		n--
@@ -131,7 +123,7 @@ func (s *Screen) Tail() string {
 	if i := slices.IndexFunc(s.rows, func(r *row) bool { return !r.blank() }); tail.blank() && i >= 0 {
 		tail = s.rows[i]
 	}
-	return string(tail.render(nil))
+	return string(tail.narrowed().render(nil))
 }
 
 // Last is the last finished line that is not blank, without its colours.
@@ -142,14 +134,14 @@ func (s *Screen) finish(n int) {
 	var last *row
 	for _, r := range s.rows[:n] {
 		if !r.revived || !r.blank() {
-			s.finished = append(r.render(s.finished), '\n')
+			s.finished = append(r.narrowed().render(s.finished), '\n')
 		}
 		if !r.blank() {
 			last = r
 		}
 	}
 	if last != nil {
-		s.last = append(s.last[:0], last.text...)
+		s.last = append(s.last[:0], last.narrowed().text...)
 	}
 	s.spare = append(s.spare, s.rows[:n]...)
 	s.rows = slices.Delete(s.rows, 0, n)
@@ -169,7 +161,10 @@ func (s *Screen) newRow() *row {
 func (s *Screen) line(ending Ending) Line {
 	r := s.rows[s.cursor]
 	inPlace := r.inPlace || ending == Return || ending == Up || ending == Unfinished && s.back > 0
-	return Line{Text: r.text, Ending: ending, Row: s.first + s.cursor, InPlace: inPlace, Stacked: s.height > 0}
+	return Line{
+		Text: r.text, Ending: ending, Row: s.first + s.cursor, InPlace: inPlace,
+		Stacked: s.display.height > 0, Top: s.first + len(s.rows) - 1 - s.display.height,
+	}
 }
 
 func (s *Screen) show(ending Ending) {
@@ -210,17 +205,18 @@ func (s *Screen) down(ending Ending) {
 	if s.cursor < len(s.rows) {
 		return
 	}
-	s.rows, s.back, s.grown = append(s.rows, s.newRow()), 0, true
-	if len(s.rows) >= 2*Rows {
-		s.finish(Rows)
+	s.rows, s.back = append(s.rows, s.newRow()), 0
+	s.display.added++
+	if len(s.rows) >= 2*maxHeight {
+		s.finish(maxHeight)
 	}
 }
 
 // up revives, as blanks, any rows on its way that are finished already.
 func (s *Screen) up(n int) {
 	below := len(s.rows) - 1 - s.cursor
-	n = min(n, max(Rows-1-below, 0))
-	s.height, s.grown, s.grownAt = max(s.height, below+n), false, time.Time{}
+	n = min(n, max(maxHeight-1-below, 0))
+	s.display.goBack(s.first+s.cursor-n, below+n)
 	s.show(Up)
 	for ; s.cursor < n; s.cursor++ {
 		r := s.newRow()
@@ -241,7 +237,29 @@ func (s *Screen) eraseBelow() {
 
 // jump stands for any move to a fixed place: what follows goes on a new line.
 func (s *Screen) jump() {
+	s.saved.valid = false
 	for s.cursor < len(s.rows)-1 || !s.rows[s.cursor].blank() {
 		s.down(Newline)
 	}
+}
+
+// column is the cursor's, from 0.
+func (s *Screen) column() int { return max(utf8.RuneCount(s.rows[s.cursor].text)-s.back, 0) }
+
+func (s *Screen) saveCursor() { s.saved = position{s.first + s.cursor, s.column(), true} }
+
+func (s *Screen) restoreCursor() {
+	above := s.first + s.cursor - s.saved.row
+	if !s.saved.valid || above >= maxHeight {
+		s.jump()
+		return
+	}
+	if above > 0 {
+		s.up(above)
+	}
+	for range -above {
+		s.down(Newline)
+	}
+	s.left(wholeRow)
+	s.right(s.saved.column)
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/quern-tui/quern/engine"
 )
 
-// A diary is a Watcher that notes what it is shown.
-type diary []string
+// A recorder is a Watcher that notes what it is shown.
+type recorder []string
 
-func (d *diary) Line(line Line)      { *d = append(*d, string(line.Text)) }
-func (d *diary) Command(text []byte) { *d = append(*d, "OSC "+string(text)) }
+func (d *recorder) Line(line Line)      { *d = append(*d, string(line.Text)) }
+func (d *recorder) Command(text []byte) { *d = append(*d, "OSC "+string(text)) }
 
 type blind struct{}
 
@@ -48,6 +48,7 @@ var cases = []struct{ name, output, want string }{
 	{"hidden text is shown", "\x1b[8;5mx\x1b[>4;2my", "xy"},
 	{"titles and links", "\x1b]0;title\a\x1b]8;;file:x\x1b\\link\x1b]8;;\x1b\\", "link"},
 	{"clearing the screen loses nothing", "a\x1b[2J\x1b[Hb\x1bc\x1b[?1049h\x1b[6n\x1b(0\a\x0e!", "a\nb!"},
+	{"pages that differ are kept", "\x1b[2Jone\n\x1b[2Jtwo\n\x1b[2Jthree", "one\ntwo\nthree"},
 	{"device strings", "\x1bP+q544e\x1b\\a\x1b_G\x1b\\b", "ab"},
 	{"a sequence that never ends", "\x1b]0;title\nnext\x1b[12", "]0;title\nnext[12"},
 	{"bytes that are not UTF-8", "a\xffb\xe2\x82c\x9b2J€\xf0\x9f", "a�b��c�2J€��"},
@@ -77,11 +78,11 @@ func TestLongLinesAreSplitAndLoseNothing(t *testing.T) {
 }
 
 func TestTheWatcherSeesEachDrawing(t *testing.T) {
-	var seen diary
+	var seen recorder
 	s := New(&seen)
 	s.Write([]byte("\x1b[31m1\r2\x1b]9;4;1;50\a\n3"))
 	s.Settle(time.Now())
-	if want := (diary{"1", "OSC 9;4;1;50", "2", "3"}); !slices.Equal(seen, want) {
+	if want := (recorder{"1", "OSC 9;4;1;50", "2", "3"}); !slices.Equal(seen, want) {
 		t.Errorf("got %q, want %q", seen, want)
 	}
 	if lines, tail := s.Take(), s.Tail(); !slices.Equal(lines, []string{"\x1b[31m2\x1b[0m"}) || tail != "\x1b[31m3\x1b[0m" {
@@ -89,23 +90,74 @@ func TestTheWatcherSeesEachDrawing(t *testing.T) {
 	}
 }
 
-func TestRedrawnRowsAreHeldUntilTheProgramMovesOn(t *testing.T) {
+// play writes each frame a period after the one before, settles as a caller
+// should, and returns the lines that are finished before the screen is closed.
+func play(period time.Duration, frames ...string) []string {
 	s, now := New(blind{}), time.Now()
-	settle := func(output string) []string {
-		for s.Write([]byte(output)); s.Settle(now); {
-			now = now.Add(holdTime)
+	for i, frame := range frames {
+		s.Write([]byte(frame))
+		next := now.Add(period)
+		for due := s.Settle(now); !due.IsZero() && (due.Before(next) || i == len(frames)-1); {
+			due = s.Settle(due)
 		}
-		now = now.Add(time.Hour)
-		return s.Take()
+		now = next
 	}
-	settle("a 0\nb 0\n") // nothing says yet that they will be drawn again
-	for i := 1; i <= 100; i++ {
-		if lines := settle(fmt.Sprintf("\x1b[2Aa %d\nb %[1]d\n", i)); lines != nil || s.Tail() != fmt.Sprint("a ", i) {
-			t.Fatalf("frame %d gave %q and the tail %q", i, lines, s.Tail())
+	return s.Take()
+}
+
+func TestADisplayIsLoggedOnce(t *testing.T) {
+	rows := func(n int, format string, frame int) (text string) {
+		for row := range n {
+			text += fmt.Sprintf(format+"\n", row, frame)
+		}
+		return text
+	}
+	up := func(n int) string { return strings.Repeat("\x1b[A", n) }
+	const last = 9
+	for name, c := range map[string]struct {
+		period time.Duration
+		frame  func(i int) string
+		want   string
+	}{
+		"plain rows":   {100 * time.Millisecond, func(i int) string { return up(min(i, 1)*2) + rows(2, "job %d at %d", i) }, rows(2, "job %d at %d", last)},
+		"many rows":    {time.Second, func(i int) string { return up(min(i, 1)*150) + rows(150, "%d: %d%%", i) }, rows(150, "%d: %d%%", last)},
+		"growing":      {200 * time.Millisecond, func(i int) string { return up(i) + rows(i+1, "%d: %d%%", i) }, rows(last+1, "%d: %d%%", last)},
+		"growing late": {1500 * time.Millisecond, func(i int) string { return "\x1b[?25l" + up(3*i) + rows(3*i+3, "%d at %d", i) }, rows(3*last+3, "%d at %d", last)},
+		"cleared":      {2 * time.Second, func(i int) string { return "\x1b[H\x1b[2J" + rows(3, "job %d at %d", i) }, rows(3, "job %d at %d", last)},
+		"restored":     {100 * time.Millisecond, func(i int) string { return []string{"\x1b7", "\x1b8"}[min(i, 1)] + rows(2, "%d at %d", i) }, rows(2, "%d at %d", last)},
+	} {
+		var frames []string
+		for i := range last + 1 {
+			frames = append(frames, c.frame(i))
+		}
+		if got := strings.Join(play(c.period, append(frames, "end\n")...), "\n"); got != c.want+"end" {
+			t.Errorf("%s: got %q", name, got)
 		}
 	}
-	if got, want := settle("end\n"), []string{"a 100", "b 100", "end"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+}
+
+func TestALineFilledOutToTheEdgeIsNarrowed(t *testing.T) {
+	fill := strings.Repeat
+	for output, want := range map[string]string{
+		"\r50%|" + fill("█", 123) + fill(" ", 123) + "| 1/2":  "50%|" + fill("█", 45) + fill(" ", 46) + "| 1/2",
+		fill("=", 126) + "\x1b[1m ok \x1b[m" + fill("=", 126): fill("=", 48) + "\x1b[1m ok \x1b[0m" + fill("=", 48),
+		"a column" + fill(" ", 150) + "that was meant":        "a column" + fill(" ", 150) + "that was meant",
+	} {
+		if got := clean(output, 7); len(got) != 1 || got[0] != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestQuestionsAreAnswered(t *testing.T) {
+	for question, want := range map[string]string{
+		"a\nbc\x1b[6n": "\x1b[2;3R", "\x1b[5n": "\x1b[0n", "\x1b[?u\x1b[c": "\x1b[?62;22c", "\x1b[18t": "\x1b[8;100;256t",
+		"\x1b[?2026$p": "\x1b[?2026;0$y", "\x1b]11;?\a": "\x1b]11;rgb:0000/0000/0000\a", "\x1b]52;c;?\a\x1b[21t\x1b[1;2c": "",
+	} {
+		s := New(blind{})
+		if s.Write([]byte(question)); string(s.Answers()) != want || len(s.Answers()) > 0 {
+			t.Errorf("%q was not answered once with %q", question, want)
+		}
 	}
 }
 
@@ -134,7 +186,7 @@ func FuzzLinesAreSafeHoweverTheOutputIsCut(f *testing.F) {
 		for piece := range slices.Chunk(output, int(size)+1) {
 			s.Write(piece)
 			s.Settle(time.Now())
-			if held := len(s.rows) + len(s.spare); held > 2*Rows {
+			if held := len(s.rows) + len(s.spare); held > 2*maxHeight {
 				t.Fatalf("%d rows are held", held)
 			}
 		}

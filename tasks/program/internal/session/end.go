@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -71,6 +72,9 @@ func Kill(id int) {
 // waited for, even where the process table hides it.
 func (s *Session) remaining(f *family) []process {
 	members := f.members()
+	if s.holder != nil {
+		members = slices.DeleteFunc(members, func(p process) bool { return p.id == s.leader })
+	}
 	select {
 	case <-s.exited:
 	default:

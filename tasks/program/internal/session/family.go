@@ -3,6 +3,8 @@ package session
 import (
 	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // interruptBit is SIGINT in a set of signals.
@@ -23,6 +25,11 @@ func newFamily(leader int) *family { return &family{sessions: []int{leader}} }
 
 // members lists the family's processes, those of the program's own session first.
 func (f *family) members() (members []process) {
+	// Asking for each process's session costs far less than describing it.
+	if !slices.ContainsFunc(processIDs(), func(id int) bool { session, _ := unix.Getsid(id); return slices.Contains(f.sessions, session) }) {
+		f.sessions = nil
+		return nil
+	}
 	all := processes()
 	var inhabited []int
 	for i := 0; i < len(f.sessions); i++ {

@@ -9,6 +9,13 @@ import (
 // zombie is SZOMB of <sys/proc.h>.
 const zombie = 5
 
+func processIDs() (ids []int) {
+	for _, p := range processes() {
+		ids = append(ids, p.id)
+	}
+	return ids
+}
+
 func processes() (all []process) {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range table {

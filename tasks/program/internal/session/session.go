@@ -1,9 +1,8 @@
 // Package session runs a program in a session of its own, and pauses or ends
 // it together with everything that it starts.
 //
-// The session has no controlling terminal. With one, the kernel would hang up
-// on every descendant the moment that a wrapper died of an interrupt, in the
-// middle of their cleaning up; and a password prompt would wait for ever.
+// The session has no controlling terminal unless someone can type there, since
+// a password prompt would wait for ever.
 package session
 
 import (
@@ -35,6 +34,9 @@ type Program struct {
 	// Record is the path of a note by which [Survivor] finds the session if this
 	// process is killed. It may be empty.
 	Record string
+	// Held says that the program is a shell running [HolderScript], and makes
+	// Stderr the session's controlling terminal.
+	Held bool
 }
 
 // An Exit is how a program ended.
@@ -50,6 +52,7 @@ type Session struct {
 	lifeline lifeline
 	record   string
 	recorded bool
+	holder   *os.File // the line to the leader, if that only holds the terminal
 
 	exited chan struct{} // nil for a survivor, which is not this process's child
 	exit   Exit          // once exited is closed
@@ -75,32 +78,48 @@ func Start(p Program) (*Session, error) {
 	}
 	files := slices.Repeat([]uintptr{closed}, lifelineFD+1)
 	files[0], files[1], files[2], files[lifelineFD] = uintptr(p.Stdin), uintptr(p.Stdout), uintptr(p.Stderr), uintptr(line.theirs)
-	leader, err := syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{
-		Dir: p.Dir, Env: p.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+	s := &Session{lifeline: line, record: p.Record, exited: make(chan struct{})}
+	if p.Held {
+		var theirs int
+		if s.holder, theirs, err = openHolderLine(); err != nil {
+			line.release()
+			return nil, err
+		}
+		defer syscall.Close(theirs)
+		files[holderFD] = uintptr(theirs)
+	}
+	s.leader, err = syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{
+		Dir: p.Dir, Env: p.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: p.Held, Ctty: syscall.Stderr},
 	})
 	if err != nil {
 		line.release()
+		s.holder.Close()
 		return nil, err
 	}
-	s := &Session{leader: leader, lifeline: line, record: p.Record, exited: make(chan struct{})}
-	if !line.tie(leader) {
+	if !line.tie(s.leader) {
 		s.WriteRecord()
 	}
-	go s.wait()
+	go func() {
+		defer close(s.exited)
+		if s.holder == nil {
+			s.exit = wait(s.leader)
+		} else {
+			s.exit.Status = readStatus(s.holder)
+		}
+	}()
 	return s, nil
 }
 
-func (s *Session) wait() {
-	defer close(s.exited)
+func wait(id int) (exit Exit) {
 	for {
-		_, err := syscall.Wait4(s.leader, &s.exit.Status, 0, &s.exit.Usage)
+		_, err := syscall.Wait4(id, &exit.Status, 0, &exit.Usage)
 		if errors.Is(err, syscall.EINTR) {
 			continue
 		}
 		if err != nil { // something else in this process took its status, which must not pass for success
-			s.exit.Status = exitedWith(255)
+			exit.Status = exitedWith(255)
 		}
-		return
+		return exit
 	}
 }
 
@@ -125,7 +144,7 @@ func (s *Session) HasExited() bool {
 	}
 }
 
-// Exit may be called once Exited is closed.
+// Exit may be called once Exited is closed. Its Usage is whole only after Close.
 func (s *Session) Exit() Exit { return s.exit }
 
 // Freeze stops every process, parents first so that no shell sees a child stop.
@@ -162,7 +181,7 @@ func (s *Session) Thaw() {
 func (s *Session) HangUp() {
 	s.beginEnding()
 	group, deadline := []int{s.leader}, time.Now().Add(linger)
-	for pause := time.Millisecond; syscall.Kill(-s.leader, 0) == nil; pause = min(2*pause, pollPeriod) {
+	for pause := time.Millisecond; s.groupRemains(); pause = min(2*pause, pollPeriod) {
 		thaw(group) // a pause may have come as the program exited
 		if time.Now().After(deadline) {
 			signalGroups(group, syscall.SIGHUP)
@@ -170,6 +189,17 @@ func (s *Session) HangUp() {
 		}
 		time.Sleep(pause)
 	}
+}
+
+// groupRemains reports whether anything but a holder is in the program's process group.
+func (s *Session) groupRemains() bool {
+	if s.holder == nil {
+		return syscall.Kill(-s.leader, 0) == nil
+	}
+	return slices.ContainsFunc(processIDs(), func(id int) bool {
+		group, _ := syscall.Getpgid(id)
+		return group == s.leader && id != s.leader
+	})
 }
 
 func (s *Session) beginEnding() {
@@ -181,6 +211,12 @@ func (s *Session) beginEnding() {
 // Close lets go of a session that has been ended or hung up on.
 func (s *Session) Close() {
 	s.lifeline.release()
+	if s.holder != nil {
+		_ = syscall.Kill(s.leader, syscall.SIGKILL) // it has not been waited for, so the ID is still its own
+		s.holder.Close()
+		<-s.exited
+		s.exit.Usage = wait(s.leader).Usage
+	}
 	if s.recorded && syscall.Kill(-s.leader, 0) != nil {
 		_ = os.Remove(s.record) // a stale one is harmless
 	}
