@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/internal/chart"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
@@ -73,8 +74,8 @@ func (m *Model) digest(width, height int) paint.Block {
 	head := m.overview(width, height, true)
 	bodyless := j.Stack == "" && len(report.Table.Rows)+len(report.Shapes)+len(j.Milestones)+log.Height() == 0 && report.Preview == ""
 	head = head.Head(max(height*2/3, 1))
-	if chart := curves(t, j.Status, width, chartRoom(height-head.Height()-1, bodyless)); chart.Height() > 0 {
-		head = paint.Sections(head, chart)
+	if curves := chart.View(t, report, width, chartRoom(height-head.Height()-1, bodyless)); curves.Height() > 0 {
+		head = paint.Sections(head, curves)
 	} else if bodyless {
 		return m.withSpeedChart(width, height)
 	}
@@ -154,7 +155,7 @@ func (m *Model) pageHead(width int) paint.Block {
 		m.overview(width, len(report.Values), true),
 		paint.Stack(m.provenance(width), t.Muted.Wrap(report.Hint, width)),
 		t.Muted.Wrap(j.Stack, width),
-		curves(t, j.Status, width, maxChartHeight),
+		chart.View(t, report, width, maxChartHeight),
 		figures,
 		milestones,
 		preview,

@@ -69,3 +69,6 @@ func (t *Theme) Render(b Block, width int) string {
 	}
 	return toASCII(b.Render(width), t.charset, t.Plain.method)
 }
+
+// Series is the ink that tells the ith of several curves from the others.
+func (t *Theme) Series(i int) Ink { return t.pieces[i%len(t.pieces)] }

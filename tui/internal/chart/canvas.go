@@ -1,0 +1,74 @@
+package chart
+
+import (
+	"strings"
+
+	"github.com/quern-tui/quern/tui/internal/paint"
+)
+
+// A braille character is a grid of dots.
+const dotsAcross, dotsDown = 2, 4
+
+// dotBits are the dots of a braille character, by column and then by row from the bottom.
+var dotBits = [dotsAcross][dotsDown]uint8{{0x40, 0x04, 0x02, 0x01}, {0x80, 0x20, 0x10, 0x08}}
+
+// A canvas is dots, counted from the bottom left. A cell has one ink, which the last line through it gives.
+type canvas struct {
+	width, height int // in cells
+	cells         []cell
+	inks          []paint.Ink
+}
+
+type cell struct {
+	dots uint8
+	ink  uint8
+}
+
+func newCanvas(width, height int) *canvas {
+	return &canvas{width: width, height: height, cells: make([]cell, width*height)}
+}
+
+// draw sets the dots of column x from low to high.
+func (c *canvas) draw(x, low, high int) {
+	ink := uint8(len(c.inks) - 1)
+	for y := low; y <= high; y++ {
+		cell := &c.cells[y/dotsDown*c.width+x/dotsAcross]
+		cell.dots, cell.ink = cell.dots|dotBits[x%dotsAcross][y%dotsDown], ink
+	}
+}
+
+// line joins the heights of successive columns, starting at column from.
+func (c *canvas) line(ink paint.Ink, from int, heights []int) {
+	c.inks = append(c.inks, ink)
+	for i, y := range heights {
+		// Each column covers its half of the way to both its neighbours.
+		before, after := (heights[max(i-1, 0)]-y)/2+y, (heights[min(i+1, len(heights)-1)]-y)/2+y
+		c.draw(from+i, min(y, before, after), max(y, before, after))
+	}
+}
+
+// area fills the columns up to their heights.
+func (c *canvas) area(ink paint.Ink, from int, heights []int) {
+	c.inks = append(c.inks, ink)
+	for i, y := range heights {
+		c.draw(from+i, 0, y)
+	}
+}
+
+// row draws a line of cells, counted from the top.
+func (c *canvas) row(fromTop int) (text paint.Text) {
+	cells := c.cells[(c.height-1-fromTop)*c.width:][:c.width]
+	for len(cells) > 0 {
+		var glyphs strings.Builder
+		n := 0
+		for ; n < len(cells) && (cells[n].ink == cells[0].ink || cells[n].dots == 0); n++ {
+			if cells[n].dots == 0 {
+				glyphs.WriteByte(' ')
+			} else {
+				glyphs.WriteRune('⠀' + rune(cells[n].dots))
+			}
+		}
+		text, cells = paint.Join(text, c.inks[cells[0].ink].Glyphs(glyphs.String(), n)), cells[n:]
+	}
+	return text
+}

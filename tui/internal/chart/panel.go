@@ -1,0 +1,166 @@
+package chart
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/paint"
+)
+
+// logRatio is how many times its least a positive value's greatest must be for the scale to be logarithmic.
+const logRatio = 100
+
+type series struct {
+	engine.Curve
+	ink paint.Ink
+}
+
+// A panel is one chart: a title, the series on one scale, and an axis of time.
+type panel struct {
+	series []series
+	format func(float64) string
+	// ceiling, if set, makes it an amount: the scale runs from zero to there.
+	ceiling float64
+}
+
+// A scale places values between the bottom and the top of a panel.
+type scale struct {
+	low, high   float64
+	logarithmic bool
+}
+
+// place is from 0 to 1.
+func (s scale) place(x float64) float64 {
+	x = min(max(x, s.low), s.high)
+	switch {
+	case s.low == s.high:
+		return 0.5
+	case s.logarithmic:
+		return math.Log(x/s.low) / math.Log(s.high/s.low)
+	}
+	return (x - s.low) / (s.high - s.low)
+}
+
+func (s scale) middle() float64 {
+	if s.logarithmic {
+		return math.Sqrt(s.low * s.high)
+	}
+	return (s.low + s.high) / 2
+}
+
+// scale spans the points, which are means, so that one wild sample does not flatten the rest.
+func (p panel) scale() scale {
+	if p.ceiling > 0 {
+		return scale{high: p.ceiling}
+	}
+	s := scale{low: math.Inf(1), high: math.Inf(-1)}
+	for _, series := range p.series {
+		for _, point := range series.Points {
+			s.low, s.high = min(s.low, float64(point)), max(s.high, float64(point))
+		}
+	}
+	s.logarithmic = s.low > 0 && s.high >= logRatio*s.low
+	return s
+}
+
+func (p panel) view(t *paint.Theme, width, height int) paint.Block {
+	scale, rows := p.scale(), height-2
+	labels := make([]paint.Text, rows)
+	labels[0], labels[rows-1] = t.Muted.Text(p.format(scale.high)), t.Muted.Text(p.format(scale.low))
+	if rows >= 5 && rows%2 == 1 {
+		labels[rows/2] = t.Muted.Text(p.format(scale.middle()))
+	}
+	margin := paint.Lines(labels...).Width()
+
+	from, to := p.series[0].From, p.series[0].To
+	for _, s := range p.series {
+		from, to = min(from, s.From), max(to, s.To)
+	}
+	plot := newCanvas(width-margin-2, rows)
+	for _, s := range p.series {
+		first, heights := s.trace(scale, from, to, plot.width*dotsAcross, rows*dotsDown)
+		if p.ceiling > 0 {
+			plot.area(s.ink, first, heights)
+		} else {
+			plot.line(s.ink, first, heights)
+		}
+	}
+
+	body := paint.Lazy(rows, func(i int) paint.Text {
+		edge := " │"
+		if labels[i].Width() > 0 {
+			edge = " ┤"
+		}
+		return paint.Join(labels[i].Right(margin), t.Faint.Glyphs(edge, 2), plot.row(i))
+	})
+	return paint.Stack(
+		paint.Lines(paint.Join(paint.Space(margin+2), p.title(t, scale, plot.width))),
+		body,
+		paint.Lines(paint.Join(paint.Space(margin+1), axis(t, from, to, plot.width+1))),
+	)
+}
+
+// title names each series with its latest value.
+func (p panel) title(t *paint.Theme, scale scale, width int) paint.Text {
+	var names []paint.Text
+	for _, s := range p.series {
+		value := t.Strong.Text(p.format(s.Last))
+		room := (width+gap)/len(p.series) - gap - value.Width() - 1
+		names = append(names, paint.JoinWith(paint.Space(1), s.ink.Text(engine.Printable(s.Name)).Cut(max(room, 1)), value))
+	}
+	title := paint.JoinWith(paint.Space(gap), names...).Cut(width)
+	if note := t.Muted.Text("log scale"); scale.logarithmic && title.Width()+gap+note.Width() <= width {
+		return paint.Spread(title, note, width)
+	}
+	return title
+}
+
+func axis(t *paint.Theme, from, to time.Duration, width int) paint.Text {
+	start, end := t.Muted.Text(format.Clock(from)), t.Muted.Text(format.Clock(to))
+	rule := width - start.Width() - end.Width() - 4
+	if rule < 1 || to-from < time.Second {
+		return paint.Join(t.Faint.Glyphs("╰", 1), t.Faint.Repeat("─", width-1))
+	}
+	return paint.JoinWith(paint.Space(1), t.Faint.Glyphs("╰", 1), start, t.Faint.Repeat("─", rule), end)
+}
+
+// trace returns the height of the series in each column of dots that it spans, of those between two times.
+func (s series) trace(scale scale, from, to time.Duration, columns, rows int) (first int, heights []int) {
+	last := columns - 1
+	if span := float64(to - from); to-from >= time.Second && s.To > s.From {
+		first, last = int(float64(last)*float64(s.From-from)/span), int(float64(last)*float64(s.To-from)/span)
+	}
+	step := float64(len(s.Points)-1) / float64(max(last-first, 1))
+	for column := range last - first + 1 {
+		at := float64(column) * step
+		// Between two points it is on the way from one to the other; over several, their mean.
+		left, part := min(int(at), len(s.Points)-1), at-math.Floor(at)
+		right := min(left+1, len(s.Points)-1)
+		place := (1-part)*scale.place(float64(s.Points[left])) + part*scale.place(float64(s.Points[right]))
+		if end := min(int(at+step), len(s.Points)); end > right {
+			place = 0
+			for _, point := range s.Points[left:end] {
+				place += scale.place(float64(point)) / float64(end-left)
+			}
+		}
+		heights = append(heights, int(math.Round(place*float64(rows-1))))
+	}
+	return first, heights
+}
+
+// number has about four significant digits.
+func number(x float64) string {
+	switch size := math.Abs(x); {
+	case x < 0:
+		return "-" + number(size)
+	case size >= 9999.5 && size < 1e15:
+		return format.Quantity(size, "")
+	case size != 0 && size < 1e-3:
+		return strings.Replace(strconv.FormatFloat(x, 'e', 1, 64), "e-0", "e-", 1)
+	}
+	return strconv.FormatFloat(x, 'g', 4, 64)
+}
