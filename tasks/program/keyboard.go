@@ -37,6 +37,7 @@ type keyboard struct {
 	routines sync.WaitGroup
 
 	asking   atomic.Bool
+	question string       // the unfinished line when it began to ask; only asks uses it
 	outputAt atomic.Int64 // on the clock
 
 	mu     sync.Mutex
@@ -115,15 +116,22 @@ func (k *keyboard) asks() (asking bool) {
 		return false
 	}
 	report := k.out.reporter.snapshot()
-	idle := report.Usage.CPU < idleCPU && k.clock.now()-time.Duration(k.outputAt.Load()) >= quietTime
+	// The echo of an answer is no sign of work.
+	answering := k.question != "" && strings.HasPrefix(report.Tail, k.question)
+	idle := answering || report.Usage.CPU < idleCPU && k.clock.now()-time.Duration(k.outputAt.Load()) >= quietTime
 	k.out.terminal.control(func(fd int) {
 		if asking = hasBlockedReader(fd); asking || !idle {
 			return
 		}
 		const usual = unix.ICANON | unix.ECHO
 		modes, err := unix.IoctlGetTermios(k.out.terminal.theirs, getModes)
-		asking = err == nil && modes.Lflag&usual != usual || isPrompt(report.Tail)
+		asking = err == nil && modes.Lflag&usual != usual || answering || isPrompt(report.Tail)
 	})
+	if !asking {
+		k.question = ""
+	} else if !answering {
+		k.question = report.Tail
+	}
 	return asking
 }
 

@@ -95,7 +95,7 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 
 	options := tui.Options{
 		Name: s.Name, Catalogue: s.Catalogue, Origin: jobline.Origin{Dir: s.dir}, OnEnd: chosen.OnEnd,
-		Keys: &chosen.Keys, Theme: chosen.Theme, ASCII: chosen.ASCII,
+		Keys: &chosen.Keys, Theme: chosen.Theme, ASCII: chosen.ASCII, Attach: attachTo,
 	}
 	if everything {
 		options.Scope, options.Ready = manager.Unfinished, s.Opening

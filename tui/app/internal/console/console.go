@@ -117,7 +117,11 @@ func (c *Console) Draw(job *engine.Status) {
 	}
 	const echo = len("^C") + 1 // must fit without wrapping
 	frame.WriteString("\r")
-	_, _ = io.WriteString(Colours(&frame, c.terminal), joblist.Line(c.theme(), job, max(width-echo, 0)))
+	line := joblist.Line(c.theme(), job, max(width-echo, 0))
+	if question := job.Report.Tail; job.Report.AwaitsInput && question != "" { // its end has what is being typed
+		line = ansi.TruncateLeft(question, ansi.StringWidth(question)-max(width-echo, 0), "")
+	}
+	_, _ = io.WriteString(Colours(&frame, c.terminal), line)
 	frame.WriteString(ansi.EraseLineRight)
 	c.drawn = true
 	c.write(frame.String())

@@ -71,6 +71,12 @@ func Detail(job *engine.Status, now time.Time) string {
 		add("started", job.Created.Local().Format(time.DateTime))
 		add("saved", fmt.Sprintf("%s (%s)", job.Saved.Local().Format(time.DateTime), format.Ago(now.Sub(job.Saved))))
 	}
+	if usage := job.Report.Usage; usage.CPUTime > 0 {
+		add("cpu time", format.Duration(usage.CPUTime))
+	}
+	if peak := job.Report.Usage.PeakMemory; peak > 0 {
+		add("peak memory", format.Bytes(peak))
+	}
 	heading := "so far"
 	if job.State == engine.Done {
 		heading = "result"

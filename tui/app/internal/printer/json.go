@@ -15,23 +15,30 @@ import (
 
 // An object is one line of JSON. Its fields are part of quern's public interface.
 type object struct {
-	Type     string          `json:"type,omitempty"`
-	ID       engine.ID       `json:"id"`
-	Name     string          `json:"name"`
-	State    engine.State    `json:"state,omitempty"`
-	Reason   string          `json:"reason,omitempty"`
-	Progress *float64        `json:"progress,omitempty"`
-	Elapsed  *float64        `json:"elapsed,omitempty"`
-	ETA      *float64        `json:"eta,omitempty"`
-	Stalled  bool            `json:"stalled,omitempty"`
-	Values   json.RawMessage `json:"values,omitempty"`
-	Summary  string          `json:"summary,omitempty"`
-	Line     *string         `json:"line,omitempty"`
-	Dir      string          `json:"dir,omitempty"`
-	ExitCode int             `json:"exit_code,omitempty"`
-	PID      int             `json:"pid,omitempty"`
-	Created  time.Time       `json:"created,omitzero"`
-	Saved    time.Time       `json:"saved,omitzero"`
+	Type     string       `json:"type,omitempty"`
+	ID       engine.ID    `json:"id"`
+	Name     string       `json:"name"`
+	State    engine.State `json:"state,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Progress *float64     `json:"progress,omitempty"`
+	Elapsed  *float64     `json:"elapsed,omitempty"`
+	ETA      *float64     `json:"eta,omitempty"`
+	Stalled  bool         `json:"stalled,omitempty"`
+	// CPU is in cores, and Memory and PeakMemory in bytes.
+	CPU         *float64        `json:"cpu,omitempty"`
+	Memory      uint64          `json:"memory,omitempty"`
+	CPUSeconds  *float64        `json:"cpu_seconds,omitempty"`
+	PeakMemory  uint64          `json:"peak_memory,omitempty"`
+	Reading     string          `json:"reading,omitempty"`
+	AwaitsInput bool            `json:"waiting_for_input,omitempty"`
+	Values      json.RawMessage `json:"values,omitempty"`
+	Summary     string          `json:"summary,omitempty"`
+	Line        *string         `json:"line,omitempty"`
+	Dir         string          `json:"dir,omitempty"`
+	ExitCode    int             `json:"exit_code,omitempty"`
+	PID         int             `json:"pid,omitempty"`
+	Created     time.Time       `json:"created,omitzero"`
+	Saved       time.Time       `json:"saved,omitzero"`
 }
 
 // JSON is the Format for programs: one object a line.
@@ -55,6 +62,10 @@ func JSON(text []byte, event engine.Event) []byte {
 		if job.ETA > 0 {
 			o.ETA = seconds(job.ETA)
 		}
+		if usage := job.Report.Usage; usage.Memory > 0 {
+			o.CPU, o.Memory = new(math.Round(usage.CPU*100)/100), usage.Memory
+		}
+		o.Reading, o.AwaitsInput = job.Report.Following, job.Report.AwaitsInput
 		add("progress", o)
 	case engine.MilestoneReached:
 		add("milestone", object{Elapsed: seconds(event.Elapsed), Values: event.Values.JSON()})
@@ -72,11 +83,20 @@ func JobJSON(text []byte, job *engine.Status) []byte {
 		ID: job.ID, Name: job.Name, State: job.State, Reason: job.Reason,
 		Progress: fraction(job.Progress), Elapsed: seconds(job.Elapsed),
 		Values: job.Report.Values.JSON(), Summary: job.Report.Summary,
+		CPUSeconds: cpuSeconds(job), PeakMemory: job.Report.Usage.PeakMemory,
 		Line: &job.Line, Dir: job.Dir, ExitCode: job.ExitCode, PID: max(job.Elsewhere, 0), Created: job.Created, Saved: job.Saved,
 	}.append(text)
 }
 
 func seconds(d time.Duration) *float64 { return new(float64(d.Milliseconds()) / 1e3) }
+
+// cpuSeconds is nil for a job that has run no program.
+func cpuSeconds(job *engine.Status) *float64 {
+	if job.Report.Usage.CPUTime == 0 {
+		return nil
+	}
+	return seconds(job.Report.Usage.CPUTime)
+}
 
 // fraction rounds down, so that only 1 is 1.
 func fraction(x float64) *float64 { return new(math.Floor(x*1e6) / 1e6) }

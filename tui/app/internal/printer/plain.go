@@ -64,11 +64,17 @@ func progress(job *engine.Status) string {
 	if job.Rate > 0 {
 		rate = format.Rate(job.Rate, job.Report.Unit)
 	}
+	if job.Report.Following != "" {
+		rate = "of " + engine.Printable(job.Report.Following)
+	}
 	if job.ETA > 0 {
 		left = format.Countdown(job.ETA) + " left"
 	}
 	if job.Stalled {
 		stalled = "stalled"
+	}
+	if job.Report.AwaitsInput {
+		stalled = join(": ", "waiting for input", ansi.Strip(job.Report.Tail))
 	}
 	return join("  ", percent, cmp.Or(engine.Printable(job.Report.Step), rate),
 		format.Clock(job.Elapsed)+" elapsed", left, stalled, engine.Printable(job.Report.Summary))

@@ -1,0 +1,145 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/attach"
+	"github.com/quern-tui/quern/tui/app/internal/printer"
+)
+
+const (
+	// detachKey is Ctrl-]. A program may have asked the terminal to send it in a longer form.
+	detachKey, detachKitty, detachXterm = "\x1d", "\x1b[93;5u", "\x1b[27;5;93~"
+	// keyPollMillis bounds one wait for keys. A read that is left waiting would take the next one from the dashboard.
+	keyPollMillis = 50
+	// resetModes undoes what a program may have asked for: colours, a hidden cursor,
+	// the mouse, focus reports, bracketed paste and other encodings of keys.
+	resetModes = "\x1b[m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[>4m"
+)
+
+// An attachment connects this process's terminal to a job's. It is a [tea.ExecCommand].
+type attachment struct {
+	job     engine.Status
+	in, out *os.File
+}
+
+// attachTo returns an error that says why, if the job cannot be typed into.
+func attachTo(job engine.Status) (tea.ExecCommand, error) {
+	switch label := printer.Label(&job); {
+	case job.State != engine.Running && job.State != engine.Paused:
+		return nil, fmt.Errorf("%s is %s, and not running", label, job.State)
+	case job.Owner.Remote:
+		return nil, fmt.Errorf("%s is running on %s; attach to it there", label, engine.Printable(job.Owner.Host))
+	case job.Report.Socket == "":
+		return nil, fmt.Errorf("%s does not read from a terminal; for that, start it with exec -i", label)
+	}
+	return &attachment{job: job, in: os.Stdin, out: os.Stdout}, nil
+}
+
+func (a *attachment) SetStdin(r io.Reader) {
+	if file, ok := r.(*os.File); ok {
+		a.in = file
+	}
+}
+
+func (*attachment) SetStdout(io.Writer) {}
+func (*attachment) SetStderr(io.Writer) {}
+
+// Run returns at the detach key, at the end of the input, or when the program ends.
+func (a *attachment) Run() error {
+	label := printer.Label(&a.job)
+	conn, err := attach.Dial(a.job.Report.Socket, a.size())
+	if err != nil {
+		return fmt.Errorf("attaching to %s: %w", label, err)
+	}
+	defer conn.Close()
+	if saved, err := term.MakeRaw(int(a.in.Fd())); err == nil {
+		defer func() { _ = term.Restore(int(a.in.Fd()), saved) }()
+		fmt.Fprintf(os.Stderr, "Typing into %s. Ctrl-] comes back.\r\n", label)
+	}
+
+	ctx, leave := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	var routines sync.WaitGroup
+	routines.Go(func() {
+		defer leave()
+		a.showOutput(conn)
+	})
+	routines.Go(func() { a.followSize(ctx, conn) })
+	err = a.sendKeys(ctx, conn)
+	conn.Close()
+	routines.Wait()
+	return err
+}
+
+func (a *attachment) size() attach.Size {
+	columns, rows, _ := term.GetSize(int(a.out.Fd())) // zero leaves the job's own
+	return attach.Size{Rows: uint16(rows), Columns: uint16(columns)}
+}
+
+func (a *attachment) followSize(ctx context.Context, conn *attach.Conn) {
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
+	for {
+		select {
+		case <-resized:
+			_ = conn.Resize(a.size()) // if the job has gone, showOutput finds out
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// showOutput leaves the terminal as it found it.
+func (a *attachment) showOutput(conn *attach.Conn) {
+	alternate := false // the program has switched screens
+	for output := make([]byte, 32<<10); ; {
+		n, err := conn.Read(output)
+		on, off := bytes.LastIndex(output[:n], []byte(ansi.SetModeAltScreenSaveCursor)), bytes.LastIndex(output[:n], []byte(ansi.ResetModeAltScreenSaveCursor))
+		alternate = on > off || alternate && off < 0
+		if _, unwritten := a.out.Write(output[:n]); err != nil || unwritten != nil {
+			break
+		}
+	}
+	if alternate {
+		fmt.Fprint(a.out, ansi.ResetModeAltScreenSaveCursor)
+	}
+	if term.IsTerminal(int(a.out.Fd())) {
+		fmt.Fprint(a.out, resetModes, "\r\n")
+	}
+}
+
+func (a *attachment) sendKeys(ctx context.Context, conn *attach.Conn) error {
+	for keys := make([]byte, 4096); ctx.Err() == nil; {
+		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(a.in.Fd()), Events: unix.POLLIN}}, keyPollMillis); ready <= 0 {
+			continue
+		}
+		n, err := a.in.Read(keys)
+		typed, detached := keys[:n], false
+		for _, key := range []string{detachKey, detachKitty, detachXterm} {
+			if before, _, found := bytes.Cut(typed, []byte(key)); found {
+				typed, detached = before, true
+			}
+		}
+		if _, gone := conn.Write(typed); gone != nil || detached || errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading keys: %w", err)
+		}
+	}
+	return nil
+}
