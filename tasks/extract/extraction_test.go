@@ -14,7 +14,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
-	"github.com/quern-tui/quern/tasks/extract/internal/article"
+	"github.com/quern-tui/quern/tasks/extract/internal/saved"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -64,14 +64,14 @@ func finish(t *testing.T, e *engine.Engine) engine.Status {
 	return e.Jobs()[0]
 }
 
-func saved(t *testing.T, page string) jobline.Origin {
+func savedPage(t *testing.T, page string) jobline.Origin {
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "my page.html"), []byte(page), 0o600))
 	return jobline.Origin{Dir: dir}
 }
 
 func TestTextIsWrittenAndReported(t *testing.T) {
-	origin := saved(t, millPage)
+	origin := savedPage(t, millPage)
 	origin.Stdin = must(os.Open(origin.Path("my page.html")))
 	defer origin.Stdin.Close()
 	for _, name := range []string{"'my page.html'", "file://" + origin.Dir + "/my%20page.html", "-"} {
@@ -90,7 +90,7 @@ func TestWithoutOutputTheTextGoesToTheLog(t *testing.T) {
 	long := strings.Repeat("a word ", 50_000) + strings.Repeat("猫", 50_000)
 	e := newEngine(t)
 	events := e.Subscribe(engine.Lossless)
-	start(t, e, "extract 'my page.html'", saved(t, "<pre>a\tb\n\n"+long+"</pre>"), nil)
+	start(t, e, "extract 'my page.html'", savedPage(t, "<pre>a\tb\n\n"+long+"</pre>"), nil)
 	var lines []string
 	for done := false; !done; {
 		for _, event := range must(events.Next(t.Context())) {
@@ -118,10 +118,10 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 }
 
 func TestBadFilesNameTheirCause(t *testing.T) {
-	origin := saved(t, "<script>only()</script>")
+	origin := savedPage(t, "<script>only()</script>")
 	check(t, os.WriteFile(origin.Path("binary"), make([]byte, 100), 0o600))
 	check(t, os.WriteFile(origin.Path("huge"), nil, 0o600))
-	check(t, os.Truncate(origin.Path("huge"), article.MaxSize+1))
+	check(t, os.Truncate(origin.Path("huge"), saved.MaxSize+1))
 	for name, want := range map[string]string{
 		"missing": "no such file", ".": "a folder", "binary": "binary data", "'my page.html'": "no readable text", "huge": "limit of 1 GiB",
 	} {
@@ -134,7 +134,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 }
 
 func TestSilentPipeHoldsNoCoreAndCanBeCancelled(t *testing.T) {
-	origin := saved(t, millPage)
+	origin := savedPage(t, millPage)
 	check(t, syscall.Mkfifo(origin.Path("pipe"), 0o600))
 	e := newEngine(t)
 	waiter := start(t, e, "extract pipe", origin, nil)

@@ -9,25 +9,24 @@ import (
 	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/tasks/extract/internal/article"
+	"github.com/quern-tui/quern/tasks/extract/internal/saved"
 )
 
 var (
-	errTooLarge = errors.New("it is larger than the limit of 1 GiB")
 	errFolder   = errors.New("it is a folder; name the page's file")
 	errTerminal = errors.New("it is a terminal; pipe a page in, or name a file")
 )
 
 // A source is where a page comes from.
 type source interface {
-	// expectedSize is the page's size, or 0 if that is unknown or over the limit.
+	// expectedSize is the page's size once unpacked, or 0 if that is unknown or over the limit.
 	expectedSize() uint64
 	open(w *engine.Worker) (page, error)
 	// release is called when the page will not be opened again.
 	release()
 }
 
-// A page can be read twice: to tell its encoding, and to parse it.
+// A page can be read again, as it must be if it proves not to be UTF-8.
 type page struct {
 	*io.SectionReader
 	io.Closer
@@ -36,7 +35,18 @@ type page struct {
 // A namedFile is a path.
 type namedFile string
 
-func (path namedFile) expectedSize() uint64 { return sizeOf(os.Stat(string(path))) }
+func (path namedFile) expectedSize() uint64 {
+	// Opening a named pipe, even for a moment, would disturb its writer.
+	if info, err := os.Stat(string(path)); err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	file, err := os.Open(string(path))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	return sizeOf(file)
+}
 
 func (path namedFile) release() {}
 
@@ -60,7 +70,7 @@ type standardInput struct {
 	spool spool
 }
 
-func (s *standardInput) expectedSize() uint64 { return sizeOf(s.file.Stat()) }
+func (s *standardInput) expectedSize() uint64 { return sizeOf(s.file) }
 
 func (s *standardInput) release() { s.spool = spool{} }
 
@@ -69,11 +79,15 @@ func (s *standardInput) open(w *engine.Worker) (page, error) {
 	return page{content, io.NopCloser(nil)}, err
 }
 
-func sizeOf(info os.FileInfo, err error) uint64 {
-	if err != nil || info.Size() > article.MaxSize {
+func sizeOf(file *os.File) uint64 {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return 0
 	}
-	return uint64(info.Size())
+	if size := saved.UnpackedSize(io.NewSectionReader(file, 0, info.Size())); size <= saved.MaxSize {
+		return uint64(size)
+	}
+	return 0
 }
 
 // load returns the rest of a file: in place if it is a regular one, else from the spool.
@@ -92,9 +106,5 @@ func load(w *engine.Worker, file *os.File, spool *spool) (*io.SectionReader, err
 		return io.NewSectionReader(spool, 0, spool.size), err
 	}
 	start, err := file.Seek(0, io.SeekCurrent)
-	size := max(0, info.Size()-start)
-	if err == nil && size > article.MaxSize {
-		err = errTooLarge
-	}
-	return io.NewSectionReader(file, start, size), err
+	return io.NewSectionReader(file, start, max(0, info.Size()-start)), err
 }

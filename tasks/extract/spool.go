@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/tasks/extract/internal/article"
+	"github.com/quern-tui/quern/tasks/extract/internal/saved"
 )
 
 const spoolChunk = 256 << 10
@@ -39,7 +39,7 @@ func (s *spool) fill(w *engine.Worker, pipe *os.File) error {
 	defer ring.Close()
 	fd, alarmFD := int(pipe.Fd()), int(alarm.Fd())
 
-	for s.size <= article.MaxSize {
+	for s.size <= saved.MaxSize {
 		err := w.Wait(func(ctx context.Context) error {
 			defer context.AfterFunc(ctx, func() { ring.Close() })()
 			return awaitEither(fd, alarmFD)
@@ -57,7 +57,7 @@ func (s *spool) fill(w *engine.Worker, pipe *os.File) error {
 			return err
 		}
 	}
-	return errTooLarge
+	return saved.ErrTooLarge
 }
 
 func (s *spool) read(w *engine.Worker, fd int) error {

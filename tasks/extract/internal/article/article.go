@@ -1,33 +1,46 @@
 // Package article finds the readable text of a web page.
 //
-// One pass turns the page into blocks of text and the boxes around them
-// (parse.go). Blocks of prose vote for their boxes (choose.go), the best box
-// takes in its like (grow.go), and what is foreign to it is dropped
-// (prune.go). Nothing recurses, and time and memory are linear in the page.
+// One pass turns the page into blocks of text, and the boxes and frames around
+// them (parse.go). Rules find the body of an article (choose.go), which settles
+// a book. For other pages a fitted classifier then weighs every block
+// (features.go), and its verdict is made whole (settle.go). What is kept is
+// written as text or Markdown (render.go). Nothing recurses, and time and
+// memory are linear in the page. Decoding may treble a page of saved.MaxSize,
+// so offsets have 32 bits.
 package article
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"net/url"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/quern-tui/quern/tasks/extract/internal/saved"
 )
 
-// MaxSize is the largest page in bytes. Decoding may treble it, and offsets have 32 bits.
-const MaxSize = 1 << 30
+// ErrNoText is the error for a page that shows nothing to read.
+var ErrNoText = errors.New("it has no readable text")
 
-// Why a page has no article.
-var (
-	ErrBinary = errors.New("it holds binary data, not a web page")
-	ErrNoText = errors.New("it has no readable text")
-)
+// Options say what to read, and how to write it.
+type Options struct {
+	// All keeps all the visible text, and not just the main text.
+	All bool
+	// Markdown writes CommonMark, with GitHub's tables, in place of plain text.
+	Markdown bool
+	// CellSeparator parts the cells of plain text. It is a tab if empty.
+	CellSeparator string
+	// Encoding, if not nil, is that of a page that is not UTF-8.
+	Encoding encoding.Encoding
+}
 
 // A Step is called every millisecond or less with the share of all the work
 // that is done. An error from it ends the work, and is returned.
 type Step func(fraction float64) error
 
-// Where each phase begins, as a share of the usual time.
+// Where the phases after parsing begin, as a share of the usual time.
 const (
-	parsing  = 0.1
 	choosing = 0.8
 	writing  = 0.85
 )
@@ -39,85 +52,62 @@ func (step Step) between(from, to float64) Step {
 
 // An Article is the text that was chosen from a page.
 type Article struct {
-	// Title is empty if the page has none. Like the text, it holds no controls.
-	Title string
+	// These are empty if the page does not state them. Like the text, they hold
+	// no controls. Date is the day of publication, as in 2006-01-02.
+	Title, Author, Date string
 
-	page *page
-	span span
-	step Step
+	page      *page
+	span      span
+	showTitle bool     // no heading in the text says it
+	base      *url.URL // or nil
+	options   Options
+	step      Step
 }
 
-// Read finds the article in a page of up to MaxSize bytes.
-func Read(source io.ReaderAt, size int64, step Step) (*Article, error) {
-	if err := checkStart(source, size); err != nil {
-		return nil, err
-	}
-	text, err := decode(source, size, step)
+// Read finds the article in a saved page.
+func Read(content *io.SectionReader, options Options, step Step) (*Article, error) {
+	page, err := readPage(content, options, step.between(0, choosing))
 	if err != nil {
 		return nil, err
 	}
-	page, err := parse(text)
+	c := newChooser(page, step.between(choosing, writing))
+	chosen, err := c.choose(options.All)
 	if err != nil {
 		return nil, err
 	}
-	chosen, title, err := choose(page, step.between(choosing, writing))
-	if err != nil {
-		return nil, err
-	}
-	return &Article{Title: title, page: page, span: chosen, step: step.between(writing, 1)}, nil
+	credit := page.credit(c.headline)
+	return &Article{
+		Title: c.bestTitle, Author: credit.author, Date: credit.date,
+		page: page, span: chosen, showTitle: !chosen.holds(c.headline) || page.blocks.at(c.headline).drop,
+		base: page.baseURL(), options: options, step: step.between(writing, 1),
+	}, nil
 }
 
-// chunkSize is about how much text is handed over at once.
-const chunkSize = 128 << 10
+func readPage(content *io.SectionReader, options Options, step Step) (p *page, err error) {
+	file := saved.File{Content: content, Encoding: options.Encoding, Step: step}
+	read := func(reveal bool) error {
+		return file.Read(func(html io.Reader) (err error) {
+			p, err = parse(html, options, reveal)
+			return err
+		})
+	}
+	if err = read(false); err == nil && p.hidesItsText() {
+		err = read(true)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case p.blocks.len == 0:
+		return nil, ErrNoText
+	}
+	p.address = cmp.Or(file.Address, p.address)
+	return p, nil
+}
 
 // Write hands the text to emit in chunks, which it must not keep, and counts
 // its words. Paragraphs are parted by an empty line, and the last one ends its line.
 func (a *Article) Write(emit func(chunk []byte) error) (words int, err error) {
-	var counter wordCounter
-	chunk := make([]byte, 0, 2*chunkSize)
-	start, size := a.page.start(a.span.first), float64(a.page.size(a.span))
-	flush := func(at uint32) error {
-		if err := a.step(float64(at-start) / size); err != nil || len(chunk) == 0 {
-			return err
-		}
-		counter.add(chunk)
-		full := chunk
-		chunk = chunk[:0]
-		return emit(full)
-	}
-
-	at, owed, begun, endsLine := start, noGap, false, false
-	for i := a.span.first; i < a.span.end; i++ {
-		b := a.page.blocks.at(i)
-		if i%(16*stride) == 0 {
-			if err := flush(at); err != nil {
-				return 0, err
-			}
-		}
-		if owed = max(owed, b.gap); b.drop {
-			at = b.end
-			continue
-		}
-		if space := owed.String(); begun && endsLine && owed >= lineGap {
-			chunk = append(chunk, space[1:]...)
-		} else if begun {
-			chunk = append(chunk, space...)
-		}
-		for at < b.end {
-			piece := a.page.text.piece(at, min(b.end, at+chunkSize/2))
-			chunk, at = append(chunk, piece...), at+uint32(len(piece))
-			endsLine = bytes.HasSuffix(piece, []byte{'\n'})
-			if len(chunk) >= chunkSize {
-				if err := flush(at); err != nil {
-					return 0, err
-				}
-			}
-		}
-		owed, begun = noGap, true
-	}
-	if !endsLine {
-		chunk = append(chunk, '\n')
-	}
-	err = flush(at)
-	return counter.words, err
+	r := newRenderer(a, emit)
+	r.render()
+	return r.counter.words, r.err
 }

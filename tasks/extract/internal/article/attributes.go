@@ -2,70 +2,165 @@ package article
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/quern-tui/quern/tasks/extract/internal/markup"
 )
 
 // attributes are what matters of a start tag.
 type attributes struct {
-	hints  hints
-	style  uint32
+	class
+	idHints hints
+	id      uint32 // a hash of its letters, or 0
+	states  fact   // what its text or value says of the page
+
 	link   bool // it has an address
 	inward bool // which is another page of the same site
+
+	number           int32 // start or value, or else unnumbered
+	colspan, rowspan int32
+	numbering        numbering
+	reversed         bool
+	on               bool // it is checked, selected or open, or a shadow root
+	conditional      bool // a style sheet is for some media only
+}
+
+const unnumbered = math.MinInt32
+
+// A class is what the value of a class attribute says.
+type class struct {
+	hints      hints
+	appearance appearance
+	style      uint32
+	words      []uint32 // for the classifier
+	language   string   // of a listing
+	author     bool
 }
 
 // An attributeReader remembers classes, since a page repeats a few of them.
 type attributeReader struct {
-	classes map[string]attributes
+	classes map[string]*class
+	sheet   styleSheet
 	folded  []byte
 	site    []byte // the page's own, if it says
+
+	// These are of the latest tag. The values are as written.
+	attributes
+	address, alternative, value, typeName []byte
+	idWords, roleWords                    []uint32
 }
 
 const mostClasses = 4096
 
-func (r *attributeReader) read(s *markup.Scanner, t *tag) (a attributes) {
-	var id hints
-	var slug bool
+// read reads the attributes of a start tag. They last until the next call.
+func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
+	a := &r.attributes
+	*a = attributes{number: unnumbered, colspan: 1, rowspan: 1}
+	r.address, r.alternative, r.value, r.typeName = r.address[:0], r.alternative[:0], r.value[:0], r.typeName[:0]
+	r.idWords, r.roleWords = r.idWords[:0], r.roleWords[:0]
+	var hints hints
+	var styled, inline appearance
+	var slug, shown bool
 	for key, value, ok := s.Attribute(); ok; key, value, ok = s.Attribute() {
 		switch string(key) {
 		case "class":
-			class := r.class(value)
-			a.hints, a.style = a.hints|class.hints, class.style
+			a.class = *r.readClass(value)
 		case "id":
-			id, slug = nameHints(value), bytes.ContainsAny(value, "-_")
+			a.idHints, slug = nameHints(value), bytes.ContainsAny(value, "-_")
+			a.id, r.idWords = hashLetters(value), appendNameWords(r.idWords, value)
+			styled |= when(r.sheet.hides('#', value), undisplayed)
 		case "href":
-			a.link, a.inward = true, r.inward(value)
+			a.link, a.inward, r.address = true, r.inward(value), append(r.address[:0], value...)
 		case "hidden":
-			a.hints |= hidden
+			styled |= undisplayed | when(string(r.fold(value)) == "until-found", collapsible)
+		case "popover":
+			styled |= undisplayed | popup
 		case "aria-hidden":
-			if string(r.fold(value)) == "true" {
-				a.hints |= hidden
-			}
+			styled |= when(string(r.fold(value)) == "true", decorative)
+		case "aria-labelledby", "aria-expanded":
+			styled |= collapsible
 		case "style":
-			if style := r.fold(value); bytes.Contains(style, []byte("display:none")) || bytes.Contains(style, []byte("visibility:hidden")) {
-				a.hints |= hidden
+			style := r.fold(value)
+			inline = styleAppearance(style)
+			shown = inline&undisplayed == 0 && containsAny(style, "display:")
+			a.numbering = max(a.numbering, styleNumbering(style))
+		case "role", "itemprop", "rel":
+			role := r.fold(value)
+			hints, styled = hints|when(string(key) != "rel", roleHints(role)), styled|roleAppearance(role)
+			a.states, r.roleWords = max(a.states, statedBy(role)), appendNameWords(r.roleWords, value)
+		case "itemtype", "data-testid", "data-test", "data-component", "data-section-type", "data-widget_type":
+			r.roleWords = appendNameWords(r.roleWords, value[bytes.LastIndexByte(value, '/')+1:])
+		case "alt", "aria-label":
+			r.alternative = append(r.alternative[:0], value...)
+		case "start", "value", "datetime", "content":
+			a.number, r.value = integer(value, unnumbered), append(r.value[:0], value...)
+		case "type":
+			r.typeName = append(r.typeName[:0], r.fold(value)...)
+			if len(value) == 1 && a.numbering == inherited {
+				a.numbering = typeNumbering(value[0])
 			}
-		case "role", "itemprop":
-			a.hints |= roleHints(r.fold(value))
+		case "colspan":
+			a.colspan = integer(value, 1)
+		case "rowspan":
+			a.rowspan = integer(value, 1)
+		case "media":
+			a.conditional = string(value) != "all" && string(value) != "screen"
+		case "reversed":
+			a.reversed = true
+		case "checked", "selected", "open", "shadowrootmode", "shadowroot":
+			a.on = true
 		}
 	}
-	if slug && (t.traits&titled != 0 || a.hints&content != 0) {
-		id &^= furniture | byline | caption // it spells a heading, such as "the-social-contract"
+	if slug && (t.traits&titled != 0 || (hints|a.hints)&content != 0) || t.kind >= preformatted || t.name == "dt" {
+		a.idHints &^= doubtful | caption | when(t.kind != loose, discussion) // it spells a heading, such as "the-social-contract"
+		r.idWords = r.idWords[:0]
 	}
-	a.hints |= id
+	a.hints |= hints
+	a.appearance = (a.appearance|styled|t.appearance)&^when(shown, undisplayed) | inline
 	return a
 }
 
-func (r *attributeReader) class(value []byte) attributes {
-	class, known := r.classes[string(value)]
-	if !known {
-		if len(r.classes) == mostClasses {
-			clear(r.classes)
-		}
-		class = attributes{hints: classHints(value), style: hash(0, value)}
-		r.classes[string(value)] = class
+func (r *attributeReader) readClass(value []byte) *class {
+	c := r.classes[string(value)]
+	if c != nil {
+		return c
 	}
-	return class
+	if len(r.classes) == mostClasses {
+		clear(r.classes)
+	}
+	lower := bytes.ToLower(value)
+	c = &class{
+		hints: classHints(value), appearance: classAppearance(lower), style: hash(0, value),
+		words: appendNameWords(nil, value), author: containsAny(lower, "author", "byline"),
+	}
+	for name := range bytes.FieldsSeq(value) {
+		c.appearance |= when(r.sheet.hides('.', name), undisplayed)
+		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-"} {
+			if language, found := bytes.CutPrefix(name, []byte(prefix)); found && isLanguage(language) {
+				c.language = string(language)
+			}
+		}
+	}
+	r.classes[string(value)] = c
+	return c
+}
+
+func isLanguage(name []byte) bool {
+	return len(name) < 24 && len(bytes.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#-")) == 0
+}
+
+func roleAppearance(role []byte) appearance {
+	switch string(role) {
+	case "tabpanel", "region":
+		return collapsible
+	case "dialog", "alertdialog", "tooltip", "menu":
+		return popup
+	case "presentation", "none":
+		return layout
+	case "math":
+		return symbolic
+	}
+	return 0
 }
 
 // fold returns value in lower case and without spaces, until the next call.

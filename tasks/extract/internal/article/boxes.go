@@ -10,12 +10,21 @@ const (
 	picture       features = 1 << iota // an image that no text leads up to
 	linkedHeading                      // as a teaser for another page has
 	wording                            // a paragraph, list item, cell or heading
-	substance                          // a quotation, a table or a listing
+	title                              // any heading
+	quotation
+	subtable
+	listing
+
+	// substance makes a figure more than a picture.
+	substance = quotation | subtable | listing
 )
 
 // endBlock ends the block that is being written, if any, and leaves a gap.
 func (p *parser) endBlock(after gap) {
-	if p.pending() > 0 {
+	p.flushInline()
+	p.standIn = p.standIn[:0]
+	written := p.pending() > 0
+	if written {
 		// Inline elements that opened within the block do not hold it.
 		holder, start := len(p.open)-1, p.page.start(p.page.blocks.len)
 		for ; p.open[holder].start > start; holder-- {
@@ -23,9 +32,10 @@ func (p *parser) endBlock(after gap) {
 			p.open[holder].start = p.page.text.len
 		}
 		e := &p.open[holder]
-		i := p.finish(e.kind)
+		i := p.finish(e)
 		e.count(p.page.blocks.at(i), p.page.mass(i))
 	}
+	p.names.endBlock(p.page, written)
 	p.widen(after)
 }
 
@@ -43,6 +53,7 @@ func (e *element) count(b *block, m mass) {
 	if b.kind != loose {
 		e.has |= wording
 	}
+	e.has |= when(b.kind >= heading, title)
 	if b.kind == heading && b.pointer {
 		e.has |= linkedHeading
 	}
@@ -50,9 +61,10 @@ func (e *element) count(b *block, m mass) {
 
 // fileBox records an element that has closed, and adds it to the one around it.
 func (p *parser) fileBox(e *element) {
-	if e.tag.traits&substantial != 0 {
-		e.has |= substance
-	}
+	e.has |= e.tag.feature
+	named := !p.isSection(e)
+	e.hints |= when(named, e.idHints)
+	p.names.close(p.page, e, named)
 	share := float32(1)
 	if e.first < e.end {
 		e.hints |= p.shapeHints(e)
@@ -67,6 +79,28 @@ func (p *parser) fileBox(e *element) {
 	}
 }
 
+// isSection reports whether an element's id is just the anchor of a part of
+// the text, such as a section on "cookies", and says nothing of its purpose.
+func (p *parser) isSection(e *element) bool {
+	if e.id == 0 || e.first == e.end || e.linkDensity() > 0.3 {
+		return false
+	}
+	if e.end-e.first == 1 {
+		return e.tag == p.p && e.size > longLine || e.tag.feature != 0
+	}
+	if e.tag.feature != 0 {
+		return e.tag.feature != subtable || p.page.frames.at(e.frame).flags&grid != 0
+	}
+	first, start := p.page.blocks.at(e.first), p.page.start(e.first)
+	if first.kind < heading || first.end-start > longestHeadline {
+		return false
+	}
+	direct := e.votes >= 0.55*float32(e.prose) // not in boxes of their own, as comments are
+	spelled := hashLetters(p.page.text.appendTo(p.raw[:0], start, first.end)) == e.id
+	plain := e.prose >= longLine && e.linkDensity() < 0.1
+	return direct && (spelled || plain && e.idHints&discussion == 0 && (e.tag.traits&titled != 0 || e.prose > longParagraph))
+}
+
 // shapeHints knows captions and teasers by their form, whatever they are named.
 func (p *parser) shapeHints(e *element) hints {
 	const longestTeaser = 400
@@ -74,7 +108,7 @@ func (p *parser) shapeHints(e *element) hints {
 	case len(p.open) == 0 || e.has&substance != 0:
 	case e.tag == p.figure && e.size < 4*longParagraph:
 		return caption
-	case e.has&(picture|wording) == picture && blocks <= 2 && e.size < longParagraph && e.tag.traits&breaks != 0 && e.size > 0:
+	case e.has&(picture|wording) == picture && blocks <= 2 && e.size < longParagraph && e.breaks && e.kind != cell && e.size > 0:
 		return caption
 	case e.has&linkedHeading != 0 && blocks > 1 && e.prose > 0 && p.page.size(e.span) < longestTeaser:
 		return furniture

@@ -1,38 +1,107 @@
 package article
 
-// stride is how many blocks or boxes are visited between two steps.
-const stride = 2048
+import (
+	_ "embed"
+	"sync"
 
-// A chooser picks the article's blocks from a page.
+	"github.com/quern-tui/quern/tasks/extract/internal/classifier"
+)
+
+// weights are written by package fit.
+//
+//go:embed weights.bin
+var weights []byte
+
+var model = sync.OnceValue(func() *classifier.Model { return classifier.Decode(weights) })
+
+const (
+	// stride is how many blocks or boxes are visited between two steps.
+	stride = 2048
+	// mostClassified is the most blocks that the classifier is given, which bounds its memory.
+	mostClassified = 20_000
+
+	none = ^uint32(0)
+)
+
+// A chooser picks the main text's blocks from a page.
 type chooser struct {
 	*page
-	headline uint32 // a block, or none
-	story    span   // the <article> that holds the headline and a text, or else the page
-	opening  uint32 // the end of a text that comes straight after the headline, or none
+	bestTitle    string
+	headline     uint32 // a block, or none
+	repeatsTitle bool   // the headline is the title, and so need not be in the text
+	anchor       uint32 // the headline, or else the block that best stands for it
+	story        span   // the <article> that holds the headline and a text, or else the page
+	opening      uint32 // the end of a text that comes straight after the headline, or none
+	winner       uint32 // the box that is most like an article
 
 	step              Step
 	visits, untilStep int
 	err               error // from step; once set, every sweep ends at once
 }
 
-const none = ^uint32(0)
-
-// choose returns the span of the article, in which it has marked the blocks to drop.
-func choose(p *page, step Step) (chosen span, title string, err error) {
-	if p.blocks.len == 0 {
-		return span{}, "", ErrNoText
-	}
+func newChooser(p *page, step Step) *chooser {
 	c := &chooser{page: p, step: step}
-	title = c.findHeadline()
+	c.bestTitle = c.findHeadline()
+	return c
+}
+
+// choose returns the span of the text, in which it has marked the blocks to drop.
+func (c *chooser) choose(all bool) (span, error) {
+	if all {
+		return span{0, c.blocks.len}, c.err
+	}
+	c.followRules()
+	switch ruled := c.kept(span{0, c.blocks.len}); {
+	case c.isBook() && ruled > c.text.len-c.text.len/50: // there is nothing left to judge
+	case !c.classifiable():
+		if ruled < c.text.len/2 { // so large a page is a list or a thread, and most of it is main text
+			c.keepAllButLandmarks()
+		}
+		c.keepHeadings(func(uint32) bool { return true })
+	default:
+		if s := c.survey(); c.err == nil {
+			c.settle(s, model().Judge(&s.evidence, c.goOnSlowly))
+		}
+	}
+	return c.keptSpan(), c.err
+}
+
+// followRules marks the blocks that are no part of the page's article, if it is one.
+func (c *chooser) followRules() {
 	c.findStory()
 	c.findOpening()
-	winner := c.elect()
-	chosen = c.grow(winner)
-	chosen = c.prune(chosen, winner)
-	if c.err == nil && chosen.first == chosen.end {
-		return span{}, "", ErrNoText
+	c.winner = c.elect()
+	chosen := c.prune(c.grow(c.winner), c.winner)
+	for _, outside := range [...]span{{0, chosen.first}, {chosen.end, c.blocks.len}} {
+		c.mark(outside, true)
 	}
-	return chosen, title, c.err
+	if c.anchor == none {
+		c.anchor = c.boxes.at(c.winner).first
+	}
+}
+
+func (c *chooser) keepAllButLandmarks() {
+	for i := uint32(0); i < c.blocks.len && c.goOn(); i++ {
+		b := c.blocks.at(i)
+		b.drop = b.hints&(landmark|sidebar|advert) != 0 || b.within&inButton != 0 || b.drop && i <= c.headline && c.headline != none
+	}
+	c.dropBoxes(span{0, c.blocks.len}, func(b *box) bool { return b.hints&(landmark|sidebar|advert) != 0 && c.size(b.span) < c.text.len/2 })
+}
+
+func (c *chooser) mark(s span, drop bool) {
+	for i := s.first; i < s.end && c.goOn(); i++ {
+		c.blocks.at(i).drop = drop
+	}
+}
+
+// keptSpan is the span of the blocks that are kept. If there are none, it keeps them all.
+func (c *chooser) keptSpan() span {
+	all := span{0, c.blocks.len}
+	if kept := c.trim(all); kept.first < kept.end {
+		return kept
+	}
+	c.mark(all, false)
+	return all
 }
 
 // goOn is called for each visit to a block or a box, and says whether to make it.
@@ -46,114 +115,8 @@ func (c *chooser) goOn() bool {
 	return c.err == nil
 }
 
-// longVisit brings the next step nearer, for a visit that reads a block's text.
-func (c *chooser) longVisit() { c.untilStep -= stride / 32 }
-
-// isBook holds for a text too long for news. Other stories are then no danger, and lost parts are.
-func (c *chooser) isBook() bool { return c.mostProse >= 50_000 }
-
-func (c *chooser) findStory() {
-	c.story = span{0, c.blocks.len}
-	for i := uint32(0); i < c.boxes.len && !c.isBook() && c.goOn(); i++ {
-		if b := c.boxes.at(i); b.hints&story != 0 && b.holds(c.headline) && b.prose >= 2*longParagraph {
-			c.story = b.span
-			return
-		}
-	}
-}
-
-func (c *chooser) findOpening() {
-	c.opening = none
-	for i := uint32(0); i < c.boxes.len && c.headline != none && !c.isBook() && c.goOn(); i++ {
-		b := c.boxes.at(i)
-		follows := b.holds(c.headline) || b.first > c.headline && c.size(span{c.headline, b.first}) < 3*longParagraph
-		if follows && b.hints&(foreign|flowing) == 0 && b.votes > 4*longParagraph && b.proseDensity() > 0.75 {
-			c.opening = b.end
-			return
-		}
-	}
-}
-
-// elect returns the box that is most like an article.
-func (c *chooser) elect() (winner uint32) {
-	type ancestor struct {
-		firstBox uint32
-		trust    float32
-	}
-	ancestors := []ancestor{{trust: 1}}
-	winner = c.boxes.len - 1
-	var best float32
-	for i := c.boxes.len; i > 0 && c.goOn(); {
-		i--
-		for ancestors[len(ancestors)-1].firstBox > i {
-			ancestors = ancestors[:len(ancestors)-1]
-		}
-		b := c.boxes.at(i)
-		trust := min(ancestors[len(ancestors)-1].trust, c.trust(b))
-		if b.hints&articleBody != 0 && trust > hiddenTrust {
-			trust = max(trust, someTrust)
-		}
-		ancestors = append(ancestors, ancestor{b.firstBox, trust})
-		if trust == littleTrust && b.votes > 4*longParagraph && b.proseDensity() > 0.8 && b.hints&caption == 0 {
-			trust = someTrust
-		}
-
-		votes := b.votes
-		if trust == discussionTrust { // a thread may be any length
-			votes = min(votes, 20*longParagraph)
-		}
-		score := votes * trust * (1 - b.linkDensity()) * c.nearness(b)
-		if b.hints&articleBody != 0 {
-			score *= 2
-		} else if b.hints&content != 0 {
-			score *= 1.3
-		}
-		if score > best {
-			winner, best = i, score
-		}
-	}
-	return winner
-}
-
-const (
-	someTrust       = 0.5
-	littleTrust     = 0.2 // unless the text is long and plain
-	discussionTrust = 0.05
-	hiddenTrust     = 0.02
-)
-
-// trust is the weight of the votes inside a box. Hints are no veto, since a
-// page may wrap its article in "sidebar-layout", or hide it until a script runs.
-func (c *chooser) trust(b *box) float32 {
-	switch {
-	case b.hints&hidden != 0 && b.prose < 2*longParagraph:
-		return 0
-	case b.hints&hidden != 0 && b.holds(c.headline): // saved while a dialog covered it
-		return someTrust
-	case b.hints&hidden != 0:
-		return hiddenTrust
-	case b.hints&foreign == 0 || b.holds(c.headline) || b.hints&articleBody != 0:
-		return 1
-	case b.hints&discussion != 0:
-		return discussionTrust
-	case b.hints&(landmark|caption) != 0 && b.hints&content == 0:
-		return 0.1
-	case b.hints&content != 0:
-		return someTrust
-	}
-	return littleTrust
-}
-
-// nearness favours the text that follows the headline over other stories.
-func (c *chooser) nearness(b *box) float32 {
-	switch {
-	case !c.story.covers(b.span) || b.first >= c.opening:
-		return 0.35
-	case c.headline == none || b.holds(c.headline):
-		return 1
-	case b.first < c.headline:
-		return 0.5
-	}
-	const reach = 3000
-	return 0.4 + 0.6*reach/(reach+float32(c.size(span{c.headline, b.first})))
+// goOnSlowly is goOn for a visit that takes some microseconds.
+func (c *chooser) goOnSlowly() bool {
+	c.untilStep -= stride / 64
+	return c.goOn()
 }

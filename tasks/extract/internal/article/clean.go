@@ -40,7 +40,7 @@ func (c *cleaner) append(clean, text []byte, verbatim bool) []byte {
 			case c.last > ' ':
 				clean, c.last = append(clean, ' '), ' '
 			}
-		case !invisible(r):
+		case !unprintable(r):
 			clean = utf8.AppendRune(clean, r)
 			c.last = clean[len(clean)-1]
 		}
@@ -48,8 +48,8 @@ func (c *cleaner) append(clean, text []byte, verbatim bool) []byte {
 	return clean
 }
 
-// invisible holds for controls, and for hints to a browser's line breaker.
-func invisible(r rune) bool {
+// unprintable holds for controls, and for hints to a browser's line breaker.
+func unprintable(r rune) bool {
 	const softHyphen, zeroWidthSpace, byteOrderMark = 0xAD, 0x200B, 0xFEFF
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) ||
 		r == softHyphen || r == zeroWidthSpace || r == byteOrderMark

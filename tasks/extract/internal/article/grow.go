@@ -25,10 +25,10 @@ func (c *chooser) grow(winner uint32) span {
 		}
 		var gained uint32
 		var lone box // the blocks of prose that are directly in outer
-		for part, isBox := range c.parts(i) {
+		for part, index := range c.parts(i) {
 			switch {
 			case part.span == g.inner.span || !g.resembles(&part):
-			case !isBox:
+			case index == none:
 				lone.span = span{part.first, max(lone.end, part.end)}
 				lone.add(part.mass)
 			case c.continues(&g, &part):
@@ -78,20 +78,21 @@ func (c *chooser) surrounds(g *growth, lone, outer *box) bool {
 	return g.inner == g.core && (inParagraph && lone.prose >= longLine*3/4 || lone.prose >= 2*longParagraph)
 }
 
-// parts yields what is directly in a box, last first: boxes, and blocks in the form of one.
-func (c *chooser) parts(outer uint32) iter.Seq2[box, bool] {
-	return func(yield func(box, bool) bool) {
+// parts yields what is directly in a box, last first: boxes with their
+// numbers, and blocks in the form of one with none.
+func (c *chooser) parts(outer uint32) iter.Seq2[box, uint32] {
+	return func(yield func(box, uint32) bool) {
 		whole := c.boxes.at(outer)
 		for end, next := whole.end, outer; end > whole.first && c.goOn(); {
 			var part box
-			isBox := next > whole.firstBox && c.boxes.at(next-1).end == end
-			if isBox {
-				part = *c.boxes.at(next - 1)
+			index := none
+			if next > whole.firstBox && c.boxes.at(next-1).end == end {
+				part, index = *c.boxes.at(next - 1), next-1
 				next = part.firstBox
 			} else {
 				part = box{span: span{end - 1, end}, hints: c.blocks.at(end - 1).hints, mass: c.mass(end - 1)}
 			}
-			if !yield(part, isBox) {
+			if !yield(part, index) {
 				return
 			}
 			end = part.first

@@ -2,6 +2,7 @@ package article
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -11,12 +12,14 @@ func proceed(float64) error { return nil }
 
 // A result is all that comes of a page.
 type result struct {
-	title, text string
-	words       int
+	title, author, date, text string
+	words                     int
 }
 
-func extract(page string, step Step) (result, error) {
-	found, err := Read(strings.NewReader(page), int64(len(page)), step)
+func extract(page string, step Step) (result, error) { return extractWith(page, Options{}, step) }
+
+func extractWith(page string, options Options, step Step) (result, error) {
+	found, err := Read(io.NewSectionReader(strings.NewReader(page), 0, int64(len(page))), options, step)
 	if err != nil {
 		return result{}, err
 	}
@@ -25,7 +28,7 @@ func extract(page string, step Step) (result, error) {
 		text.Write(chunk)
 		return nil
 	})
-	return result{found.Title, text.String(), words}, err
+	return result{found.Title, found.Author, found.Date, text.String(), words}, err
 }
 
 func mustExtract(t *testing.T, page string) result {

@@ -6,9 +6,8 @@ import "bytes"
 type hints uint16
 
 const (
-	hidden     hints = 1 << iota
-	discussion       // readers' comments
-	landmark         // declared to be navigation, an aside or a footer
+	discussion hints = 1 << iota // readers' comments
+	landmark                     // declared to be navigation, an aside or a footer
 	header
 	furniture // navigation, adverts, sharing, other stories
 	byline    // author, date and the like
@@ -18,9 +17,14 @@ const (
 	story       // an <article>, which is complete in itself
 	flowing     // a list or a quotation: part of the text around it
 	tabular
+	note    // a warning, a tip or a footnote
+	advert  // one sort of furniture
+	sidebar // another
+
+	hintCount = iota
 
 	// foreign hints mark what is no part of an article's text.
-	foreign = hidden | discussion | landmark | header | furniture | byline | caption
+	foreign = discussion | landmark | header | furniture | byline | caption
 )
 
 // wordHints reads one lower-case word of a class or an id.
@@ -28,13 +32,18 @@ func wordHints(word []byte) hints {
 	switch string(word) {
 	case "article", "content", "entry", "post", "story", "body", "text", "main", "prose", "chapter":
 		return content
+	case "note", "notes", "warning", "warn", "tip", "hint", "caution", "danger", "important", "admonition", "callout", "footnote", "footnotes", "sidenote":
+		return note
 	case "comment", "comments", "commentlist", "disqus", "replies", "respond", "discussion":
 		return discussion
-	case "ad", "ads", "adv", "advert", "adsense", "dfp", "banner", "promo", "promos", "promoted", "promotion", "cta",
+	case "ad", "ads", "adv", "advert", "adsense", "dfp":
+		return furniture | advert
+	case "banner", "promo", "promos", "promoted", "promotion", "cta",
 		"nav", "navbar", "navigation", "menu", "pager", "pagination", "toolbar", "tools", "skip", "masthead",
 		"aside", "rail", "widget", "popup", "modal", "overlay", "tooltip", "cookie", "cookies", "consent", "gdpr",
 		"tags", "popular", "trending", "teaser", "teasers", "recirc", "readmore", "signup", "subscribe", "login", "donate",
-		"follow", "rating", "btn", "button", "buttons", "print", "noprint", "nocontent", "copyright", "disclaimer":
+		"follow", "rating", "btn", "button", "buttons", "print", "noprint", "nocontent", "copyright", "disclaimer",
+		"signature", "postprofile":
 		return furniture
 	case "byline", "author", "authors", "bio", "date", "timestamp", "meta", "metadata", "published", "updated", "posted":
 		return byline
@@ -43,10 +52,10 @@ func wordHints(word []byte) hints {
 	}
 	for _, stem := range [...]string{
 		"share", "sharing", "social", "related", "recommend", "sidebar", "footer", "breadcrumb",
-		"newsletter", "subscription", "advertise", "advertising", "sponsor",
+		"newsletter", "subscription", "advertis", "sponsor",
 	} {
 		if len(word) >= len(stem) && word[0] == stem[0] && string(word[:len(stem)]) == stem {
-			return furniture
+			return furniture | when(stem == "advertis", advert) | when(stem == "sidebar", sidebar)
 		}
 	}
 	return 0
@@ -55,13 +64,7 @@ func wordHints(word []byte) hints {
 // nameHints reads one class or id, such as "post-footer" or "shareBar".
 func nameHints(name []byte) (found hints) {
 	var buffer [24]byte
-	for start, end := 0, 0; end < len(name); start = end {
-		if end++; !isLetter(name[start]) {
-			continue
-		}
-		for end < len(name) && isLetter(name[end]) && (name[end] >= 'a' || name[end-1] < 'a') {
-			end++
-		}
+	for start, end := nextWord(name, 0); start < end; start, end = nextWord(name, end) {
 		word := buffer[:copy(buffer[:], name[start:end])]
 		for i := range word {
 			word[i] |= 0x20
@@ -109,12 +112,7 @@ func settle(found hints) hints {
 
 func classHints(classes []byte) (found hints) {
 	for class := range bytes.FieldsSeq(classes) {
-		switch string(class) {
-		case "hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text":
-			found |= furniture // not hidden, for another class may show it on wide screens
-		default:
-			found |= nameHints(class)
-		}
+		found |= nameHints(class)
 	}
 	return found
 }
@@ -126,8 +124,10 @@ func roleHints(role []byte) hints {
 		return content
 	case "articlebody":
 		return content | articleBody
-	case "navigation", "complementary", "banner", "contentinfo", "search", "menu", "menubar", "toolbar", "dialog", "alertdialog", "alert":
+	case "navigation", "complementary", "banner", "contentinfo", "search", "menu", "menubar", "toolbar", "dialog", "alertdialog":
 		return landmark
+	case "note", "doc-notice", "doc-tip", "doc-example", "doc-footnote", "doc-endnotes":
+		return note
 	case "button":
 		return furniture
 	case "author", "datepublished", "datemodified", "publisher":

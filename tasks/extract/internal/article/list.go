@@ -1,6 +1,6 @@
 package article
 
-const listChunk = 1 << 11
+const listChunk = 1 << 8
 
 // A list is a slice that grows without being copied. Copying a huge one would
 // double its memory, and could not be interrupted.
@@ -12,14 +12,14 @@ type list[T any] struct {
 func (l *list[T]) at(i uint32) *T { return &l.chunks[i/listChunk][i%listChunk] }
 
 func (l *list[T]) add(item T) {
-	if l.len%listChunk == 0 {
+	if int(l.len/listChunk) == len(l.chunks) {
 		l.chunks = append(l.chunks, new([listChunk]T))
 	}
 	*l.at(l.len) = item
 	l.len++
 }
 
-const ropeChunk = 256 << 10
+const ropeChunk = 32 << 10
 
 // A rope is the same for bytes.
 type rope struct {
@@ -37,6 +37,8 @@ func (r *rope) add(text []byte) {
 		text = text[n:]
 	}
 }
+
+func (r *rope) at(offset uint32) byte { return r.chunks[offset/ropeChunk][offset%ropeChunk] }
 
 // piece returns as many of the bytes from start up to end as lie together.
 func (r *rope) piece(start, end uint32) []byte {

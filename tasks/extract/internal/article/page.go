@@ -8,22 +8,39 @@ type page struct {
 	// and the last is the whole page.
 	boxes list[box]
 
-	mostProse uint32 // in any box outside the comments
+	frames    list[frame]
+	runs      list[run]
+	addresses list[string] // of links; a run has the index plus one
+	languages list[string] // of listings; a frame has the index plus one
 
-	title, sharedTitle string // from <title>, and from <meta> for social media
+	names     list[naming]
+	wordStore []uint32 // the names' words are cut from it
+	rootWords []uint32
+
+	mostProse   uint32 // in any box outside the comments
+	hiddenProse uint32 // roughly, of the text that a script might show
+
+	metadata
 }
 
 // A block is a paragraph, heading, list item or cell: text with no larger
 // break in it than a line end. It starts where the block before it ends.
 type block struct {
-	end     uint32 // in the page's text
-	linked  uint32 // how many of its bytes are in links
-	hints   hints
-	kind    kind
-	gap     gap  // before it
-	stops   bool // it ends as a sentence does
-	pointer bool // it is a link to another page, perhaps after a label such as "Read more:"
-	drop    bool
+	end             uint32 // in the page's text
+	linked          uint32 // how many of its bytes are in links
+	frame           uint32
+	path            uint32 // a hash of the tags from the page down to it, and of its class
+	role            uint32 // a hash of the nearest classes around it, which is the same at any depth of a thread
+	within          regions
+	links, pictures uint8 // in it, and since the block before
+	level           uint8 // of a heading
+	inLink          bool  // it began inside a link
+	hints           hints
+	kind            kind
+	gap             gap  // before it
+	stops           bool // it ends as a sentence does
+	pointer         bool // it is a link to another page, perhaps after a label such as "Read more:"
+	drop            bool
 }
 
 // A kind is what a block is, by the element around it.
@@ -39,18 +56,42 @@ const (
 	topHeading
 )
 
+// regions are the sorts of element that a block is inside.
+type regions uint16
+
+const (
+	inMain regions = 1 << iota
+	inArticle
+	inNavigation
+	inHeader
+	inFooter
+	inAside
+	inForm
+	inButton
+	inFigure
+	inQuote
+	inTable
+	inNote
+	inPopup
+	inPanel    // a tab, an accordion or a <details>
+	inRevealed // it is hidden until a click or a script shows it
+	inDecoration
+
+	regionCount = iota
+)
+
 // A gap is white space that is owed before the next text. The widest one wins.
 type gap uint8
 
 const (
 	noGap gap = iota
 	spaceGap
-	cellGap
 	lineGap
 	paragraphGap
+	ruleGap // a horizontal rule
 )
 
-func (g gap) String() string { return [...]string{"", " ", "\t", "\n", "\n\n"}[g] }
+func (g gap) String() string { return [...]string{"", " ", "\n", "\n\n", "\n\n"}[g] }
 
 // A box is an element that holds several blocks, or a long one. Elements that
 // hold just the same text are one box, so depth alone costs nothing.

@@ -7,26 +7,29 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/quern-tui/quern/tasks/extract/internal/saved"
 )
 
 // soup is what random pages are made of.
 var soup = strings.Split(`<p>|</p>|<div>|</div>|<div class=ad>|<div hidden>|<span class=date>|<span hidden>|</span>|<b>|</b>|<br>|<hr>|<img>|`+
 	`<a href=/x>|</a>|<h1>|</h1>|<h2>|<ul>|<li>|</ul>|<table>|<tr>|<td>|</table>|<pre>|</pre>|<article>|</article>|<figure>|<header>|`+
-	`<svg>|</svg>|<button>|</button>|<x-y class=text>|</x-y>|<script>|</script>|<!--|-->|<title>|</title>|<p class=share>|<|&|&amp;|&#27;|&#x9b;|"|`+
+	`<sup>|</sup>|<del>|<q>|<code>|<math>|<mfrac>|</math>|<ol reversed>|<dd>|<blockquote>|<th colspan=2 rowspan=2>|<tbody>|<caption>|<noscript>|<select>|<option>|<img alt=x>|`+
+	`<span class=katex-html>|<textarea>|</textarea>|<i style=display:block>|<div style=white-space:pre>|<input type=radio>|<time>|<svg>|</svg>|<button>|</button>|<x-y class=text>|</x-y>|<script>|</script>|<!--|-->|<title>|</title>|<p class=share>|<|&|&amp;|&#27;|&#x9b;|"|`+
 	" |\n|\r|\t|\x1b|\u0085|\u2028|\u202e|\u00a0|é|猫|\xff|word|More:|A sentence that ends.|"+strings.Repeat("Prose goes on. ", 20), "|")
 
 // checkAnyPage holds whatever the page is.
 func checkAnyPage(t *testing.T, page string) {
 	t.Helper()
 	reached := 0.0
-	got, err := extract(page, func(fraction float64) error {
+	got, err := extractWith(page, Options{Markdown: len(page)%2 == 0, All: len(page)%3 == 0}, func(fraction float64) error {
 		if fraction < reached || !(fraction <= 1) {
 			t.Fatalf("progress went from %v to %v in %q", reached, fraction, page)
 		}
 		reached = fraction
 		return nil
 	})
-	if errors.Is(err, ErrNoText) || errors.Is(err, ErrBinary) {
+	if _, undeclared := errors.AsType[*saved.UndeclaredError](err); undeclared || errors.Is(err, ErrNoText) || errors.Is(err, saved.ErrBinary) || err != nil && (page[0] == 0x1f || strings.Contains(err.Error(), "MHTML")) {
 		return
 	}
 	unfit := func(r rune) bool {

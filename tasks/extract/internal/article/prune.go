@@ -12,14 +12,14 @@ func (c *chooser) prune(chosen span, winner uint32) span {
 	c.dropBoxes(chosen, func(b *box) bool { return !b.covers(core.span) && c.foreignBox(b, core) })
 	for i := chosen.first; i < chosen.end && c.goOn(); i++ {
 		b := c.blocks.at(i)
-		whole := core.span == span{i, i + 1} && core.votes > 0 && c.trust(core) > 0
+		whole := core.span == span{i, i + 1} && core.votes > 0
 		b.drop = b.drop || !whole && c.foreignBlock(i)
-		if i == c.headline && (!c.isBook() || c.size(span{chosen.first, i}) < 4*longParagraph) {
+		if i == c.headline && c.repeatsTitle && (!c.isBook() || c.size(span{chosen.first, i}) < 4*longParagraph) {
 			b.drop = true
 		}
 	}
 	if chosen = c.trim(chosen); chosen.first == chosen.end {
-		return c.allVisible()
+		return chosen
 	}
 	if c.isBook() {
 		return chosen
@@ -28,30 +28,20 @@ func (c *chooser) prune(chosen span, winner uint32) span {
 	return c.trim(c.withoutTail(c.withoutHead(chosen)))
 }
 
-// allVisible is the last resort, for a page of nothing but links, say.
-func (c *chooser) allVisible() span {
-	all := span{0, c.blocks.len}
-	for i := all.first; i < all.end && c.goOn(); i++ {
-		b := c.blocks.at(i)
-		b.drop = b.hints&hidden != 0
-	}
-	c.dropBoxes(all, func(b *box) bool { return b.hints&hidden != 0 })
-	return c.trim(all)
-}
-
 func (c *chooser) dropBoxes(within span, unwanted func(*box) bool) {
 	for i := c.boxes.len; i > 0 && c.goOn(); {
 		i--
 		if b := c.boxes.at(i); within.covers(b.span) && unwanted(b) {
-			for j := b.first; j < b.end && c.goOn(); j++ {
-				c.blocks.at(j).drop = true
-			}
+			c.mark(b.span, true)
 			i = b.firstBox
 		}
 	}
 }
 
 func (c *chooser) foreignBox(b, core *box) bool {
+	if table := c.gridTable(b.first); table != 0 && (table == c.gridTable(b.first-1) || table == c.gridTable(b.end)) {
+		return false // it is a part of a table
+	}
 	if h := b.hints & foreign; h != 0 && !c.chapterHead(h, b.span) {
 		// A hint that the winner shares, with its style, is just this page's name for a part.
 		return h&^core.hints != 0 || b.style != core.style
@@ -68,6 +58,8 @@ func (c *chooser) chapterHead(h hints, s span) bool {
 func (c *chooser) foreignBlock(i uint32) bool {
 	b := c.blocks.at(i)
 	switch {
+	case b.hints&foreign != 0 && c.gridTable(i) != 0: // a cell may well be a "date" or a "rating"
+		return false
 	case b.hints&foreign != 0 && !c.chapterHead(b.hints, span{i, i + 1}):
 		return true
 	case b.kind == cell || b.kind == item || b.kind == preformatted:
@@ -75,12 +67,16 @@ func (c *chooser) foreignBlock(i uint32) bool {
 	case b.pointer: // an address that is spelled out is meant to be read
 		return !bytes.HasPrefix(c.text.piece(c.start(i), b.end), []byte("http"))
 	}
-	return b.end-c.start(i) < longestLabel && !b.stops && isAdvertLabel(c.text.piece(c.start(i), b.end))
+	return c.isAdvertLabel(i)
 }
 
 // isAdvertLabel knows the words with which publishers must mark an advert.
-func isAdvertLabel(text []byte) bool {
-	switch letters(string(text)) {
+func (c *chooser) isAdvertLabel(i uint32) bool {
+	b := c.blocks.at(i)
+	if b.end-c.start(i) >= longestLabel || b.stops || b.kind > paragraph || !c.goOnSlowly() {
+		return false
+	}
+	switch letters(string(c.text.piece(c.start(i), b.end))) {
 	case "ad", "advert", "advertisement", "advertising", "sponsored", "storycontinuesbelow", "storycontinuesbelowadvertisement",
 		"anzeige", "werbung", "publicité", "publicidad", "publicidade", "pubblicità", "advertentie", "reklama", "реклама", "iklan", "广告", "広告", "광고":
 		return true
@@ -142,10 +138,9 @@ func (c *chooser) withoutTail(s span) span {
 // isAppeal holds for a short plea to follow a link.
 func (c *chooser) isAppeal(i uint32) bool {
 	b := c.blocks.at(i)
-	if b.linked == 0 || b.end-c.start(i) > longParagraph {
+	if b.linked == 0 || b.end-c.start(i) > longParagraph || !c.goOnSlowly() {
 		return false
 	}
-	c.longVisit()
 	text := bytes.ToLower(c.text.appendTo(nil, c.start(i), b.end))
 	return slices.ContainsFunc([]string{"subscribe", "newsletter", "sign up", "follow us", "click here"}, func(plea string) bool {
 		return bytes.Contains(text, []byte(plea))

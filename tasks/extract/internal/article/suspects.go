@@ -1,7 +1,7 @@
 package article
 
 // doubtful hints come from a word in a class, which may mean something else.
-const doubtful = furniture | byline
+const doubtful = furniture | advert | sidebar | byline
 
 // suspects are a run of paragraphs that have one style and a doubtful hint.
 // A few in a row are the text itself, whose class only says "shareable", say.

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
-
-	"golang.org/x/net/html"
-
-	"github.com/quern-tui/quern/tasks/extract/internal/markup"
 )
 
 const (
@@ -15,61 +11,25 @@ const (
 	headlineWithin  = 2000 // blocks from the top
 )
 
-func (p *parser) readTitle(t *tag) {
-	var title []byte
-	if p.attributes.read(p.scanner, t); p.scanner.SelfClosing {
-		return
-	}
-	p.scanner.Raw(true)
-	for p.scanner.Next() == markup.Text {
-		if len(title) < markup.MaxValue {
-			title = append(title, p.scanner.Text...)
-		}
-	}
-	if p.page.title == "" {
-		p.page.title = cleanLine(title)
-	}
-}
-
-// readMeta reads a <meta> or a <link>.
-func (p *parser) readMeta() {
-	var property, text string
-	for key, value, ok := p.scanner.Attribute(); ok; key, value, ok = p.scanner.Attribute() {
-		switch string(key) {
-		case "property", "name", "rel":
-			property = cmp.Or(property, string(value))
-		case "content", "href":
-			text = string(value)
-		}
-	}
-	switch property {
-	case "og:title", "twitter:title":
-		p.page.sharedTitle = cmp.Or(p.page.sharedTitle, cleanLine([]byte(html.UnescapeString(text))))
-	case "og:url", "canonical":
-		p.attributes.site = site([]byte(text))
-	}
-}
-
 // findHeadline finds the heading that repeats the page's title, and returns
 // the best title: the headline lacks the site's name.
 func (c *chooser) findHeadline() string {
-	c.headline = none
+	c.headline, c.anchor = none, none
 	titles := []string{letters(c.sharedTitle), letters(c.title)}
 	var headline, firstTop string
 	var best float32
-	for i := uint32(0); i < min(c.blocks.len, headlineWithin) && c.goOn(); i++ {
+	for i := uint32(0); i < min(c.blocks.len, headlineWithin) && c.goOnSlowly(); i++ {
 		b := c.blocks.at(i)
 		size := int(b.end - c.start(i))
 		couldBe := b.kind >= heading || b.kind <= paragraph && b.linked == 0 && best == 0 && size <= max(len(c.title), len(c.sharedTitle))
-		if !couldBe || b.hints&hidden != 0 || size > longestHeadline {
+		if !couldBe || size > longestHeadline {
 			continue
 		}
-		c.longVisit()
-		text := cleanLine(c.text.appendTo(nil, c.start(i), b.end))
+		text := c.line(i)
 		bare := letters(text)
 		likeness := max(overlap(bare, titles[0]), overlap(bare, titles[1]))
 		if b.kind == topHeading {
-			firstTop = cmp.Or(firstTop, text)
+			firstTop, c.anchor = cmp.Or(firstTop, text), min(c.anchor, i)
 		}
 		switch {
 		case likeness < 0.4:
@@ -88,7 +48,16 @@ func (c *chooser) findHeadline() string {
 			c.headline, headline, best = i, text, likeness
 		}
 	}
+	if c.headline != none {
+		c.anchor = c.headline
+	}
+	c.repeatsTitle = headline != "" || c.sharedTitle+c.title == "" && c.headline != none && c.line(c.headline) == firstTop
 	return cmp.Or(headline, c.sharedTitle, c.title, firstTop)
+}
+
+// line is the text of a short block, on one line.
+func (p *page) line(i uint32) string {
+	return cleanLine(p.text.appendTo(nil, p.start(i), p.blocks.at(i).end))
 }
 
 // letters is text without case, spaces or punctuation, in which titles vary.

@@ -1,8 +1,11 @@
 package article
 
 import (
+	"bytes"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/quern-tui/quern/tasks/extract/internal/markup"
 )
 
 // longestLink is how much of one link counts as linked. No real link is longer,
@@ -18,6 +21,7 @@ type writer struct {
 	page    *page
 	cleaner cleaner
 	clean   []byte
+	indent  []byte // see holdIndent
 
 	block    block  // the one being written
 	written  uint32 // its size so far
@@ -29,12 +33,52 @@ type writer struct {
 	linkLeft uint32 // how much more text belongs to the open link
 	hinted   uint32 // how much of it is in inline elements with foreign hints
 	inline   hints  // those hints
+
+	markdown bool // links and emphasis are recorded, and not just what is struck out
+	look          // of the text that follows
+	lastLook look
+	inLink   bool
+	pictures uint32 // since the last block
+}
+
+// A run is text with one look, which lasts until the next run starts.
+type run struct {
+	start uint32
+	look
+}
+
+type look struct {
+	address  uint32 // see page.addresses
+	emphasis emphasis
+}
+
+type emphasis uint8
+
+const (
+	bold emphasis = 1 << iota
+	italic
+	monospace
+	strikethrough
+)
+
+func (w *writer) setStruck(on bool) { w.emphasis = w.emphasis&^strikethrough | when(on, strikethrough) }
+
+// linkTo says where the text that follows links to, if anywhere.
+func (w *writer) linkTo(address []byte) {
+	w.address, w.inLink = 0, len(address) > 0
+	if w.inLink {
+		w.block.links = min(w.block.links, 254) + 1
+	}
+	if w.markdown && w.inLink && len(address) < markup.MaxValue { // a longer one was cut short
+		w.page.addresses.add(markup.Unescape(address))
+		w.address = w.page.addresses.len
+	}
 }
 
 // pending is 1 while a block is being written, else 0.
 func (w *writer) pending() uint32 { return min(w.written, 1) }
 
-func (w *writer) widen(g gap) { w.gap, w.cleaner.last = max(w.gap, g), 0 }
+func (w *writer) widen(g gap) { w.gap, w.cleaner.last, w.indent = max(w.gap, g), 0, w.indent[:0] }
 
 // link says whether the text that follows is in a link.
 func (w *writer) link(open, inward bool) {
@@ -57,6 +101,9 @@ func (w *writer) write(text []byte, verbatim bool) {
 			text = text[1:]
 		}
 		w.fresh = false
+		if w.written == 0 {
+			text = w.holdIndent(text)
+		}
 	case text[len(text)-1] == ' ':
 		text, after = text[:len(text)-1], spaceGap
 	}
@@ -66,12 +113,36 @@ func (w *writer) write(text []byte, verbatim bool) {
 	w.gap = max(w.gap, after)
 }
 
+// holdIndent holds back the white space that begins a listing until ink follows
+// it. It then returns the text from the start of that line.
+func (w *writer) holdIndent(text []byte) []byte {
+	ink := len(text) - len(bytes.TrimLeftFunc(text, unicode.IsSpace))
+	if line := bytes.LastIndexByte(text[:ink], '\n') + 1; line > 0 {
+		w.indent, text, ink = w.indent[:0], text[line:], ink-line
+	}
+	w.indent = append(w.indent[:min(len(w.indent), markup.MaxText)], text...)
+	if ink == len(text) {
+		return nil
+	}
+	return w.indent
+}
+
 func (w *writer) add(text []byte) {
 	before := w.page.text.len
 	if w.written == 0 {
-		w.block.gap = w.gap
+		w.block.gap, w.block.inLink = w.gap, w.inLink
 	} else if w.gap != noGap {
 		w.page.text.add([]byte(w.gap.String()))
+	}
+	now := w.look
+	if !w.markdown {
+		now.emphasis &= strikethrough
+	} else if now.emphasis&monospace != 0 {
+		now.emphasis &^= bold | italic
+	}
+	if now != w.lastLook {
+		w.page.runs.add(run{w.page.text.len, now})
+		w.lastLook = now
 	}
 	w.page.text.add(text)
 	size := w.page.text.len - before
@@ -116,17 +187,18 @@ func (w *writer) isPointer() bool {
 	return linked > 0.8 && !w.block.stops
 }
 
-// finish ends the block, and returns its number.
-func (w *writer) finish(k kind) uint32 {
-	w.block.end, w.block.kind, w.block.stops = w.page.text.len, k, endsSentence(w.last)
-	w.block.pointer, w.inward = w.isPointer(), w.inward && w.linkLeft > 0
-	if w.hinted > w.written/2 && k != preformatted {
-		w.block.hints = w.inline
+// finish ends the block, which is directly in holder, and returns its number.
+func (w *writer) finish(holder *element) uint32 {
+	b := &w.block
+	b.end, b.stops = w.page.text.len, endsSentence(w.last)
+	b.kind, b.level, b.frame, b.within = holder.kind, holder.level, holder.frame, holder.within
+	b.path, b.pictures = holder.path^holder.style, uint8(min(w.pictures, 255))
+	b.role = holder.classes[0]*31 + holder.classes[1]*7 + holder.tag.style
+	b.pointer, w.inward = w.isPointer(), w.inward && w.linkLeft > 0
+	if w.hinted > w.written/2 && b.kind != preformatted {
+		b.hints = w.inline
 	}
-	if w.last == 0 {
-		w.block.hints = hidden
-	}
-	w.page.blocks.add(w.block)
-	w.block, w.written, w.last, w.labelled, w.hinted, w.inline, w.gap = block{}, 0, 0, false, 0, 0, noGap
+	w.page.blocks.add(*b)
+	w.block, w.written, w.last, w.labelled, w.hinted, w.inline, w.gap, w.pictures = block{}, 0, 0, false, 0, 0, noGap, 0
 	return w.page.blocks.len - 1
 }

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -28,7 +29,7 @@ const (
 // Longer names and values are cut short; longer text comes in pieces.
 const (
 	MaxName  = 64
-	MaxValue = 512
+	MaxValue = 2048
 	MaxText  = 1024
 )
 
@@ -198,6 +199,22 @@ func (s *Scanner) reference(next []byte) {
 	}
 	s.Text = text
 	s.at += n
+}
+
+// Unescape decodes the references in an attribute's value. It leaves those
+// that lack their ";", as in the address "?a=1&copy=2".
+func Unescape(value []byte) string {
+	if !bytes.Contains(value, []byte("&")) {
+		return string(value)
+	}
+	parts := strings.Split(string(value), "&")
+	for i, part := range parts[1:] {
+		name, _, ended := strings.Cut(part, ";")
+		if parts[i+1] = "&" + part; ended && !strings.ContainsAny(name, "= ") {
+			parts[i+1] = html.UnescapeString(parts[i+1])
+		}
+	}
+	return strings.Join(parts, "")
 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }

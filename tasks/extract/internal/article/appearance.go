@@ -1,0 +1,157 @@
+package article
+
+import "bytes"
+
+// An appearance is how a browser would show an element, as far as its tag and attributes say.
+type appearance uint32
+
+const (
+	undisplayed appearance = 1 << iota // it takes no room
+	invisible                          // it takes room, and what is inside may be visible again
+	visible
+	offscreen   // it is for screen readers alone
+	decorative  // screen readers skip it, but others see it
+	collapsible // a tab or a panel, which a click opens
+	popup       // it covers the page when it is shown
+	icon        // its text is the name of a glyph
+	raised
+	lowered
+	struck
+	ownLine    // it is displayed as a block
+	keepsLines // its line ends count
+	keepsSpace // all its white space counts
+	unmarked   // its list has no bullets or numbers
+	layout     // its table holds no data
+	drawing    // it draws a formula, whose source may be beside it
+	symbolic   // its picture is a formula or an emoji
+	textless   // it has no opacity, or its font no size
+
+	unseen = undisplayed | invisible | offscreen
+)
+
+// styleAppearance reads CSS declarations that are in lower case and without spaces.
+func styleAppearance(style []byte) (a appearance) {
+	var flat, clipped bool
+	for declaration := range bytes.SplitSeq(style, []byte(";")) {
+		property, value, _ := bytes.Cut(bytes.TrimSuffix(declaration, []byte("!important")), []byte(":"))
+		switch string(property) {
+		case "display":
+			switch a &^= undisplayed | ownLine; string(value) {
+			case "none":
+				a |= undisplayed
+			case "block", "flex", "grid", "list-item":
+				a |= ownLine
+			}
+		case "visibility":
+			switch a &^= invisible | visible; string(value) {
+			case "hidden", "collapse":
+				a |= invisible
+			case "visible":
+				a |= visible
+			}
+		case "content-visibility":
+			a |= when(string(value) == "hidden", undisplayed)
+		case "opacity", "font-size":
+			a |= when(isZero(value), textless)
+		case "left", "top", "text-indent", "margin-left":
+			a |= when(len(value) > 0 && value[0] == '-' && integer(value[1:], 0) >= 999, offscreen)
+		case "clip", "clip-path":
+			a |= when(bytes.HasPrefix(value, []byte("rect(0")) || bytes.HasPrefix(value, []byte("rect(1px")) || string(value) == "inset(50%)", offscreen)
+		case "height", "max-height", "width":
+			flat = flat || isZero(value)
+		case "overflow", "overflow-y":
+			clipped = string(value) == "hidden"
+		case "vertical-align":
+			a |= when(string(value) == "super", raised) | when(string(value) == "sub", lowered)
+		case "text-decoration", "text-decoration-line":
+			a |= when(bytes.Contains(value, []byte("line-through")), struck)
+		case "white-space":
+			a |= when(string(value) == "pre", keepsSpace) | when(bytes.HasPrefix(value, []byte("pre")), keepsLines)
+		case "list-style", "list-style-type":
+			a |= when(string(value) == "none", unmarked)
+		}
+	}
+	return a | when(flat && clipped, undisplayed)
+}
+
+// classAppearance knows the classes that widely used style sheets and libraries define.
+func classAppearance(classes []byte) (a appearance) {
+	var responsive bool
+	for class := range bytes.FieldsSeq(classes) {
+		switch string(class) {
+		case "hidden", "hide", "d-none", "is-hidden", "u-hidden":
+			a |= undisplayed
+		case "invisible":
+			a |= invisible
+		case "headerlink", "hash-link", "anchorjs-link", "linenos", "lineno", "line-numbers-rows", "mw-editsection":
+			a |= icon
+		case "list-unstyled", "list-none", "list-inline":
+			a |= unmarked
+		case "line-through", "strike", "strikethrough":
+			a |= struck
+		case "whitespace-pre-wrap", "whitespace-pre-line":
+			a |= keepsLines
+		case "katex-html", "mathjax", "mathjax_preview", "mathjax_chtml", "mathjax_svg":
+			a |= drawing
+		case "tex":
+			a |= symbolic
+		case "tab", "tabs":
+			a |= collapsible
+		}
+		a |= when(containsAny(class, "sr-only", "visually-hidden", "visuallyhidden", "screen-reader", "screenreader", "offscreen", "show-for-sr", "element-invisible") &&
+			!containsAny(class, "not-sr-only", ":"), offscreen)
+		a |= when(containsAny(class, "material-icons", "material-symbols"), icon)
+		a |= when(containsAny(class, "accordion", "collaps", "tab-", "tabs-", "tabs_", "tabpane", "tabitem", "tabbed", "faq", "spoiler", "expand", "toggle"), collapsible)
+		a |= when(containsAny(class, "modal", "popup", "dialog", "cookie", "consent", "tooltip", "dropdown"), popup)
+		a |= when(containsAny(class, "math", "latex", "equation", "formula", "emoji", "smilie", "smiley"), symbolic)
+		responsive = responsive || showsOnWideScreens(class)
+	}
+	if responsive {
+		a &^= undisplayed
+	}
+	return a
+}
+
+// showsOnWideScreens holds for such classes as "md:block" and "d-lg-flex".
+func showsOnWideScreens(class []byte) bool {
+	return containsAny(class, ":block", ":flex", ":grid", ":inline", ":table", ":contents") ||
+		bytes.HasPrefix(class, []byte("d-")) && !bytes.HasSuffix(class, []byte("-none"))
+}
+
+// when is flags if the condition holds, and else none.
+func when[Flags ~uint8 | ~uint16 | ~uint32](condition bool, flags Flags) Flags {
+	if condition {
+		return flags
+	}
+	return 0
+}
+
+func containsAny(text []byte, parts ...string) bool {
+	for _, part := range parts {
+		if len(part) <= len(text) && bytes.Contains(text, []byte(part)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isZero holds for such lengths as "0" and "0.0px".
+func isZero(length []byte) bool {
+	return len(length) > 0 && length[0] == '0' && !bytes.ContainsAny(length, "123456789")
+}
+
+// integer reads the number that begins text, as HTML does, or returns otherwise.
+func integer(text []byte, otherwise int32) int32 {
+	digits, negative := bytes.CutPrefix(bytes.TrimLeft(text, " +"), []byte("-"))
+	var n, count int32
+	for ; int(count) < min(len(digits), 9) && digits[count]-'0' < 10; count++ {
+		n = 10*n + int32(digits[count]-'0')
+	}
+	switch {
+	case count == 0:
+		return otherwise
+	case negative:
+		return -n
+	}
+	return n
+}

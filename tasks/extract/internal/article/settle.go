@@ -1,0 +1,182 @@
+package article
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/quern-tui/quern/tasks/extract/internal/classifier"
+)
+
+// A settler turns the classifier's verdict into the blocks to drop. The
+// classifier judges blocks one at a time, but a reader is misled by a text that
+// lacks a paragraph, a thread that lacks a post, or a table that lacks a cell.
+type settler struct {
+	*chooser
+	*survey
+	classifier.Verdict
+	ruled     float32 // the size of what the rules keep
+	agreement float32 // the mean chance of that
+}
+
+func (c *chooser) settle(measured *survey, verdict classifier.Verdict) {
+	s := settler{chooser: c, survey: measured, Verdict: verdict}
+	for i, chance := range verdict.Blocks {
+		if size := s.evidence.Sizes[i]; s.evidence.Prior[i] {
+			s.ruled, s.agreement = s.ruled+size, s.agreement+size*chance
+		}
+	}
+	s.agreement /= s.ruled + 1
+
+	chances := s.leanOnRules()
+	least := threshold(s.evidence.Sizes, chances)
+	for i, chance := range chances {
+		c.blocks.at(uint32(i)).drop = chance < least
+	}
+	s.keepBody()
+	s.keepEntries()
+	s.keepPrice()
+	s.dropForeign()
+	s.dropLandmarks()
+	s.keepWholeFrames()
+	s.keepInserts()
+	s.keepHeadings(func(i uint32) bool { return s.byText[i].first == i })
+	if c.repeatsTitle && (!c.isBook() || c.kept(span{0, c.headline}) < 4*longParagraph) {
+		c.blocks.at(c.headline).drop = true
+	}
+}
+
+// isProse is the chance that the page is one text.
+func (s *settler) isProse() float32 {
+	return s.Genres[classifier.Article] + s.Genres[classifier.Documentation]
+}
+
+// hintsAt are the hints of a block, and of the boxes that part it from the article.
+func (s *settler) hintsAt(i uint32) hints {
+	return s.blocks.at(i).hints | s.nodes[s.holder[i]].nearHints
+}
+
+// leanOnRules returns the chances, moved toward what the rules say as far as the
+// page is news and the two agree on its text. The rules are more exact at its edges.
+func (s *settler) leanOnRules() []float32 {
+	news := 0.2 + 0.3*flag(s.linked.date+s.meta.date != "") + flag(slices.Contains(s.types, "newsarticle"))
+	article := s.Genres[classifier.Article]
+	trust := float64(news * article * article * article * max(0, min(1, 5*s.agreement-3)))
+	up, down := float32(math.Exp(trust)), float32(math.Exp(-3*trust))
+	chances := make([]float32, len(s.Blocks))
+	for i, chance := range s.Blocks {
+		odds := chance * down
+		if s.evidence.Prior[i] {
+			odds = chance * up
+		}
+		chances[i] = odds / (odds + 1 - chance)
+	}
+	return chances
+}
+
+// threshold is the chance above which keeping a block raises the expected F1, which is half of that F1.
+func threshold(sizes, chances []float32) (least float32) {
+	const steps = 50
+	var size, wanted [steps + 1]float32
+	var allWanted, kept, found float32
+	for i, chance := range chances {
+		size[int(chance*steps)] += sizes[i]
+		wanted[int(chance*steps)] += sizes[i] * chance
+		allWanted += sizes[i] * chance
+	}
+	for step := steps; step >= 0; step-- {
+		kept, found = kept+size[step], found+wanted[step]
+		least = max(least, found/(kept+allWanted))
+	}
+	return least
+}
+
+// keepBody keeps all that the rules found in a book, or in an article's body of which most is kept.
+func (s *settler) keepBody() {
+	body := s.boxes.at(s.winner).span
+	if s.isBook() || s.isProse() > 0.5 {
+		body = span{0, s.blocks.len}
+	}
+	var ruled, agreed uint32
+	for i := body.first; i < body.end && s.goOn(); i++ {
+		size := when(s.evidence.Prior[i], s.size(span{i, i + 1}))
+		ruled, agreed = ruled+size, agreed+when(!s.blocks.at(i).drop || !s.blocks.at(s.byText[i].first).drop, size)
+	}
+	if ratio(agreed, ruled) < 0.9-0.4*s.isProse() && !s.isBook() {
+		return
+	}
+	for i := body.first; i < body.end && s.goOn(); i++ {
+		b := s.blocks.at(i)
+		b.drop = b.drop && !s.evidence.Prior[i]
+	}
+}
+
+// keepEntries keeps a part of every post or entry if a good share of that part is kept.
+func (s *settler) keepEntries() {
+	s.keepAlike(s.byPath, func(i uint32) bool { return s.nodes[s.holder[i]].record != none && s.byText[i].first == i })
+	s.keepAlike(s.byRole, func(i uint32) bool {
+		inPost := s.Genres[classifier.Thread] > 0.3 || s.nodes[s.holder[i]].hinted[bits.TrailingZeros(uint(discussion))] >= 0
+		return inPost && 2*s.byRole[i].prose > s.byRole[i].size
+	})
+}
+
+// keepPrice keeps the price that stands by the name of a product.
+func (s *settler) keepPrice() {
+	reach := 4 + uint32(12*s.Genres[classifier.Product])
+	for i := s.anchor + 1; i < min(s.anchor+reach, s.blocks.len); i++ {
+		if b := s.blocks.at(i); s.texts[i].price && s.texts[i].numbers > 0 && s.texts[i].count <= shortText && b.linked == 0 && s.hintsAt(i)&foreign&^header == 0 {
+			b.drop = false
+			return
+		}
+	}
+}
+
+func (s *settler) keepAlike(groups []*group, eligible func(block uint32) bool) {
+	kept := make([]uint32, s.blocks.len)
+	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+		kept[groups[i].first] += when(!s.blocks.at(i).drop, s.size(span{i, i + 1}))
+	}
+	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+		if b, g := s.blocks.at(i), groups[i]; ratio(kept[g.first], g.size) >= 0.4 && eligible(i) {
+			b.drop = false
+		}
+	}
+}
+
+// dropLandmarks drops navigation, footers, dialogs and sidebars, unless they are most of what is kept.
+func (s *settler) dropLandmarks() {
+	isApart := func(i uint32) bool {
+		b := s.blocks.at(i)
+		hints := b.hints | s.nodes[s.holder[i]].apartHints
+		return hints&landmark != 0 && b.within&(inNavigation|inFooter|inPopup) != 0 || hints&sidebar != 0 && b.within&(inArticle|inMain) == 0
+	}
+	var apart, rest uint32
+	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+		if size := when(!s.blocks.at(i).drop, s.size(span{i, i + 1})); isApart(i) {
+			apart += size
+		} else {
+			rest += size
+		}
+	}
+	for i := uint32(0); i < s.blocks.len && apart < 2*rest && s.goOn(); i++ {
+		s.blocks.at(i).drop = s.blocks.at(i).drop || isApart(i)
+	}
+}
+
+// dropForeign drops what the classifier has added to an article, if the page plainly marks it as something else.
+func (s *settler) dropForeign() {
+	article := s.isProse() > 0.6 && s.agreement > 0.85 && s.ruled > 2*longParagraph
+	body := s.boxes.at(s.winner).span
+	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+		b, hints, size := s.blocks.at(i), s.hintsAt(i), s.size(span{i, i + 1})
+		switch {
+		case b.drop || s.evidence.Prior[i]:
+		case s.isAdvertLabel(i):
+			b.drop = true
+		case article:
+			lone := size < longLine && body.holds(i) && s.nodes[s.holder[i]].twins < 2
+			b.drop = hints&(discussion|landmark) != 0 || !s.story.holds(i) || s.isAppeal(i) || b.pointer && b.kind <= paragraph ||
+				hints&caption != 0 && size < longParagraph || hints&furniture != 0 && lone
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package article
+
+// unit returns the table of data or the list that a block is directly part of, or 0.
+func (c *chooser) unit(i uint32) uint32 {
+	if table := c.gridTable(i); table != 0 {
+		return table
+	}
+	if b := c.blocks.at(i); c.frames.at(b.frame).kind == itemFrame && b.hints&foreign == 0 {
+		return c.frames.at(b.frame).parent
+	}
+	return 0
+}
+
+// keepWholeFrames keeps all of a table or a list, or else none of it.
+func (c *chooser) keepWholeFrames() {
+	for first := uint32(0); first < c.blocks.len && c.goOn(); {
+		unit, end := c.unit(first), first+1
+		for unit != 0 && end < c.blocks.len && c.unit(end) == unit && c.goOn() {
+			end++
+		}
+		if whole := (span{first, end}); end > first+1 {
+			c.mark(whole, ratio(c.kept(whole), c.size(whole)) < 0.25)
+		}
+		first = end
+	}
+}
+
+// keepInserts keeps what belongs to the text in each short gap after a kept block.
+func (s *settler) keepInserts() {
+	const longestGap = 16 // blocks
+	for first := uint32(1); first < s.blocks.len && s.goOn(); first++ {
+		if !s.blocks.at(first).drop || s.blocks.at(first-1).drop {
+			continue
+		}
+		gap := span{first, first}
+		for gap.end < s.blocks.len && s.blocks.at(gap.end).drop && s.goOn() {
+			gap.end++
+		}
+		within := gap.end < s.blocks.len && gap.end-gap.first <= longestGap
+		for i := first; i < min(gap.end, first+longestGap) && s.goOn(); i++ {
+			shared := s.nodes[s.holder[i]].withHeadline
+			near := within || s.boxes.at(s.holder[first-1]).holds(i) || shared == s.nodes[s.holder[first-1]].withHeadline && shared != s.boxes.len-1
+			if near && s.isInsert(i, gap) || s.resumes(i, gap) {
+				s.blocks.at(i).drop = false
+			}
+			if near && (i == first || i == first+1 && s.blocks.at(first).kind >= heading) && s.hintsAt(i)&foreign == 0 {
+				s.keepTable(i)
+			}
+		}
+		first = gap.end
+	}
+}
+
+// keepTable keeps the table of data that begins at a block, if one does and it is not mostly links.
+func (s *settler) keepTable(first uint32) {
+	table, cells := s.gridTable(first), span{first, first}
+	for table != 0 && s.gridTable(cells.end) == table && s.goOn() {
+		cells.end++
+	}
+	if table != 0 && s.frames.at(table).flags&headed != 0 && s.within(cells).linkDensity() < 0.5 {
+		s.mark(cells, false)
+	}
+}
+
+// isInsert holds for a note, a listing, the caption of one, and an aside of plain prose.
+func (s *settler) isInsert(i uint32, gap span) bool {
+	b, hints, m := s.blocks.at(i), s.hintsAt(i)&foreign, s.mass(i)
+	switch {
+	case hints == 0:
+		return b.within&inNote != 0 && m.linkDensity() < 0.5 || b.kind == preformatted && s.byText[i].first == i
+	case hints == landmark && b.within&inAside != 0:
+		return gap.end < s.blocks.len && s.within(gap).linked == 0 && s.within(gap).prose >= longLine/2
+	case hints == caption && b.within&inFigure != 0:
+		for _, other := range [...]uint32{i - 1, i + 1} {
+			if s.boxes.at(s.holder[i]).holds(other) {
+				if o := s.blocks.at(other); !o.drop && o.within&inFigure != 0 && (o.kind == preformatted || o.within&(inQuote|inTable) != 0) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// resumes holds for a plain paragraph that only an advert parts from an article's text.
+func (s *settler) resumes(i uint32, gap span) bool {
+	b := s.blocks.at(i)
+	if b.kind != paragraph || !b.stops || b.linked > 0 || s.hintsAt(i)&foreign != 0 || s.blocks.at(gap.first-1).kind != paragraph || !s.story.holds(i) {
+		return false
+	}
+	shared := s.nodes[s.holder[i]].withWinner
+	if shared == s.boxes.len-1 && s.nodes[s.winner].depth > 2 {
+		return false
+	}
+	for j := gap.first; j < i; j++ {
+		if other := s.blocks.at(j); other.drop && s.hintsAt(j)&advert == 0 && !s.isAdvertLabel(j) {
+			return false
+		}
+	}
+	return i > gap.first && s.isProse() > 0.5
+}
+
+// keepHeadings keeps an eligible heading that is straight above a kept block.
+// Above the first it must be a link, as an entry's is and a subtitle is not.
+func (c *chooser) keepHeadings(eligible func(block uint32) bool) {
+	text := c.trim(span{0, c.blocks.len})
+	for end := text.end; end > max(text.first, 1) && c.goOn(); end-- {
+		above := end - 2
+		b := c.blocks.at(above)
+		if b.kind >= heading && b.hints&foreign&^header == 0 && !c.blocks.at(above+1).drop && eligible(above) &&
+			(above >= text.first || b.linked > 0 && above > c.anchor) {
+			b.drop = false
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package classifier
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// An Example is a page whose main text is known.
+type Example struct {
+	*Page
+	// Site is the same for pages that may share a template.
+	Site  string
+	Genre Genre
+	// Labels are the share of each block that is main text, and Weights the cost of misjudging it.
+	Labels, Weights []float32
+}
+
+const folds = 4
+
+func (e *Example) fold() int { return int(Word([]byte(e.Site)) >> 8 % folds) }
+
+func always() bool { return true }
+
+// Fit returns a model, which depends on nothing but the examples. Each stage
+// learns from what the stage before says of sites that it has not seen, as it
+// will be in use. The verdicts that Fit returns on the examples are made so too.
+func Fit(examples []Example) (*Model, []Verdict) {
+	m := &Model{lexicon: fitLexicon(outside(examples, -1)), genres: fitGenres(outside(examples, -1))}
+	rows, verdicts := make([][][]float32, len(examples)), make([]Verdict, len(examples))
+	for fold := range folds {
+		words, genres := fitLexicon(outside(examples, fold)), fitGenres(outside(examples, fold))
+		for i, e := range examples {
+			if e.fold() == fold {
+				verdicts[i].Genres = genres.chances(e.Page)
+				rows[i] = withWordScores(e.Page, words, verdicts[i].Genres, always)
+			}
+		}
+	}
+	var chances [][]float32
+	m.first, chances = fitStage(examples, rows, firstTrees)
+	for i, e := range examples {
+		addContext(e.Page, rows[i], chances[i], always)
+	}
+	m.second, chances = fitStage(examples, rows, secondTrees)
+	for i := range verdicts {
+		verdicts[i].Blocks = chances[i]
+	}
+	return m, verdicts
+}
+
+// outside returns the examples that are not in a fold.
+func outside(all []Example, fold int) (examples []*Example) {
+	for i := range all {
+		if all[i].fold() != fold {
+			examples = append(examples, &all[i])
+		}
+	}
+	return examples
+}
+
+// fitStage returns a forest for all the examples, and the chances from forests that each lack a fold.
+func fitStage(examples []Example, rows [][][]float32, trees int) (forest, [][]float32) {
+	table := newTable(examples, rows)
+	chances := make([][]float32, len(examples))
+	for fold := range folds {
+		f := table.fitForest(fold, trees)
+		for i := range examples {
+			if examples[i].fold() == fold {
+				chances[i] = f.chances(rows[i], always)
+			}
+		}
+	}
+	return table.fitForest(-1, trees), chances
+}
+
+// fewestSites is on how many sites a word must be found to get a weight, so that none stands for a site.
+const fewestSites = 8
+
+// commonWords returns the words that many sites use.
+func commonWords(examples []*Example, wordsOf func(*Example) []uint32) (common []uint32) {
+	type use struct {
+		word uint32
+		site string
+	}
+	seen, sites := map[use]bool{}, map[uint32]int{}
+	for _, e := range examples {
+		for _, word := range wordsOf(e) {
+			if u := (use{word, e.Site}); sites[word] < fewestSites && !seen[u] {
+				seen[u] = true
+				if sites[word]++; sites[word] == fewestSites {
+					common = append(common, word)
+				}
+			}
+		}
+	}
+	return common
+}
+
+func (e *Example) keys() (keys []uint32) {
+	for _, bag := range e.Bags {
+		for _, word := range bag.Words {
+			keys = append(keys, bag.key(word))
+		}
+	}
+	return keys
+}
+
+// fitLexicon fits by AdaGrad, a page at a time.
+func fitLexicon(examples []*Example) lexicon {
+	const epochs, rate, damping = 3, 0.25, 0.003
+	words, squares := lexicon{}, lexicon{}
+	for _, key := range commonWords(examples, (*Example).keys) {
+		words[key] = 0
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range epochs {
+		for _, i := range random.Perm(len(examples)) {
+			e := examples[i]
+			errs := make([]float32, len(e.Labels)+1) // of the blocks before each
+			for block, score := range words.scores(e.Page, always) {
+				errs[block+1] = errs[block] + e.Weights[block]*(e.Labels[block]-logistic(score[totalScore]))
+			}
+			gradient := lexicon{}
+			for _, bag := range e.Bags {
+				slope := (errs[bag.End] - errs[bag.First]) * bag.scale()
+				for _, word := range bag.Words {
+					gradient[bag.key(word)] += slope
+				}
+			}
+			for key, slope := range gradient {
+				if _, common := words[key]; common {
+					squares[key] += slope * slope
+					words[key] += rate * slope / float32(math.Sqrt(float64(squares[key]+damping)))
+				}
+			}
+		}
+	}
+	return words
+}

@@ -1,0 +1,73 @@
+package classifier
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// A Genre is a type of page. It decides, for one, whether comments are main text.
+type Genre uint8
+
+// The genres.
+const (
+	Article Genre = iota
+	Documentation
+	Thread
+	Product
+	Listing
+	Service
+	genreCount
+)
+
+// Genres has a number for each genre.
+type Genres [genreCount]float32
+
+// A genreLexicon is a multinomial regression over the words of a whole page.
+type genreLexicon map[uint32]Genres
+
+// chances returns the chance of each genre.
+func (l genreLexicon) chances(p *Page) (chances Genres) {
+	var total, known float32
+	for _, word := range p.Words {
+		if weights, ok := l[word]; ok {
+			known++
+			for genre, weight := range weights {
+				chances[genre] += weight
+			}
+		}
+	}
+	for genre, score := range chances {
+		chances[genre] = float32(math.Exp(min(30, max(-30, float64(score)/math.Sqrt(float64(known+50))))))
+		total += chances[genre]
+	}
+	for genre := range chances {
+		chances[genre] /= total
+	}
+	return chances
+}
+
+// fitGenres fits by stochastic gradient descent.
+func fitGenres(examples []*Example) genreLexicon {
+	const epochs, rate = 12, 0.08
+	words := genreLexicon{}
+	for _, word := range commonWords(examples, func(e *Example) []uint32 { return e.Words }) {
+		words[word] = Genres{}
+	}
+	random := rand.New(rand.NewPCG(3, 3))
+	for range epochs {
+		for _, i := range random.Perm(len(examples)) {
+			e := examples[i]
+			errs := words.chances(e.Page)
+			errs[e.Genre]--
+			for _, word := range e.Words {
+				if weights, ok := words[word]; ok {
+					for genre := range weights {
+						weights[genre] -= rate * errs[genre]
+					}
+					words[word] = weights
+				}
+			}
+		}
+	}
+	return words
+}

@@ -1,0 +1,68 @@
+// Command fit fits the weights with which extract tells main text from the rest.
+//
+//	go run ./tasks/extract/internal/fit -o tasks/extract/internal/article/weights.bin DIR...
+//
+// A DIR holds html/ID.html and ground-truth/ID.json, as the WCXB benchmark
+// does, or NAME/source.html and NAME/expected.txt. Of the first sort, the pages
+// for which the first byte of the SHA-256 of ID is a multiple of 4 are kept
+// aside and never read. It prints the F1 by type of page, with each page judged
+// by weights that were fitted without its site. docs/extract.md names the pages.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/quern-tui/quern/tasks/extract/internal/classifier"
+)
+
+func main() {
+	log.SetFlags(0)
+	output := flag.String("o", "weights.bin", "write the weights to `FILE`")
+	flag.Parse()
+	pages, err := loadAll(flag.Args())
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, verdicts := classifier.Fit(examples(pages))
+	if err := os.WriteFile(*output, model.Encode(), 0o644); err != nil {
+		log.Fatal(err)
+	}
+	scores := map[string][]float64{}
+	for i, p := range pages {
+		scores[p.kind] = append(scores[p.kind], f1(words(p.expected), words(p.study.Text(verdicts[i]))))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(scores)) {
+		var sum float64
+		for _, score := range scores[kind] {
+			sum += score
+		}
+		fmt.Printf("%-14s %4d pages  F1 %.3f\n", kind, len(scores[kind]), sum/float64(len(scores[kind])))
+	}
+}
+
+func examples(pages []page) []classifier.Example {
+	all := make([]classifier.Example, len(pages))
+	for i, p := range pages {
+		all[i] = classifier.Example{Page: p.study.Evidence, Site: p.site, Genre: genre(p.kind)}
+		all[i].Labels, all[i].Weights = label(p.study.Blocks, p.expected)
+		excuseOmissions(&all[i])
+		for block := range all[i].Weights {
+			if p.exact {
+				all[i].Weights[block] *= 2
+			}
+		}
+	}
+	return all
+}
+
+func genre(kind string) classifier.Genre {
+	return map[string]classifier.Genre{
+		"documentation": classifier.Documentation, "forum": classifier.Thread, "product": classifier.Product,
+		"listing": classifier.Listing, "collection": classifier.Listing, "category": classifier.Listing, "service": classifier.Service,
+	}[kind]
+}
