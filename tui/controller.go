@@ -128,8 +128,12 @@ func (c *controller) async(work func() tea.Msg) tea.Cmd {
 	}
 }
 
+func (c *controller) asyncAfter(delay time.Duration, work func() tea.Msg) tea.Cmd {
+	return tea.Tick(delay, func(time.Time) tea.Msg { return c.async(work)() })
+}
+
 func (c *controller) after(delay time.Duration, msg tea.Msg) tea.Cmd {
-	return tea.Tick(delay, func(time.Time) tea.Msg { return addressedMsg{c, msg} })
+	return c.asyncAfter(delay, emit(msg))
 }
 
 // unwrap takes a message out of its envelope. It returns nil for another component's.
@@ -250,7 +254,9 @@ func (c *controller) findAwaited() tea.Cmd {
 }
 
 // holding reports whether keys must wait.
-func (c *controller) holding() bool { return !c.opened || c.submitting || c.awaited != nil }
+func (c *controller) holding() bool {
+	return !c.opened || c.submitting || c.awaited != nil || c.list.Busy()
+}
 
 // release passes held keys to press, for as long as they need not wait.
 func (c *controller) release(mustWait func() bool, press func(tea.Msg) tea.Cmd) tea.Cmd {

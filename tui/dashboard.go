@@ -94,7 +94,7 @@ func (d *Dashboard) Update(msg tea.Msg) tea.Cmd {
 		cmd = d.broadcast(msg)
 	}
 	cmd = tea.Batch(cmd, d.settle())
-	mustWait := func() bool { return d.c.holding() || d.prompt != nil && d.prompt.Busy() }
+	mustWait := func() bool { return d.c.holding() || d.list().Busy() || d.prompt != nil && d.prompt.Busy() }
 	return tea.Batch(cmd, d.c.release(mustWait, func(msg tea.Msg) tea.Cmd { return tea.Batch(d.press(msg), d.settle()) }))
 }
 

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -19,11 +20,13 @@ type history struct {
 	read    bool // at least once
 	reading bool
 	stale   bool
+	rest    time.Duration // before the next read, so that a long history takes only part of a core
 }
 
 type historyMsg struct {
 	history *history
 	list    *joblist.Model
+	took    time.Duration
 	err     error
 }
 
@@ -50,9 +53,11 @@ func (h *history) settle() tea.Cmd {
 	}
 	h.reading, h.stale = true, false
 	filter := h.list.Filter()
-	return h.c.async(func() tea.Msg {
+	return h.c.asyncAfter(h.rest, func() tea.Msg {
+		began := time.Now()
 		stored, err := h.c.manager.List(manager.All)
-		return historyMsg{h, h.listOf(stored, filter), err}
+		list := h.listOf(stored, filter)
+		return historyMsg{h, list, time.Since(began), err}
 	})
 }
 
@@ -72,7 +77,7 @@ func (h *history) update(msg tea.Msg) (cmd tea.Cmd) {
 			h.c.bar.Fail(fmt.Errorf("reading the history: %w", msg.err))
 		}
 		cmd = msg.list.TakeOver(h.list)
-		h.list, h.read, h.reading = msg.list, true, false
+		h.list, h.read, h.reading, h.rest = msg.list, true, false, 3*msg.took
 	default:
 		cmd, _ = h.list.Update(msg)
 	}

@@ -54,8 +54,7 @@ func (m *inspector) settle(paneOpen bool) tea.Cmd {
 		return nil
 	}
 	m.pending, m.stale = true, false
-	inspect := m.c.async(func() tea.Msg { return inspectionMsg(m.c.manager.Inspect()) })
-	return tea.Tick(period-time.Since(m.lastAt), func(time.Time) tea.Msg { return inspect() })
+	return m.c.asyncAfter(period-time.Since(m.lastAt), func() tea.Msg { return inspectionMsg(m.c.manager.Inspect()) })
 }
 
 // coreHolders has a job's ID for each core in use. The last look may have seen a

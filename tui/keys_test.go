@@ -347,3 +347,10 @@ func TestHistoryFollowsTheStoreAndKeepsItsSelection(t *testing.T) {
 		s.shows("3 ✓ newest", "› #1 ✓ oldest")
 	})
 }
+
+func TestKeysWaitForAFilterToBeTriedOnALongList(t *testing.T) {
+	dashboard(t, manyJobs(9000), func(s *session) {
+		s.press("/job-8999\rx" + esc + "jx")
+		s.did("cancel [8999]", "cancel [9000]")
+	})
+}

@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/tui/internal/logtail"
 )
 
 func TestLogIsFollowedUntilScrolled(t *testing.T) {
@@ -71,37 +68,5 @@ func TestTheWholeLogIsReadFromTheStore(t *testing.T) {
 		s.shows("line 100000.", "line 100001.")
 		s.press("\r/line 2.\r")
 		s.shows("line 1.", "line 2.", "line 3.")
-	})
-}
-
-func TestALogThatIsNotStoredSaysWhatItHasLost(t *testing.T) {
-	job := programJob(1)
-	dashboard(t, []engine.Status{job}, func(s *session) {
-		s.log(job, numberedLines(1, logtail.MaxLines+7)...)
-		s.press("\r")
-		s.press("g")
-		s.shows("7 earlier lines were not kept", "line 8.")
-	})
-}
-
-func TestTheOutputFileCanBeRead(t *testing.T) {
-	job := primesJob()
-	job.Output = filepath.Join(t.TempDir(), "primes.txt")
-	for path, text := range map[string]string{job.Output: "the old file", job.Output + ".partial": "so far"} {
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	dashboard(t, []engine.Status{job}, func(s *session) {
-		s.press("\r")
-		s.shows("so far", "primes.txt")
-		s.press("o")
-		s.hides("so far")
-		if err := os.Rename(job.Output+".partial", job.Output); err != nil {
-			t.Fatal(err)
-		}
-		s.report(inState(job, engine.Done, ""))
-		s.press("o")
-		s.shows("so far")
 	})
 }

@@ -32,7 +32,7 @@ func Kind() jobline.Kind {
 			"exec --retries 3 --output rows.csv ./export.sh",
 			`exec --progress 'row (\d+) of (\d+)' ./import.sh`,
 		},
-		Samples:  []string{`count: for i in $(seq 100); do echo "step $i/100 loss=$((9000/i))"; sleep 0.1; done`},
+		Samples:  []string{`for i in $(seq 99); do echo "[$i/99] loss=$((999/i))"; sleep .1; done`},
 		Define:   define,
 		Verbatim: true,
 		Files:    true,

@@ -42,6 +42,7 @@ type Model struct {
 	chosen      bool          // the user has made a selection
 	cursor      uint          // the selected job is the first shown from here, or else the last
 	top         uint          // where the rows that scroll begin
+	whenWidth   int           // of the history's times that are in view
 	hasPrograms bool          // one has been shown
 	labelWidth  int           // of the longest that has been shown
 }
@@ -78,7 +79,7 @@ func (m *Model) SetSize(width, height int) { m.width, m.height = width, height }
 // one, until the user makes a selection. Call it after a batch of changes.
 func (m *Model) FollowWork() {
 	selected := m.Selected()
-	if m.chosen || m.count <= m.height || m.filter != "" || selected == nil || selected.State != engine.Done {
+	if m.chosen || m.Busy() || m.count <= m.height || m.filter != "" || selected == nil || selected.State != engine.Done {
 		return
 	}
 	for j := range m.set.Running() {
@@ -98,6 +99,10 @@ func (m *Model) Filter() string { return m.filter }
 
 // Input is the filter while it is being typed, and else nil.
 func (m *Model) Input() *lineinput.Model { return m.input }
+
+// Busy reports whether keys should wait: a filter that is no longer being typed
+// has yet to be tried on every job, so the selection is not settled.
+func (m *Model) Busy() bool { return m.input == nil && m.scanned < m.set.End() }
 
 // Changed must be called with each job that is new, has changed state or has been removed.
 func (m *Model) Changed(j *jobs.Job) {
@@ -176,9 +181,8 @@ func (m *Model) job(index uint) *jobs.Job {
 	return j
 }
 
-// All yields every job that passes the filter.
+// All yields every job that passes the filter, unless the list is Busy.
 func (m *Model) All() iter.Seq[*jobs.Job] {
-	m.scan(m.set.End())
 	return func(yield func(*jobs.Job) bool) {
 		for i, found := m.shown.NextSet(0); found && yield(m.job(i)); {
 			i, found = m.shown.NextSet(i + 1)
@@ -237,6 +241,7 @@ func (m *Model) move(by int) {
 // Update takes any message, with mouse positions counted from the first row.
 // It reports whether a key or a paste was its own.
 func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
+	defer m.holdSelection()
 	switch msg := msg.(type) {
 	case scanMsg:
 		if msg.list == m {
@@ -261,6 +266,14 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	return nil, false
 }
 
+// holdSelection puts the cursor on the selected job, once a filter has settled
+// which that is, so that it stays selected as other jobs come into the list.
+func (m *Model) holdSelection() {
+	if index, found := m.selection(); found && m.input == nil && !m.Busy() {
+		m.cursor = index
+	}
+}
+
 func (m *Model) press(msg tea.KeyPressMsg) (cmd tea.Cmd, taken bool) {
 	switch by, moves := m.keys.Move.Distance(msg, max(m.height-len(m.pinned()), 1), m.count); {
 	case moves:
@@ -282,7 +295,6 @@ func (m *Model) pressInFilter(msg tea.KeyPressMsg) tea.Cmd {
 		return m.SetFilter("")
 	case key.Matches(msg, k.Accept):
 		m.input = nil
-		m.scan(m.set.End()) // the next key may act on the selection, which must not move after it
 	case key.Matches(msg, k.Previous):
 		m.move(-1)
 	case key.Matches(msg, k.Next):

@@ -23,10 +23,10 @@ const (
 	rateWidth    = len("  999 MB/s ")
 	etaWidth     = len(" 9:59:59")
 	usageWidth   = len("  9.9 cores  999 MB")
-	whenWidth    = len("  Jan 22 15:04")
 
 	minLabelWidth, maxLabelWidth = 6, 64
 	minBarWidth, maxBarWidth     = 8, 60
+	minWidthForWhen              = 70
 	noteWidth                    = 48
 )
 
@@ -107,8 +107,9 @@ func (m *Model) row(j *jobs.Job, selected, afterGap bool) paint.Text {
 		mark = t.Muted.Glyphs("⋮ ", 2)
 	}
 	var when paint.Text
-	if m.Live != nil && width >= 5*whenWidth {
-		when = t.Muted.Text(format.When(j.Created, time.Now())).Right(whenWidth)
+	if m.Live != nil && width >= minWidthForWhen {
+		when = t.Muted.Text("  " + format.When(j.Created, time.Now()))
+		when = when.Right(max(when.Width(), m.whenWidth))
 	}
 	state := LookOf(t, j.State).Ink.Text(j.StateWord())
 	if j.Priority > engine.MinPriority && (j.State.Alive() || j.State == engine.Ready) {

@@ -2,6 +2,7 @@ package joblist
 
 import (
 	"slices"
+	"time"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tui/internal/format"
@@ -78,6 +79,11 @@ func (m *Model) visible() []uint {
 func (m *Model) View() paint.Block {
 	rows := m.visible()
 	selected, _ := m.selection()
+	if m.whenWidth = 0; m.Live != nil {
+		for _, index := range rows {
+			m.whenWidth = max(m.whenWidth, len("  ")+len(format.When(m.job(index).Created, time.Now())))
+		}
+	}
 	return paint.Lazy(len(rows), func(i int) paint.Text {
 		previous, found := m.before(rows[i])
 		afterGap := i > 0 && found && previous != rows[i-1]

@@ -10,6 +10,13 @@ import (
 	"github.com/quern-tui/quern/engine/jobline"
 )
 
+// Without a store, the logs of the latest keptLogs jobs to end stay in memory,
+// and those of earlier ones shrink to shrunkLog lines.
+const (
+	keptLogs  = 100
+	shrunkLog = 20
+)
+
 // Options configure a [Set].
 type Options struct {
 	// Keys is how many jobs can have a key of their own.
@@ -29,6 +36,7 @@ type Set struct {
 	byKey     []*Job
 	suggested []*Job
 	highestID engine.ID
+	ended     []*Job // whose logs are still long
 
 	running, failed, programs bitset.BitSet // of indexes
 	totals                    totals
@@ -151,6 +159,12 @@ func (s *Set) update(j *Job, status *engine.Status) {
 	// No event tells of what goes to an output file, or to a log on another machine.
 	if status.State != j.State || status.Output != "" || status.Owner.Remote {
 		j.LogVersion++
+	}
+	if j.State.Alive() && !status.State.Alive() && len(j.Log.Lines()) > shrunkLog {
+		if s.ended = append(s.ended, j); len(s.ended) > keptLogs {
+			s.ended[0].Log.Shrink(shrunkLog)
+			s.ended = s.ended[1:]
+		}
 	}
 	j.slowToStop = status.Stopping && (status.External || j.Stopping)
 	if j.Status = status; status.State.Alive() {
