@@ -171,7 +171,7 @@ func TestFilterNarrowsTheRowsAndTheKeysForAll(t *testing.T) {
 		s.did("cancel [12]")
 		s.press("/zz\r")
 		s.shows("No job matches")
-		s.press("xd\r" + esc)
+		s.press("xd\r" + esc + "g")
 		s.did()
 		s.shows("finished")
 	})
