@@ -45,8 +45,9 @@ type Model struct {
 	// On the full screen:
 	pager        *pager.Model
 	pagerVersion int
-	showsOutput  bool // in place of the log
-	hidesPane    bool // to show the text
+	banner       paint.Block // above the pager
+	showsOutput  bool        // in place of the log
+	hidesPane    bool        // to show the text
 }
 
 type logEndMsg struct {
@@ -183,7 +184,8 @@ func (m *Model) Settle(width, height int) tea.Cmd {
 	if m.showsOutput {
 		trailer = ""
 	}
-	m.pager.SetSize(width, height)
+	m.banner = m.bannerView(width, height)
+	m.pager.SetSize(width, height-m.banner.Height())
 	m.pager.SetHead(m.pageHead(width), trailer)
 	return tea.Batch(cmd, m.pager.Settle())
 }

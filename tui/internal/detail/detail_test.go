@@ -66,7 +66,7 @@ func TestAProgramsDigestHasItsUsageAndWhatItWaitsFor(t *testing.T) {
 	show(t, engine.Status{State: engine.Running, External: true, EstimatedETA: time.Minute, Report: engine.Report{
 		Usage:     engine.Usage{CPU: 1.5, Memory: 600e6, PeakMemory: 700e6, CPUTime: 9 * time.Second},
 		Following: "big.log", AwaitsInput: true, Socket: "there",
-	}}).shows("", "1.5 cores", "600 MB · peak 700 MB", "~1:00 left", "big.log", "waiting for input: press a")
+	}}).shows("", "1.5 cores", "memory 600 MB", "~1:00 left", "big.log", "waiting for input: press a")
 }
 
 func TestALogThatIsNotStoredSaysWhatItLacks(t *testing.T) {
@@ -115,5 +115,25 @@ func TestAPipeIsNeverRead(t *testing.T) {
 	s.Expand()
 	if s.press(""); s.err == nil || !strings.Contains(s.err.Error(), "not a regular file") {
 		t.Errorf("the error is %v", s.err)
+	}
+}
+
+func TestCurvesShareTheRoomWithTheLog(t *testing.T) {
+	s := show(t, engine.Status{State: engine.Running, External: true, Report: engine.Report{
+		Values: engine.Values{engine.Float("loss", 0.25), engine.Text("phase", "warm")},
+		Curves: []engine.Curve{{Name: "loss", Points: []float32{1, 0.5, 0.25}, Min: 0.25, Max: 1, Last: 0.25, To: time.Minute}},
+	}})
+	for i := range 100 {
+		s.job.Log.Append([]string{fmt.Sprintf("line %d.", i+1)})
+	}
+	s.shows("", "phase warm", "1:00", "line 100.")
+	if view := s.press(""); strings.Count(view, "loss") != 1 {
+		t.Errorf("the value is not shown once:\n%s", view)
+	}
+	s.Expand()
+	s.press("")
+	s.Settle(70, 40)
+	if lines := tuitest.Lines(s.View(70, 40)); len(lines) != 40 || lines[39] != "line 100." || !strings.Contains(lines[2], "loss") {
+		t.Errorf("a tall screen has\n%s", strings.Join(lines, "\n"))
 	}
 }

@@ -2,6 +2,7 @@ package detail
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -21,7 +22,7 @@ func (m *Model) facts(width, most int, sparkline bool) paint.Block {
 	singles = singles[:min(len(singles), most)]
 	facts := make([]paint.Fact, len(singles))
 	for i, value := range singles {
-		facts[i] = paint.Fact{Label: value.Name, Lines: paint.Lines(m.theme.Strong.Text(format.Items(value)[0]))}
+		facts[i] = m.valueFact(value)
 	}
 	if len(facts) == 0 {
 		return m.timing(width, sparkline)
@@ -34,14 +35,42 @@ func (m *Model) facts(width, most int, sparkline bool) paint.Block {
 	return paint.Beside(values, column, m.timing(width-column, sparkline))
 }
 
-func (m *Model) timing(width int, sparkline bool) paint.Block {
-	t, j := m.theme, m.job
+// brief is a job's remarks, and then its facts run together, to leave the room to
+// its curves, its log or its items. It leaves out the values that have a curve.
+func (m *Model) brief(width int, charted bool) paint.Block {
+	t, report := m.theme, m.job.Report
 	var facts []paint.Fact
+	singles, _ := splitLists(report.Values)
+	for _, value := range singles {
+		hasCurve := slices.ContainsFunc(report.Curves, func(curve engine.Curve) bool { return curve.Name == value.Name })
+		if !charted || !hasCurve {
+			facts = append(facts, m.valueFact(value))
+		}
+	}
+	if rate := m.rateView(); rate.Width() > 0 {
+		facts = append(facts, paint.Fact{Label: "speed", Lines: paint.Lines(rate)})
+	}
+	return paint.Stack(m.remarks(width), t.RunOn(width, append(facts, m.timingFacts(false)...)...), m.lists(width))
+}
+
+func (m *Model) valueFact(value engine.Value) paint.Fact {
+	return paint.Fact{Label: value.Name, Lines: paint.Lines(m.theme.Strong.Text(format.Items(value)[0]))}
+}
+
+func (m *Model) timing(width int, sparkline bool) paint.Block {
+	t, facts := m.theme, m.timingFacts(true)
+	if rate := m.rateView(); sparkline && len(m.job.Speeds) > 0 {
+		line := t.Chart(m.job.Speeds, width-t.LabelColumn("elapsed")-max(rate.Width()+1, rateWidth), 1).Line(0)
+		facts = slices.Insert(facts, 0, paint.Fact{Label: "speed", Lines: paint.Lines(paint.JoinWith(paint.Space(1), line, rate))})
+	}
+	return t.Facts(facts...)
+}
+
+// timingFacts are a job's times and its use of the machine, in full or else in short.
+func (m *Model) timingFacts(full bool) (facts []paint.Fact) {
+	t, j := m.theme, m.job
 	add := func(label string, parts ...paint.Text) {
 		facts = append(facts, paint.Fact{Label: label, Lines: paint.Lines(paint.JoinWith(paint.Space(1), parts...))})
-	}
-	if rate := m.rateView(); sparkline && len(j.Speeds) > 0 {
-		add("speed", t.Chart(j.Speeds, width-t.LabelColumn("elapsed")-max(rate.Width()+1, rateWidth), 1).Line(0), rate)
 	}
 	switch {
 	case !j.State.Alive() && j.Elapsed > 0:
@@ -58,14 +87,18 @@ func (m *Model) timing(width int, sparkline bool) paint.Block {
 	}
 	usage := j.Report.Usage
 	if j.State.Alive() && usage.Memory > 0 {
-		add("cpu", t.Plain.Text(format.Cores(usage.CPU)), t.Muted.Text("· "+format.Duration(usage.CPUTime)+" in all"))
-		add("memory", t.Plain.Text(format.Bytes(usage.Memory)), t.Muted.Text("· peak "+format.Bytes(usage.PeakMemory)))
+		var total, peak paint.Text
+		if full {
+			total, peak = t.Muted.Text("· "+format.Clock(usage.CPUTime)+" in all"), t.Muted.Text("· peak "+format.Bytes(usage.PeakMemory))
+		}
+		add("cpu", t.Plain.Text(format.Cores(usage.CPU)), total)
+		add("memory", t.Plain.Text(format.Bytes(usage.Memory)), peak)
 	} else if usage.PeakMemory > 0 {
 		add("cpu", t.Plain.Text(format.Duration(usage.CPUTime)))
 		add("memory", t.Plain.Text(format.Bytes(usage.PeakMemory)), t.Muted.Text("at its peak"))
 	}
 	switch {
-	case j.Saved.IsZero():
+	case j.Saved.IsZero() || !full:
 	case j.State == engine.Running:
 		add("saved", t.Plain.Text(format.Ago(time.Since(j.Saved))))
 	default: // no tick would keep an age true
@@ -77,7 +110,7 @@ func (m *Model) timing(width int, sparkline bool) paint.Block {
 	if j.Retried > 0 {
 		add("retries", t.Plain.Text(fmt.Sprint(j.Retried)))
 	}
-	return m.theme.Facts(facts...)
+	return facts
 }
 
 func (m *Model) rateView() paint.Text {

@@ -19,6 +19,7 @@ const (
 	gutter                         = 4  // between things side by side
 	minShapesWidth                 = 20 // that a table leaves to the shapes beside it
 	minChartHeight, maxChartHeight = 3, 16
+	minHeightForBanner             = 28
 	// fullShapesHeight is the most lines that shapes take on a page with no limit.
 	fullShapesHeight = 40
 )
@@ -60,10 +61,10 @@ func (m *Model) footnote() paint.Text {
 func (m *Model) View(width, height int) paint.Block {
 	switch {
 	case m.showsPane():
-		head := m.overview(width, height, true).Head(height / 3)
+		head := m.brief(width, false).Head(height / 3)
 		return paint.Sections(head, m.pane.View(m.theme, width, height-head.Height()-min(head.Height(), 1), m.pager != nil))
 	case m.pager != nil:
-		return m.pager.View()
+		return paint.Stack(m.banner, m.pager.View())
 	}
 	return m.digest(width, height)
 }
@@ -71,13 +72,16 @@ func (m *Model) View(width, height int) paint.Block {
 // digest is the most telling of what a job reports, in at most height lines.
 func (m *Model) digest(width, height int) paint.Block {
 	t, j, report, log := m.theme, m.job, m.job.Report, m.logView()
-	head := m.overview(width, height, true)
 	bodyless := j.Stack == "" && len(report.Table.Rows)+len(report.Shapes)+len(j.Milestones)+log.Height() == 0 && report.Preview == ""
-	head = head.Head(max(height*2/3, 1))
-	if curves := chart.View(t, report, width, chartRoom(height-head.Height()-1, bodyless)); curves.Height() > 0 {
-		head = paint.Sections(head, curves)
-	} else if bodyless {
+	head := m.withCurves(width, height, log.Height())
+	switch {
+	case head.Height() > 0:
+	case j.External:
+		head = m.brief(width, false).Head(max(height*2/3, 1))
+	case bodyless:
 		return m.withSpeedChart(width, height)
+	default:
+		head = m.overview(width, height, true).Head(max(height*2/3, 1))
 	}
 	room := height - head.Height() - 1
 
@@ -105,12 +109,40 @@ func (m *Model) digest(width, height int) paint.Block {
 	return paint.Sections(head, body)
 }
 
-// chartRoom is how many of the lines below the overview go to curves.
-func chartRoom(lines int, bodyless bool) int {
-	if !bodyless {
-		lines = lines * 3 / 4
+// withCurves is the brief over the job's curves, or empty if there is none or no
+// room. Of height lines, it leaves some to a log of that length: a quarter, or
+// half if the curves are only those of the cores and memory.
+func (m *Model) withCurves(width, height, logLines int) paint.Block {
+	report := m.job.Report
+	if len(report.Curves)+len(report.Usage.CPUCurve.Points) == 0 {
+		return paint.Block{}
 	}
-	return min(max(lines, 0), maxChartHeight)
+	head := m.brief(width, true).Head(height / 3)
+	room := height - head.Height() - 1
+	forLog := room / 4
+	if len(report.Curves) == 0 {
+		forLog = room / 2
+	}
+	if logLines > 0 {
+		room -= 1 + min(logLines, forLog)
+	}
+	curves := chart.View(m.theme, report, width, min(room, maxChartHeight))
+	if curves.Height() == 0 {
+		return paint.Block{}
+	}
+	return paint.Sections(head, curves)
+}
+
+// bannerView keeps the curves in view above the log on a tall screen, and is otherwise empty.
+func (m *Model) bannerView(width, height int) paint.Block {
+	if height < minHeightForBanner || m.showsOutput {
+		return paint.Block{}
+	}
+	banner := m.withCurves(width, height/2, 0)
+	if banner.Height() == 0 {
+		return banner
+	}
+	return paint.Stack(banner, paint.Lines(m.theme.Faint.Repeat("╌", width)))
 }
 
 // withSpeedChart is the overview of a job that has nothing else to show.
@@ -144,7 +176,10 @@ func (m *Model) pageHead(width int) paint.Block {
 	if len(report.Table.Rows) > 0 && width-table.Width()-gutter >= minShapesWidth {
 		figures = m.besideShapes(table, report.Shapes, width, fullShapesHeight)
 	}
-	var milestones, preview paint.Block
+	var curves, milestones, preview paint.Block
+	if m.banner.Height() == 0 {
+		curves = chart.View(t, report, width, maxChartHeight)
+	}
 	if len(report.Table.Rows) == 0 { // a table is its milestones, summed up
 		milestones = m.milestonesView(width, math.MaxInt)
 	}
@@ -155,7 +190,7 @@ func (m *Model) pageHead(width int) paint.Block {
 		m.overview(width, len(report.Values), true),
 		paint.Stack(m.provenance(width), t.Muted.Wrap(report.Hint, width)),
 		t.Muted.Wrap(j.Stack, width),
-		chart.View(t, report, width, maxChartHeight),
+		curves,
 		figures,
 		milestones,
 		preview,

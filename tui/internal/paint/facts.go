@@ -26,3 +26,18 @@ func (t *Theme) Facts(facts ...Fact) Block {
 func (t *Theme) LabelColumn(label string) int {
 	return min(t.Plain.Text(label).Width(), MaxLabelWidth) + 2
 }
+
+// RunOn draws the first line of each fact after its label, as many to a line as fit.
+func (t *Theme) RunOn(width int, facts ...Fact) Block {
+	const gap = 3
+	var lines []Text
+	for _, f := range facts {
+		text := Join(t.Muted.Text(f.Label).Cut(MaxLabelWidth), Space(1), f.Lines.Line(0))
+		if last := len(lines) - 1; last >= 0 && lines[last].width+gap+text.width <= width {
+			lines[last] = Join(lines[last], Space(gap), text)
+		} else {
+			lines = append(lines, text)
+		}
+	}
+	return Lines(lines...)
+}
