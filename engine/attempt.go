@@ -7,6 +7,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/quern-tui/quern/engine/internal/pool"
 )
 
 // Retries wait firstBackOff, then twice as long each time up to maxBackOff.
@@ -18,104 +20,142 @@ const (
 var errStreamLost = errors.New("its list went to a pipe or a terminal, so it cannot be continued exactly; run it again with --output FILE")
 
 // launch starts a run of j from its last checkpoint.
-func (e *Engine) launch(j *job, now time.Time) {
+func (e *Engine) launch(j *job, granted allotment, now time.Time) {
 	if j.hasRun && j.needs.Output == OutputStream && j.outputFile == "" {
-		j.Err = errStreamLost
+		e.releaseSlots(granted.slots)
+		j.failure = &failure{err: errStreamLost}
 		e.setState(j, Failed, errStreamLost.Error())
 		return
 	}
+	var quota *pool.Quota
+	if j.group.Cores > 0 {
+		quota = &j.group.quota
+	}
 	r := &run{
 		engine: e, job: j, task: j.spec.Task, needs: j.needs, folder: j.folder, durable: j.durable,
-		group: e.pool.Group(int(j.ID), j.Priority),
+		group: e.pool.Group(int(j.id), j.priority, quota), slots: granted.slots,
 	}
 	r.connect(j)
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 
-	var inner *UnitState
+	var offered *UnitState
 	if from := j.resumeAt; from != nil {
-		inner, j.Progress, j.Report = from.checkpoint.Offered, min(from.progress, almostDone), from.report
+		offered, j.progress, j.report = from.checkpoint.Offered, min(from.progress, almostDone), &from.report
 		r.latest.Store(from)
 	} else {
-		j.Progress, j.HasProgress, j.Report = 0, false, Report{Usage: j.Report.Usage.totals()}
+		j.progress, j.hasProgress, j.report = 0, false, &Report{Usage: j.report.Usage.totals()}
 		if !j.needs.External { // a program may keep checkpoints of its own
-			j.Elapsed = 0
+			j.elapsed = 0
 		}
 	}
-	r.root = newScope(inner)
+	r.root = newScope(offered)
 	r.root.root, r.root.due = true, now.Add(firstSave-tickPeriod) // in time for the first record
-	report := j.Report
-	r.report.Store(&report)
+	r.report.Store(j.report)
 
-	j.attempt = &attempt{run: r, clocked: now}
+	j.attempt = &attempt{run: r, clocked: now, held: granted}
 	e.started = append(e.started, j)
 	upToDate := j.everSaved && j.due.IsZero()
-	j.NotBefore, j.Err, j.Stack, j.ExitCode = time.Time{}, nil, "", 0
+	j.notBefore, j.failure = time.Time{}, nil
 	e.setState(j, Running, "")
-	if upToDate && !j.target.Exists() {
+	if upToDate && j.needs.Output != OutputStream {
 		// After a crash a waiting job is continued as a running one is, so a short run can do without this save.
 		j.due = now.Add(firstSave)
 	}
 	e.publish() // before any milestone of the task's
-	e.goroutines.Go(r.execute)
+	e.goroutines.Go(func() {
+		if shared, ok := r.folder.(SharedFolder); ok && errors.Is(shared.Check(), ErrTaken) {
+			e.post(func() { e.loseJob(j); e.runEnded(j, ErrStopped); e.runSettled(j, false) })
+			return
+		}
+		r.execute()
+	})
 }
 
-// runEnded gives a job its state once its task has returned.
+// runEnded decides what becomes of a job whose task has returned.
 func (e *Engine) runEnded(j *job, err error) {
 	a := j.attempt
 	j.sample(time.Now())
 	a.ended = true
 	a.cancel()
-	j.Stopping, j.Pausing, j.Stalled, j.ETA, j.Rate = false, false, false, 0, 0
+	e.attend(j)
 
 	if err == nil {
-		j.Progress, j.HasProgress = 1, true
-		e.setState(j, Done, "")
-		for _, dependant := range j.dependants {
-			dependant.forgetDonePrerequisites()
-			e.saveSoon(dependant)
-			e.touch(dependant)
-		}
+		e.conclude(j, stop{state: Done})
 		return
 	}
-
-	var exit interface{ ExitCode() int }
-	if errors.As(err, &exit) {
-		j.ExitCode = exit.ExitCode()
+	j.failure = &failure{}
+	exit, exited := errors.AsType[interface {
+		error
+		ExitCode() int
+	}](err)
+	if exited {
+		j.failure.exitCode = exit.ExitCode()
 	}
-	outcome, retry := stop{state: Failed, reason: err.Error()}, !errors.Is(err, syscall.EPIPE)
 	if panicked, ok := errors.AsType[*panicError](err); ok {
-		j.Stack = panicked.stack
+		j.failure.stack = panicked.stack
 	}
+
+	// A failure that came before the stop, or that the stop cannot explain, stands.
+	ownFault := j.failure.stack != "" || exited && !errors.Is(err, ErrStopped) || a.failure.Load() != nil
+	outcome, retry := stop{state: Failed, reason: err.Error()}, !errors.Is(err, syscall.EPIPE)
 	if a.stop != nil {
 		retry = a.stop.timeout
 	}
-	if a.stop != nil && j.Stack == "" {
+	if a.stop != nil && !ownFault {
 		outcome = *a.stop
 	} else {
-		j.Err = err
+		j.failure.err = err
 	}
-	if !retry || j.Retried >= j.spec.Retries || e.closing || j.removed {
-		e.setState(j, outcome.state, outcome.reason)
+	switch {
+	case e.closing || j.removed || j.taken:
+		e.conclude(j, outcome)
+	case a.restart:
+		j.failure, j.retried = nil, 0
+		e.setState(j, Waiting, "")
+	case retry && j.retried < j.spec.Retries:
+		j.notBefore = time.Now().Add(BackOff(j.retried))
+		j.retried++
+		e.setState(j, Waiting, fmt.Sprintf("to retry (%d of %d): %s", j.retried, j.spec.Retries, outcome.reason))
+	default:
+		e.conclude(j, outcome)
+	}
+}
+
+// conclude ends a job. One that is stored is done or failed only once the store
+// says so, so that a crash cannot run it again after anything has counted on it.
+// A stop is shown at once, since the user waits to see it.
+func (e *Engine) conclude(j *job, outcome stop) {
+	if j.durable && !j.removed && !j.unsavable && (j.everSaved || !j.spec.Transient) && (outcome.state == Done || outcome.state == Failed) {
+		j.outcome = &outcome
 		return
 	}
-	j.NotBefore = time.Now().Add(BackOff(j.Retried))
-	j.Retried++
-	e.setState(j, Waiting, fmt.Sprintf("to retry (%d of %d): %s", j.Retried, j.spec.Retries, outcome.reason))
+	e.setState(j, outcome.state, outcome.reason)
 }
 
 // runSettled takes over the last checkpoint of a run that has ended. If the
 // run could not open its output, it has changed nothing.
 func (e *Engine) runSettled(j *job, opened bool) {
-	j.resumeAt, j.hasRun = j.attempt.latest.Load(), j.hasRun || opened
+	a := j.attempt
+	j.resumeAt, j.hasRun = a.latest.Load(), j.hasRun || opened
 	if !j.hasRun {
-		j.Elapsed = 0 // which is how a record says so
+		j.elapsed = 0 // which is how a record says so
 	}
-	j.takeTrouble()
+	j.takeRunError()
+	for _, r := range a.requests {
+		e.dequeue(r)
+	}
+	e.releaseSlots(a.held.slots)
 	j.attempt = nil
 	i := slices.Index(e.started, j)
 	e.started = slices.Delete(e.started, i, i+1)
-	if j.State == Done {
-		j.release()
+	if j.state == Done {
+		j.dropTask()
 	}
 	e.saveSoon(j)
+}
+
+// loseJob stops a job that another process has taken, and never writes to its folder again.
+func (e *Engine) loseJob(j *job) {
+	j.taken, j.unsavable = true, true
+	e.stop(j, stop{state: Interrupted, reason: ErrTaken.Error()})
 }

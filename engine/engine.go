@@ -23,13 +23,20 @@ type Options struct {
 	Store Store
 	// Cluster, if set, computes units beside the local cores.
 	Cluster Cluster
+
+	// Release has the engine forget each job that has a Line once it has ended and
+	// is stored, with a [Released] event. Any process can then continue it.
+	Release bool
+	// Owner is this process, for [Status.Owner].
+	Owner Owner
+	// SlotDir, if set, returns a local directory through which the named limits
+	// bind every process that uses it. It is called once, if a name is used.
+	SlotDir func() string
 }
 
 // An Engine runs jobs. Its methods may be called from any goroutine.
 type Engine struct {
-	limits      Limits
-	store       Store
-	cluster     Cluster
+	options     Options
 	pool        *pool.Pool
 	subscribers subscribers
 
@@ -38,9 +45,9 @@ type Engine struct {
 	goroutines sync.WaitGroup
 	diskQueue  chan struct{} // a token for each write that the store is handling
 
-	addMu  sync.Mutex // one Add at a time
-	lastID ID         // of jobs that have no store; guarded by addMu
-	batch  ID         // of all its jobs; guarded by addMu
+	addMu     sync.Mutex // one Add at a time
+	ungrouped Group      // of the jobs that were added with none
+	lastID    ID         // of jobs that have no store; guarded by addMu
 
 	loopState
 }
@@ -50,16 +57,14 @@ func New(options Options) *Engine {
 	if options.Memory == 0 {
 		options.Memory = memory.Total() / 10 * 9
 	}
-	limits := Limits{Cores: cmp.Or(options.Cores, runtime.GOMAXPROCS(0)), Memory: options.Memory}
+	options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0))
 	e := &Engine{
-		limits:    limits,
-		store:     options.Store,
-		cluster:   options.Cluster,
-		pool:      pool.New(limits.Cores),
+		options:   options,
+		pool:      pool.New(options.Cores),
 		inbox:     make(chan func(), 256),
 		done:      make(chan struct{}),
 		diskQueue: make(chan struct{}, maxWrites),
-		loopState: loopState{byID: map[ID]*job{}},
+		loopState: newLoopState(options),
 	}
 	e.goroutines.Go(e.loop)
 	return e
@@ -80,6 +85,8 @@ const (
 	TogglePause Action = "toggle-pause"
 	// Cancel stops a job, which can be continued. A second Cancel kills an External one.
 	Cancel Action = "cancel"
+	// Interrupt stops a job as the end of its process would, so that it fails no other.
+	Interrupt Action = "interrupt"
 	// Toggle is Cancel for a running or waiting job, else Start.
 	Toggle Action = "toggle"
 	// Remove cancels a job, forgets it and deletes it from the store.
@@ -87,7 +94,7 @@ const (
 	// Raise and Lower change the priority by one.
 	Raise Action = "raise"
 	Lower Action = "lower"
-	// SetPriority sets it.
+	// SetPriority sets it; see [Command].
 	SetPriority Action = "set-priority"
 	// Send passes a message to a running task; see [Worker.OnMessage].
 	Send Action = "send"
@@ -96,13 +103,49 @@ const (
 // Do has the loop apply an action to jobs, in the order of the calls.
 // It does not wait for the outcome, and ignores unknown IDs.
 func (e *Engine) Do(action Action, ids ...ID) {
-	ids = slices.Clone(ids)
-	e.post(func() {
-		for _, id := range ids {
-			if j := e.byID[id]; j != nil {
-				e.apply(action, j)
-			}
-		}
+	command := Command{Action: action, IDs: slices.Clone(ids)}
+	e.post(func() { e.applyAll(command) })
+}
+
+// A Command is an action on some jobs, with what that action needs.
+type Command struct {
+	Action   Action
+	IDs      []ID
+	Priority int    // for SetPriority
+	Message  string // for Send
+}
+
+// Apply is Do that waits for the loop, and returns the IDs that the engine does not have.
+func (e *Engine) Apply(command Command) (unknown []ID) {
+	if !e.call(func() { unknown = e.applyAll(command) }) {
+		return command.IDs
+	}
+	return unknown
+}
+
+// Settle returns once what has been done to the jobs has taken effect and been
+// saved: none is stopping, pausing or about to be stored. It returns early,
+// with its error, if ctx ends.
+func (e *Engine) Settle(ctx context.Context, ids ...ID) error {
+	waiter := &settleWaiter{ctx: ctx, ids: ids, settled: make(chan struct{})}
+	e.post(func() { e.settleWaiters = append(e.settleWaiters, waiter) })
+	select {
+	case <-waiter.settled:
+		e.AwaitSignals()
+	case <-e.done:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return nil
+}
+
+// SetLimits changes the cores and the memory, where they are not zero, and the
+// size of every named limit; any other name has one slot. It stops no job.
+func (e *Engine) SetLimits(limits Limits, named map[string]int) {
+	e.call(func() {
+		e.limits = Limits{Cores: cmp.Or(limits.Cores, e.options.Cores), Memory: cmp.Or(limits.Memory, e.options.Memory)}
+		e.slots.Resize(named)
+		e.reschedule = true
 	})
 }
 
@@ -112,9 +155,9 @@ func (e *Engine) Subscribe(delivery Delivery) (s *Subscription) {
 	open := e.call(func() {
 		e.publish()
 		s = e.subscribers.add(delivery)
-		events := make([]Event, len(e.jobs))
-		for i, j := range e.jobs {
-			events[i] = Event{Type: StateChanged, Job: j.shown}
+		events := make([]Event, 0, len(e.byID))
+		for j := range e.all {
+			events = append(events, Event{Type: StateChanged, Job: e.status(j)})
 		}
 		s.publish(events)
 	})
@@ -128,8 +171,8 @@ func (e *Engine) Subscribe(delivery Delivery) (s *Subscription) {
 // Jobs returns every job, in the order they were added. It works after Close too.
 func (e *Engine) Jobs() (jobs []Status) {
 	list := func() {
-		for _, j := range e.jobs {
-			jobs = append(jobs, j.Status)
+		for j := range e.all {
+			jobs = append(jobs, *e.status(j))
 		}
 	}
 	if !e.call(list) {
@@ -138,16 +181,44 @@ func (e *Engine) Jobs() (jobs []Status) {
 	return jobs
 }
 
+// Lookup is Jobs for those of ids that the engine has.
+func (e *Engine) Lookup(ids []ID) (jobs []Status) {
+	list := func() {
+		for _, id := range ids {
+			if j := e.byID[id]; j != nil {
+				jobs = append(jobs, *e.status(j))
+			}
+		}
+	}
+	if !e.call(list) {
+		list()
+	}
+	return jobs
+}
+
+// Select returns the IDs of the jobs that pick chooses, in the order they were
+// added. The loop calls pick, which must be quick.
+func (e *Engine) Select(pick func(group *Group, state State) bool) (ids []ID) {
+	e.call(func() {
+		for j := range e.all {
+			if pick(j.group, j.state) {
+				ids = append(ids, j.id)
+			}
+		}
+	})
+	return ids
+}
+
 // Inspect looks inside the engine.
 func (e *Engine) Inspect() Inspection {
 	asked := time.Now()
-	inspection := Inspection{Limits: e.limits}
+	inspection := Inspection{Limits: Limits{Cores: e.options.Cores, Memory: e.options.Memory}}
 	e.call(func() {
 		inspection.Lag = time.Since(asked)
 		e.inspect(&inspection)
 	})
-	if e.cluster != nil {
-		inspection.Machines = e.cluster.Machines()
+	if e.options.Cluster != nil {
+		inspection.Machines = e.options.Cluster.Machines()
 	}
 	return inspection
 }

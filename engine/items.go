@@ -40,4 +40,4 @@ func (w *Worker) TimeLeft(left time.Duration) { w.run.timeLeft.Store(int64(left)
 func BackOff(retried int) time.Duration { return min(firstBackOff<<min(retried, 16), maxBackOff) }
 
 // Cluster is the engine's, or nil.
-func (w *Worker) Cluster() Cluster { return w.run.engine.cluster }
+func (w *Worker) Cluster() Cluster { return w.run.job.cluster }

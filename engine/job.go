@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"time"
 
 	"github.com/quern-tui/quern/engine/internal/output"
@@ -16,37 +15,66 @@ const (
 	almostDone = 0.999
 )
 
-// A job is the loop's own record of a job.
+// A job is the loop's own state of a job. Others see it as a [Status].
 type job struct {
-	Status
-	shown   *Status // as last published
-	touched bool    // Status may differ from shown
-
-	pending    bool // it is to be attended to in this turn
-	place      place
-	alarm      time.Time // zero unless it is among the alarms
-	alarmIndex int
-
-	spec       Spec
+	// These do not change once the job is admitted.
+	id, batch  ID
+	order      int // among all the engine's jobs
+	created    time.Time
+	group      *Group
+	limits     Limits
+	cluster    Cluster
 	needs      Needs
-	target     output.Target
-	outputFile string // target's resolved path, if it is a file
+	toStdout   bool
+	outputFile string // the target's resolved path, if it is a file
 
-	prerequisites []*job // those not done yet
-	dependants    []*job
+	spec   Spec
+	target output.Target
 
-	folder    Folder // nil once it is closed
-	durable   bool
-	resumeAt  *snapshot
-	hasRun    bool // and may have written output
-	removed   bool
-	discarded bool // removed, and no longer among the jobs
+	state     State
+	reason    string
+	failure   *failure // set while it is failed, or waits to be retried
+	blocked   bool     // it failed only because a prerequisite did
+	priority  int
+	retried   int
+	notBefore time.Time
+
+	progress    float64
+	hasProgress bool
+	elapsed     time.Duration
+	report      *Report
+	speeds      []float64
+
+	after      []ID            // its prerequisites, from the first that is not done
+	awaits     []*prerequisite // the same
+	doomedBy   *prerequisite   // one that has been seen to fail
+	request    *request        // while it waits for nothing but its turn
+	attempt    *attempt        // from the start of a run until a little after the task has returned
+	outcome    *stop           // the state that it takes once that is saved
+	resumeAt   *snapshot
+	staysLocal bool // although it has a cluster
+	hasRun     bool // and may have written output
+	removed    bool
+	discarded  bool // it is no longer among the jobs
 	saving
 
-	// attempt is set from the start of a run until it has settled, which is a
-	// little after the job's state says that it has ended.
-	attempt *attempt
+	shownState  State // as last published, with shownReason
+	shownReason string
+	touched     bool // it is to be published in this turn
+	pending     bool // it is to be attended to in this turn
+	alarm       time.Time
+	alarmIndex  int
 }
+
+// A failure is how a run ended badly.
+type failure struct {
+	err      error
+	stack    string
+	exitCode int
+}
+
+// noReport is that of a job that has reported nothing.
+var noReport = &Report{}
 
 // An attempt is the loop's side of a run.
 type attempt struct {
@@ -58,8 +86,14 @@ type attempt struct {
 	meter    pace.Meter
 	saved    effort // at the last save
 
-	stop  *stop // why it was told to stop
-	ended bool
+	held     allotment  // for the job itself and its reservations
+	requests []*request // of reservations that are not granted yet
+	receive  func(text string)
+
+	stop    *stop // why it was told to stop
+	restart bool  // it was told to start again since
+	pausing bool
+	ended   bool
 }
 
 type effort struct {
@@ -84,7 +118,7 @@ func (a *attempt) staysLocal() bool {
 	return !a.computed() && (a.needs.External || a.begun())
 }
 
-// A stop is the state that a job takes once its task has obeyed.
+// A stop is a state that ends a job.
 type stop struct {
 	state   State
 	reason  string
@@ -92,32 +126,69 @@ type stop struct {
 }
 
 func (j *job) restore(stored *Stored) {
-	record := stored.Record
-	j.Status, j.folder, j.durable = record.Status, stored.Folder, true
-	j.Elsewhere, j.hasRun = 0, record.Elapsed > 0
-	j.due, j.everSaved = time.Time{}, true
-	if j.State.Alive() {
-		j.State, j.Reason = Interrupted, ""
+	r := &stored.Record
+	j.id, j.batch, j.created, j.priority = r.ID, r.Batch, r.Created, r.Priority
+	j.spec.Name, j.spec.Line, j.spec.Dir = r.Name, r.Line, r.Dir
+	j.state, j.reason, j.blocked, j.retried, j.notBefore, j.after = r.State, r.Reason, r.Blocked, r.Retried, r.NotBefore, r.After
+	j.progress, j.hasProgress, j.elapsed, j.report = r.Progress, r.HasProgress, r.Elapsed, new(r.Report)
+	j.folder, j.durable, j.everSaved, j.savedAt = stored.Folder, true, true, r.Saved
+	_, j.storedAsWaiting = stored.Folder.(SharedFolder)
+	j.toStdout = r.ToStdout
+	j.hasRun = r.Elapsed > 0 || r.Checkpoint != nil
+	if r.Stack != "" || r.ExitCode != 0 {
+		j.failure = &failure{stack: r.Stack, exitCode: r.ExitCode}
 	}
-	if record.Checkpoint != nil {
-		j.hasRun = true
-		j.resumeAt = &snapshot{checkpoint: record.Checkpoint, progress: record.Progress, report: record.Report}
+	if j.state.Alive() {
+		j.state, j.reason = Interrupted, ""
 	}
+	if r.Checkpoint != nil {
+		j.resumeAt = &snapshot{checkpoint: r.Checkpoint, progress: r.Progress, report: r.Report}
+	}
+}
+
+// status is the job as it is now.
+func (e *Engine) status(j *job) *Status {
+	s := &Status{
+		ID: j.id, Batch: j.batch, Name: j.spec.Name, Line: j.spec.Line, Dir: j.spec.Dir, Output: j.spec.Output,
+		Fingerprint: j.needs.Fingerprint, Created: j.created, Priority: j.priority, External: j.needs.External,
+		State: j.state, Reason: j.reason, Stopping: j.stopping(),
+		After: j.after, Blocked: j.blocked, NotBefore: j.notBefore, Retried: j.retried,
+		Progress: j.progress, HasProgress: j.hasProgress, Elapsed: j.elapsed, Speeds: j.speeds, Report: *j.report,
+		Saved: j.savedAt, SaveError: j.saveError, Owner: e.options.Owner,
+	}
+	s.Owner.Command, s.ToStdout = j.group.Tag, j.toStdout
+	if f := j.failure; f != nil {
+		s.Err, s.Stack, s.ExitCode = f.err, f.stack, f.exitCode
+	}
+	if j.state == Done {
+		s.Progress, s.HasProgress = 1, true
+	}
+	if j.state.Alive() && !j.hasProgress {
+		s.EstimatedETA = j.spec.Estimate
+	}
+	if a := j.attempt; j.computing() {
+		s.ETA, s.Pausing, s.EstimatedETA = a.meter.ETA(), a.pausing, max(s.EstimatedETA-a.active, 0)
+		if left := a.timeLeft.Load(); left > 0 {
+			s.ETA = time.Duration(left)
+		}
+		if j.state == Running {
+			s.Rate, s.Stalled = a.meter.Rate(), a.meter.Stalled()
+		}
+	}
+	if j.staysLocal {
+		s.Report.Hint = "this job runs on this machine only: its work cannot be sent to others"
+	}
+	return s
 }
 
 // computing reports whether the job's task has been called and has not returned.
 func (j *job) computing() bool { return j.attempt != nil && !j.attempt.ended }
 
-// release lets go of all that served only to run the job, which never will again.
-func (j *job) release() { j.spec.Task, j.resumeAt, j.dependants = nil, nil, nil }
+// stopping reports whether the job's task has been told to stop and has not returned.
+func (j *job) stopping() bool { return j.computing() && j.attempt.stop != nil }
 
-func (j *job) forgetDonePrerequisites() {
-	j.prerequisites = slices.DeleteFunc(j.prerequisites, func(p *job) bool { return p.State == Done })
-	j.After = nil
-	for _, prerequisite := range j.prerequisites {
-		j.After = append(j.After, prerequisite.ID)
-	}
-}
+// dropTask lets go of all that served only to run the job, which never will again.
+func (j *job) dropTask() { j.spec.Task, j.resumeAt = nil, nil }
 
 // clock adds the time since the last call to the job's active time. It must be
 // called before every change to whether the job is active.
@@ -127,29 +198,23 @@ func (j *job) clock(now time.Time) {
 	if !a.paused.Load() && step > 0 {
 		counted := min(step, maxClockStep)
 		a.active += counted
-		j.Elapsed += counted
+		j.elapsed += counted
 		a.slotTime += time.Duration(float64(spent-a.spent) * float64(counted) / float64(step))
 	}
 	a.clocked, a.spent = now, spent
 }
 
-// sample brings the job's status up to date with its workers.
+// sample brings the job up to date with its workers.
 func (j *job) sample(now time.Time) {
 	j.clock(now)
 	a := j.attempt
 	fraction, known := a.progress()
 	if known {
-		j.Progress, j.HasProgress = min(max(fraction, 0), almostDone), true
+		j.progress, j.hasProgress = min(max(fraction, 0), almostDone), true
 	} else if a.needs.External {
-		j.Progress, j.HasProgress = 0, false
+		j.progress, j.hasProgress = 0, false
 	}
-	j.Report = *a.report.Load()
-	if a.engine.cluster != nil && a.staysLocal() {
-		j.Report.Hint = "this job runs on this machine only: its work cannot be sent to others"
-	}
-	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known, Busy: j.Report.Usage.CPU >= busyCPU})
-	j.ETA, j.Rate, j.Speeds, j.Stalled = a.meter.ETA(), a.meter.Rate(), a.meter.Speeds(), a.meter.Stalled()
-	if left := a.timeLeft.Load(); left > 0 {
-		j.ETA = time.Duration(left)
-	}
+	j.report, j.staysLocal = a.report.Load(), j.cluster != nil && a.staysLocal()
+	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known, Busy: j.report.Usage.CPU >= busyCPU})
+	j.speeds = a.meter.Speeds()
 }

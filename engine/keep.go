@@ -188,7 +188,7 @@ func (r *run) acceptLate(s *scope) {
 	}
 	// Others have the job's slots by now, and copying beside them would delay
 	// the screen. So it takes turns too, but is never kept waiting for long.
-	seat := r.engine.pool.Group(int(r.published.Load().status.ID), MaxPriority).Seat()
+	seat := r.engine.pool.Group(int(r.published.Load().status.ID), MaxPriority, nil).Seat()
 	defer seat.Leave()
 	timeout, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()

@@ -2,33 +2,69 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/quern-tui/quern/engine/internal/slots"
 )
 
-// tickPeriod is how often running jobs are sampled. With none, the loop sleeps.
-const tickPeriod = 100 * time.Millisecond
+const (
+	// tickPeriod is how often running jobs are sampled. With none, the loop sleeps.
+	tickPeriod = 100 * time.Millisecond
+	// longestSleep keeps a time of day true on a machine that was asleep meanwhile.
+	longestSleep = time.Minute
+)
 
 // loopState is the part of an Engine that only the loop may touch.
 type loopState struct {
-	jobs    []*job // in the order they were added
+	jobs    []*job // in the order they were added, with some that are discarded
 	byID    map[ID]*job
+	byName  map[string]*job // the latest
+	writers map[string]*job // by output file
+	counts  map[State]int
 	added   int    // jobs ever
-	alive   int    // jobs in such a state
 	started []*job // those that have an attempt
+
+	prerequisites map[ID]*prerequisite // those that are awaited
+	outside       map[ID]*prerequisite // those of them that are not among the jobs
 
 	// A turn looks only at the jobs that ask for it, however many others there are.
 	pending []*job
 	alarms  alarms
-	queue   queue
+	scheduler
 
-	touched     []*job
-	events      []Event
-	nextTick    time.Time
-	writes      int
-	idleWaiters []chan struct{}
-	suspended   bool
-	closing     bool
+	touched       []*job
+	events        []Event
+	nextTick      time.Time
+	writes        int
+	backlog       []*job        // those whose write waits for room
+	unsaved       map[*job]bool // ended, and stored in an earlier state
+	idleWaiters   []chan struct{}
+	settleWaiters []*settleWaiter
+	suspended     bool
+	closing       bool
+}
+
+func newLoopState(options Options) loopState {
+	return loopState{
+		byID: map[ID]*job{}, byName: map[string]*job{}, writers: map[string]*job{}, counts: map[State]int{},
+		prerequisites: map[ID]*prerequisite{}, outside: map[ID]*prerequisite{}, unsaved: map[*job]bool{},
+		scheduler: scheduler{
+			limits: Limits{Cores: options.Cores, Memory: options.Memory}, slots: slots.New(options.SlotDir),
+			lines: map[lineKey]*line{}, maxStarted: maxStarted(),
+		},
+	}
+}
+
+// all yields the jobs in the order they were added.
+func (e *Engine) all(yield func(*job) bool) {
+	for _, j := range e.jobs {
+		if !j.discarded && !yield(j) {
+			return
+		}
+	}
 }
 
 func (e *Engine) loop() {
@@ -45,9 +81,10 @@ func (e *Engine) loop() {
 
 		now := time.Now()
 		e.tick(now)
-		e.ringAlarms(now)
+		e.fireAlarms(now)
 		e.attendPending(now)
 		e.publish()
+		e.settleWaiters = slices.DeleteFunc(e.settleWaiters, e.answer)
 
 		if e.idle() {
 			for _, waiter := range e.idleWaiters {
@@ -61,7 +98,7 @@ func (e *Engine) loop() {
 		if wake := e.nextWake(); wake.IsZero() {
 			timer.Stop()
 		} else {
-			timer.Reset(time.Until(wake))
+			timer.Reset(min(time.Until(wake), longestSleep))
 		}
 	}
 	close(e.done)
@@ -70,13 +107,14 @@ func (e *Engine) loop() {
 	}
 }
 
-func (e *Engine) active(j *job) bool { return j.State == Running && !e.suspended }
+func (e *Engine) active(j *job) bool { return j.state == Running && j.computing() && !e.suspended }
 
 func (e *Engine) tick(now time.Time) {
 	if now.Before(e.nextTick) {
 		return
 	}
 	e.nextTick = now.Add(tickPeriod)
+	e.reschedule = e.reschedule || e.awaitsOthers
 	for _, j := range e.started {
 		if e.active(j) {
 			j.sample(now)
@@ -96,7 +134,7 @@ func (e *Engine) attend(j *job) {
 
 // attendPending lets every state settle before it saves any.
 func (e *Engine) attendPending(now time.Time) {
-	for next := 0; next < len(e.pending); { // one job's change may bring in others
+	for next := 0; next < len(e.pending) || e.reschedule; { // one job's change may bring in others
 		for ; next < len(e.pending); next++ {
 			j := e.pending[next]
 			j.pending = false
@@ -109,10 +147,25 @@ func (e *Engine) attendPending(now time.Time) {
 		e.startWrite(j, now)
 		e.setAlarm(j)
 	}
-	e.pending = slices.Delete(e.pending, 0, len(e.pending))
-	if len(e.jobs) > len(e.byID) {
+	// Each write that ends lets some of the backlog try again, so one must be in flight.
+	for e.writes == 0 && len(e.backlog) > 0 {
+		j := e.takeBacklogged()
+		e.startWrite(j, now)
+		e.setAlarm(j)
+	}
+	e.pending = emptied(e.pending)
+	if len(e.jobs) > len(e.byID)+len(e.byID)/8 {
 		e.jobs = slices.DeleteFunc(e.jobs, func(j *job) bool { return j.discarded })
 	}
+}
+
+// emptied keeps a buffer for reuse, unless a burst has made it large.
+func emptied[T any](buffer []T) []T {
+	if cap(buffer) > 4096 {
+		return nil
+	}
+	clear(buffer)
+	return buffer[:0]
 }
 
 // nextWake is when the loop next has something to do unasked; zero if never.
@@ -120,13 +173,40 @@ func (e *Engine) nextWake() (wake time.Time) {
 	if len(e.alarms) > 0 {
 		wake = e.alarms[0].alarm
 	}
-	if slices.ContainsFunc(e.started, e.active) {
+	if e.awaitsOthers || slices.ContainsFunc(e.started, e.active) {
 		wake = earlier(wake, e.nextTick)
 	}
 	return wake
 }
 
-func (e *Engine) idle() bool { return e.writes == 0 && e.alive == 0 && len(e.started) == 0 }
+func (e *Engine) idle() bool {
+	return e.writes == 0 && len(e.backlog) == 0 && len(e.started) == 0 && e.counts[Waiting]+e.counts[Running]+e.counts[Paused] == 0
+}
+
+// A settleWaiter is a call of [Engine.Settle].
+type settleWaiter struct {
+	ctx     context.Context
+	ids     []ID // that have not been seen to settle
+	settled chan struct{}
+}
+
+// answer reports whether the waiter is finished with.
+func (e *Engine) answer(w *settleWaiter) bool {
+	for ; len(w.ids) > 0 && w.ctx.Err() == nil; w.ids = w.ids[1:] {
+		if j := e.byID[w.ids[0]]; j != nil && !j.settled() {
+			return false
+		}
+	}
+	close(w.settled)
+	return true
+}
+
+func (j *job) settled() bool {
+	if a := j.attempt; a != nil {
+		return !a.ended && a.stop == nil && !a.pausing && (j.state == Running || !j.inFlight)
+	}
+	return !j.inFlight && !j.backlogged && j.outcome == nil && !j.removed
+}
 
 // touch has j published at the end of the turn.
 func (e *Engine) touch(j *job) {
@@ -141,14 +221,13 @@ func (e *Engine) show(j *job) {
 	if j.discarded {
 		return
 	}
-	event, status := Event{Type: Progressed}, j.Status
-	if j.shown == nil || j.shown.State != j.State || j.shown.Reason != j.Reason {
-		event.Type = StateChanged
+	event := Event{Type: Progressed, Job: e.status(j)}
+	if j.shownState != j.state || j.shownReason != j.reason {
+		event.Type, j.shownState, j.shownReason = StateChanged, j.state, j.reason
 	}
-	j.shown, event.Job = &status, &status
 	e.events = append(e.events, event)
 	if a := j.attempt; a != nil {
-		a.published.Store(&publication{status: j.shown, at: a.clocked})
+		a.published.Store(&publication{status: event.Job, at: a.clocked})
 	}
 }
 
@@ -164,33 +243,35 @@ func (e *Engine) publish() {
 			s.publish(e.events)
 		}
 	}
-	clear(e.touched)
-	clear(e.events)
-	e.touched, e.events = e.touched[:0], e.events[:0]
+	e.touched, e.events = emptied(e.touched), emptied(e.events)
 }
 
+// inspect takes time in the number of started jobs, not of all.
 func (e *Engine) inspect(in *Inspection) {
+	const mostTimers = 100
+	in.Limits, in.Writes = e.limits, e.writes+len(e.backlog)
+	for j := range e.unsaved {
+		if !j.savedAt.IsZero() {
+			in.Unsaved++
+		}
+	}
+	in.Running, in.Paused, in.Waiting = e.counts[Running], e.counts[Paused], e.counts[Waiting]
 	for _, id := range e.pool.Holders() {
 		in.Slots = append(in.Slots, ID(id))
 	}
-	in.Writes = e.writes
-	for _, j := range e.jobs {
-		switch j.State {
-		case Running:
-			in.Running++
-			in.Slots = append(in.Slots, slices.Repeat([]ID{j.ID}, j.reservedCores())...)
-		case Paused:
-			in.Paused++
-		case Waiting:
-			in.Waiting++
-		}
-		if j.attempt != nil {
-			in.Memory += j.needs.Memory
-		}
-		e.timers(j, func(kind string, at time.Time) {
-			in.Timers = append(in.Timers, Timer{Job: j.ID, Kind: kind, In: max(time.Until(at), 0)})
-		})
+	for _, j := range e.started {
+		in.Slots = append(in.Slots, slices.Repeat([]ID{j.id}, j.coresInUse().whole())...)
+		in.Memory += j.attempt.held.memory
 	}
 	slices.Sort(in.Slots)
-	slices.SortStableFunc(in.Timers, func(a, b Timer) int { return cmp.Compare(a.In, b.In) })
+	use := e.slots.Use()
+	for _, name := range slices.Sorted(maps.Keys(use)) {
+		in.Named = append(in.Named, NamedLimit{Name: name, Used: use[name], Size: e.slots.Size(name)})
+	}
+	for _, j := range e.alarms[:min(len(e.alarms), mostTimers)] {
+		e.timers(j, func(kind string, at time.Time) {
+			in.Timers = append(in.Timers, Timer{Job: j.id, Kind: kind, In: max(time.Until(at), 0)})
+		})
+	}
+	slices.SortStableFunc(in.Timers, func(a, b Timer) int { return cmp.Or(cmp.Compare(a.In, b.In), cmp.Compare(a.Job, b.Job)) })
 }

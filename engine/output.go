@@ -15,14 +15,6 @@ const gatherLimit = 64 << 10
 // earlierOutputValue names the value that lists the files of unfinished attempts.
 const earlierOutputValue = "earlier_output"
 
-// A MarkedFolder lets other jobs see that its job can still be continued, so
-// that they leave its partial output alone.
-type MarkedFolder interface {
-	Folder
-	// Marker is a path that exists while the job is stored and not done.
-	Marker() string
-}
-
 func newTarget(spec Spec, needs Needs) output.Target {
 	kinds := [...]output.Kind{
 		OutputValues: output.Incremental, OutputStream: output.Repeatable,
@@ -36,17 +28,17 @@ func newTarget(spec Spec, needs Needs) output.Target {
 
 // connect gives a new run its job's log and output. It runs on the loop.
 func (r *run) connect(j *job) {
-	r.log.folder, r.log.loss = j.folder, j.Report.Values.Get(logLostValue).Text
+	r.log.folder, r.log.loss = j.folder, j.report.Values.Get(logLostValue).Text
 	r.logHoldsData = j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
 
-	j.target.Owner = output.Owner{ID: int(j.ID), Created: j.Created.UnixNano()}
-	if folder, ok := j.folder.(MarkedFolder); ok {
+	j.target.Owner = output.Owner{ID: int(j.id), Created: j.created.UnixNano()}
+	if folder, ok := j.folder.(SharedFolder); ok && j.outputFile != "" {
 		j.target.Owner.Marker = folder.Marker()
 	}
 	o := &r.out
 	o.target = j.target
 	if j.spec.Retries > 0 {
-		o.target.PartsDir, o.target.LastAttempt = (&Worker{run: r}).ResultDir, j.Retried >= j.spec.Retries
+		o.target.PartsDir, o.target.LastAttempt = (&Worker{run: r}).ResultDir, j.retried >= j.spec.Retries
 	}
 	if j.hasRun {
 		o.from = &output.Mark{}

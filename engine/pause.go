@@ -24,18 +24,18 @@ type pauseWatch struct {
 func (e *Engine) steer(j *job) {
 	r, paused := j.attempt.run, !e.active(j)
 	r.paused.Store(paused)
-	r.group.Set(j.Priority, paused)
+	r.group.Set(j.priority, paused)
 	r.sendSignal(func(s *signalState) { s.paused = paused })
 	r.changes.Add(1)
 
 	switch watch := &r.pauseWatch; {
-	case j.State != Paused:
-		j.Pausing = false
+	case j.state != Paused:
+		j.attempt.pausing = false
 		wake(watch.recheck.Swap(nil))
 	case watch.recheck.Load() == nil:
 		recheck := make(chan struct{}, 1)
 		watch.recheck.Store(&recheck)
-		j.Pausing = r.group.Unslotted() > 0 || watch.taskIsBusy()
+		j.attempt.pausing = r.group.Unslotted() > 0 || watch.taskIsBusy()
 		e.goroutines.Go(func() { r.watchPause(&recheck) })
 	}
 }
@@ -88,10 +88,10 @@ func (r *run) watchPause(recheck *chan struct{}) {
 }
 
 func (e *Engine) showPausing(j *job, pausing bool) {
-	if pausing || j.Pausing || j.attempt.pauseWatch.busy.Load() != nil {
-		j.Pausing, j.Report = pausing, *j.attempt.report.Load()
+	if pausing || j.attempt.pausing || j.attempt.pauseWatch.busy.Load() != nil {
+		j.attempt.pausing, j.report = pausing, j.attempt.report.Load()
 		if fraction, known := j.attempt.progress(); known {
-			j.Progress, j.HasProgress = min(max(fraction, 0), almostDone), true
+			j.progress, j.hasProgress = min(max(fraction, 0), almostDone), true
 		}
 		e.touch(j)
 	}

@@ -21,7 +21,7 @@ type remoteAttempt struct {
 }
 
 func (d *planRunner[S, U, R]) usesCluster() bool {
-	return d.run.engine.cluster != nil && d.Kernel.Name != "" && !d.Bulky
+	return d.run.job.cluster != nil && d.Kernel.Name != "" && !d.Bulky
 }
 
 // computeWithCluster is computeLocally with the cluster's help.
@@ -61,7 +61,7 @@ func (d *planRunner[S, U, R]) computeWithCluster(w *Worker) error {
 // nextToSend waits for a unit and room for it. It returns nil once stop closes.
 func (d *planRunner[S, U, R]) nextToSend(ctx context.Context, stop <-chan struct{}) (unit *openUnit[U, R], t *remoteAttempt) {
 	for ctx.Err() == nil {
-		capacity, resized := d.run.engine.cluster.Capacity()
+		capacity, resized := d.run.job.cluster.Capacity()
 		changed := d.unless(func() bool {
 			if d.remoteUnits < capacity {
 				// State from inside a unit stays here, and is worth more than a fresh start.
@@ -127,7 +127,7 @@ func (d *planRunner[S, U, R]) call(unit *openUnit[U, R], t *remoteAttempt) (piec
 		return nil, err
 	}
 	var counted uint64
-	result, err := d.run.engine.cluster.Compute(t.ctx, call, func(beat Heartbeat) (pause bool) {
+	result, err := d.run.job.cluster.Compute(t.ctx, call, func(beat Heartbeat) (pause bool) {
 		left := weight
 		guard(func() error { // this goroutine is the cluster's
 			rest, err := d.Kernel.decodeUnit(beat.Rest)
@@ -173,7 +173,7 @@ func (d *planRunner[S, U, R]) orphanedRemote() *openUnit[U, R] {
 	if d.remoteUnits == 0 {
 		return nil
 	}
-	if capacity, _ := d.run.engine.cluster.Capacity(); capacity > 0 {
+	if capacity, _ := d.run.job.cluster.Capacity(); capacity > 0 {
 		return nil
 	}
 	return d.slowestRemote()

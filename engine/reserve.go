@@ -1,6 +1,12 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+)
 
 // A Demand is what one part of a job needs set aside while it runs.
 type Demand struct {
@@ -16,17 +22,72 @@ type Slot struct {
 }
 
 // A Reservation is a Demand that has been met.
-type Reservation struct{ slots []Slot }
+type Reservation struct {
+	run     *run
+	granted chan struct{}
+
+	// The loop's, but for reading the slots once granted is closed.
+	allotment
+	held bool
+}
 
 // Reserve waits until the demand can be met, in turn with other jobs, or until
 // ctx ends or the job is told to stop. Nothing is granted while the job is paused.
 // It is for External tasks, and may be called from any of their goroutines.
-func (w *Worker) Reserve(ctx context.Context, _ Demand) (*Reservation, error) {
-	return &Reservation{}, ctx.Err()
+func (w *Worker) Reserve(ctx context.Context, demand Demand) (*Reservation, error) {
+	e, j := w.run.engine, w.run.job
+	if demand.Memory > j.limits.Memory {
+		return nil, fmt.Errorf("it needs about %s of memory, and this machine can give it %s", humanize.Bytes(demand.Memory), humanize.Bytes(j.limits.Memory))
+	}
+	reservation := &Reservation{run: w.run, granted: make(chan struct{})}
+	r := &request{job: j, cores: coreShare(demand.Cores * float64(oneCore)), memory: demand.Memory, uses: demand.Uses, reservation: reservation}
+	e.post(func() {
+		j.attempt.requests = append(j.attempt.requests, r)
+		e.attend(j)
+	})
+	var err error
+	select {
+	case <-reservation.granted:
+		return reservation, nil
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-w.run.ctx.Done():
+		err = ErrStopped
+	}
+	e.post(func() { e.withdraw(r) })
+	reservation.Release() // in case it was granted meanwhile
+	return nil, err
 }
 
-// Release gives the reservation back. Those that are left go when Run returns.
-func (r *Reservation) Release() {}
+func (e *Engine) withdraw(r *request) {
+	e.dequeue(r)
+	if a := r.job.attempt; a != nil {
+		a.requests = slices.DeleteFunc(a.requests, func(other *request) bool { return other == r })
+	}
+}
+
+func (e *Engine) grantReservation(r *request, granted allotment) {
+	e.withdraw(r)
+	held := &r.job.attempt.held
+	held.cores, held.memory, held.slots = held.cores+granted.cores, held.memory+granted.memory, append(slices.Clip(held.slots), granted.slots...)
+	r.reservation.allotment, r.reservation.held = granted, true
+	close(r.reservation.granted)
+}
+
+// Release gives the reservation back. It must be called before Run returns.
+func (r *Reservation) Release() {
+	e, j := r.run.engine, r.run.job
+	e.post(func() {
+		if !r.held || j.attempt == nil {
+			return
+		}
+		held := &j.attempt.held
+		r.held, held.cores, held.memory = false, held.cores-r.cores, held.memory-r.memory
+		held.slots = slices.DeleteFunc(slices.Clone(held.slots), func(slot Slot) bool { return slices.Contains(r.slots, slot) })
+		e.releaseSlots(r.slots)
+		e.attend(j)
+	})
+}
 
 // Slots has one slot for each name in the demand's Uses.
 func (r *Reservation) Slots() []Slot { return r.slots }
@@ -35,11 +96,13 @@ func (r *Reservation) Slots() []Slot { return r.slots }
 func (w *Worker) Slots() []Slot { return w.run.slots }
 
 // ID is the job's.
-func (w *Worker) ID() ID { return w.run.published.Load().status.ID }
+func (w *Worker) ID() ID { return w.run.job.id }
 
 // ResultDir returns a directory of the task's own that lasts until the job is deleted.
-func (w *Worker) ResultDir() (string, error) { return w.run.folder.Dir() }
+func (w *Worker) ResultDir() (string, error) { return resultDir(w.run.folder) }
 
 // OnMessage has receive called with the text of each [Send] during this run.
 // The event loop makes the calls, so receive must not block.
-func (w *Worker) OnMessage(receive func(text string)) {}
+func (w *Worker) OnMessage(receive func(text string)) {
+	w.run.engine.call(func() { w.run.job.attempt.receive = receive })
+}

@@ -15,7 +15,7 @@ import (
 // and the savers.
 type run struct {
 	engine  *Engine
-	job     *job // only the loop may look inside
+	job     *job // only the loop may look at what changes in it
 	task    Task
 	needs   Needs
 	folder  Folder

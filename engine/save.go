@@ -7,12 +7,12 @@ import (
 )
 
 const (
-	// firstSave is how long a job lives before it is first saved.
+	// firstSave is how long a job runs before its progress is first saved.
 	firstSave = time.Second
 	// savePeriod is the time between checkpoints, unless they are slow to write.
 	savePeriod = 2 * time.Second
-	// maxWrites bounds the threads that wait on the disk.
-	maxWrites = 16
+	// maxWrites bounds the writes in flight, apart from those of started jobs.
+	maxWrites = 64
 )
 
 // saveInterval spaces out the writes that hold a worker up, so that they take under 2% of its time.
@@ -20,21 +20,31 @@ func saveInterval(cost time.Duration) time.Duration { return max(savePeriod, 55*
 
 // saving is a job's dealings with its folder. One write is in flight at a time.
 type saving struct {
+	folder     Folder // nil once it is closed
 	firstStart time.Time
-	due        time.Time // of the next save; zero if none is needed
-	inFlight   bool
-	everSaved  bool
-	routine    bool          // the next save is due only because time has passed
+	savedAt    time.Time
+	due        time.Time     // of the next save; zero if none is needed
 	awaited    chan struct{} // to be closed once the next save has been tried
-	trouble    error         // from a run, to be shown in place of the next save's success
+	saveError  string
+	runError   error // from a run, to be shown in place of the next save's success
+
+	durable         bool // the folder outlives the process
+	everSaved       bool // or tried to be
+	storedAsWaiting bool // and nothing has changed since, so starting it needs no save
+	routine         bool // the next save is due only because time has passed
+	inFlight        bool
+	backlogged      bool // it waits for fewer writes to be in flight
+	released        bool // a shared folder has it as ended, so it must be claimed before it runs again
+	unsavable       bool // no save can succeed
+	taken           bool // by another process
 }
 
 // saveSoon has the job saved as soon as it is old enough, or has ended.
 func (e *Engine) saveSoon(j *job) {
 	e.attend(j)
-	j.routine = false
+	j.routine, j.storedAsWaiting = false, false
 	switch {
-	case j.State == Ready || j.folder == nil:
+	case j.state == Ready || j.folder == nil || j.unsavable:
 	case j.everSaved:
 		j.due = time.Now()
 	default:
@@ -44,7 +54,7 @@ func (e *Engine) saveSoon(j *job) {
 
 // afterSave closes saved once the store has nothing older of the job than its present checkpoint.
 func (e *Engine) afterSave(j *job, saved chan struct{}) {
-	if !j.everSaved {
+	if !j.everSaved || j.unsavable {
 		close(saved)
 		return
 	}
@@ -52,34 +62,48 @@ func (e *Engine) afterSave(j *job, saved chan struct{}) {
 	e.saveSoon(j)
 }
 
-func (j *job) takeTrouble() {
+func (j *job) takeRunError() {
 	if j.attempt != nil {
 		if err := j.attempt.saveErr.Swap(nil); err != nil {
-			j.trouble = *err
+			j.runError = *err
 		}
 	}
 }
 
-// writable is false while a write is in flight, or a run that has ended is still making its checkpoint.
-func (j *job) writable() bool { return !j.inFlight && (j.attempt == nil || j.computing()) }
+// writable is false while a write is in flight or has to wait, or a run that has ended is still making its checkpoint.
+func (j *job) writable() bool {
+	return !j.inFlight && !j.backlogged && (j.attempt == nil || j.computing())
+}
 
 // startWrite begins whatever the job's folder is due: a save, closing or removal.
 func (e *Engine) startWrite(j *job, now time.Time) {
-	switch alive := j.State.Alive(); {
+	var write func(*job, time.Time)
+	switch alive := j.state.Alive() && j.outcome == nil; {
 	case !j.writable() || j.discarded:
-	case j.removed && !alive:
-		e.discard(j)
+	case j.removed && !j.state.Alive():
+		write = e.discard
 	case j.folder == nil:
-	case !j.due.IsZero() && !now.Before(j.due):
-		e.save(j, now)
+	case j.outcome != nil || !j.due.IsZero() && !now.Before(j.due):
+		write = e.save
 	case alive:
-	case !j.due.IsZero() && !j.spec.Transient:
-		e.save(j, now)
-	case j.State == Done || e.closing:
-		e.closeFolder(j)
-	default:
+	case !j.due.IsZero() && !j.everSaved && !j.spec.Transient:
+		write = e.save
+	case e.unsaved[j] && !e.closing: // its timer is set
+	case j.state == Done || e.closing || e.releases(j):
+		write = e.closeFolder
+	case !j.everSaved:
 		j.due = time.Time{} // a transient job that ended young
 	}
+	if write != nil && e.writes >= maxWrites && j.attempt == nil && j.outcome == nil {
+		j.backlogged, e.backlog = true, append(e.backlog, j)
+	} else if write != nil {
+		write(j, now)
+	}
+}
+
+// releases reports whether the engine is to forget a job that has ended.
+func (e *Engine) releases(j *job) bool {
+	return e.options.Release && j.spec.Line != "" && (j.released || j.taken)
 }
 
 // write runs work off the loop, then hands its error to done on the loop.
@@ -93,8 +117,17 @@ func (e *Engine) write(j *job, work func() error, done func(error)) {
 			e.writes--
 			done(err)
 			e.attend(j)
+			for room := maxWrites - e.writes; room > 0 && len(e.backlog) > 0; room-- {
+				e.attend(e.takeBacklogged())
+			}
 		})
 	})
+}
+
+func (e *Engine) takeBacklogged() *job {
+	j := e.backlog[0]
+	j.backlogged, e.backlog[0], e.backlog = false, nil, e.backlog[1:]
+	return j
 }
 
 // onDisk runs work when the disk's queue has room.
@@ -115,9 +148,17 @@ func (e *Engine) save(j *job, now time.Time) {
 			return
 		}
 	}
-	record, folder, from := Record{Status: j.Status}, j.folder, j.resumeAt
+	record, folder, from, outcome := Record{Status: *e.status(j)}, j.folder, j.resumeAt, j.outcome
+	if outcome != nil {
+		record.State, record.Reason = outcome.state, outcome.reason
+	}
+	if record.State == Done {
+		record.Progress, record.HasProgress, from = 1, true, nil
+	}
 	awaited := j.awaited
 	j.due, j.everSaved, j.awaited = time.Time{}, true, nil
+	_, shared := folder.(SharedFolder)
+	j.released = j.released || shared && !record.State.Alive()
 
 	e.write(j, func() (err error) {
 		if awaited != nil {
@@ -139,55 +180,108 @@ func (e *Engine) save(j *job, now time.Time) {
 			record.Saved = time.Now()
 			return folder.Save(record)
 		})
-	}, func(err error) {
-		j.takeTrouble()
-		if err == nil && j.durable {
-			j.Saved = record.Saved
-		}
-		if err == nil {
-			err = j.trouble
-		}
-		j.SaveError, j.trouble = "", nil
-		if err != nil {
-			j.SaveError = err.Error()
-		}
-		if j.due.IsZero() && (j.State == Running || err != nil && j.State.Alive()) {
-			j.due, j.routine = time.Now().Add(savePeriod), err == nil
-		}
-		if !e.active(j) { // else the next tick shows it
-			e.touch(j)
-		}
-	})
+	}, func(err error) { e.saved(j, &record.Status, outcome, err) })
 }
 
-func (e *Engine) closeFolder(j *job) {
+// saved takes the result of saving the job as record, with the outcome that it had then.
+func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
+	if errors.Is(err, ErrLogLost) && outcome != nil {
+		if j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal { // its data is in the log
+			j.outcome, j.failure, j.resumeAt = &stop{state: Failed, reason: err.Error()}, &failure{err: err}, nil
+		}
+		j.report = new(*j.report)
+		j.report.annotate(logLostValue, err.Error(), "its log is incomplete")
+		return // to be saved again
+	}
+
+	j.takeRunError()
+	j.released = j.released && !record.State.Alive() && err == nil
+	if err == nil && j.durable {
+		j.savedAt = record.Saved
+	}
+	j.unsavable = j.unsavable || errors.Is(err, ErrStoreGone)
+	if errors.Is(err, ErrTaken) {
+		e.loseJob(j)
+	}
+	retry := err != nil && j.durable && !j.unsavable
+	if delete(e.unsaved, j); retry && !record.State.Alive() {
+		e.unsaved[j] = true
+	}
+	if j.saveError = ""; err != nil {
+		j.saveError = err.Error()
+	} else if j.runError != nil {
+		j.saveError = j.runError.Error()
+	}
+	j.runError = nil
+
+	if outcome != nil {
+		j.outcome = nil
+		e.changeState(j, outcome.state, outcome.reason)
+		if outcome.state == Done {
+			j.dropTask()
+		}
+	} else if !e.active(j) { // else the next tick shows it
+		e.touch(j)
+	}
+	switch {
+	case j.unsavable:
+		if j.due = (time.Time{}); j.awaited != nil {
+			close(j.awaited)
+			j.awaited = nil
+		}
+	case j.due.IsZero() && (j.state == Running || retry || j.saveError != "" && j.state.Alive()):
+		j.due, j.routine = time.Now().Add(savePeriod), j.saveError == ""
+	}
+}
+
+func (e *Engine) closeFolder(j *job, _ time.Time) {
 	folder, target := j.folder, j.target
 	// Without a record nobody could continue its output; a program's may still be of use.
-	abandoned := j.spec.Transient && j.hasRun && !j.everSaved && j.State != Done && !j.External
+	abandoned := j.spec.Transient && j.hasRun && !j.everSaved && j.state != Done && !j.needs.External
 	j.folder, j.due = nil, time.Time{}
+	if e.releases(j) {
+		e.forget(j, Released)
+	}
 	e.write(j, func() error {
 		if abandoned {
 			target.Discard()
 		}
 		return e.onDisk(folder.Close)
-	}, func(error) {}) // the job is whole either way, and exit frees its lock
+	}, func(error) {}) // the job is whole either way, and the end of the process lets go of it
+}
+
+// forget takes a job that has stopped out of the engine, with a last event.
+func (e *Engine) forget(j *job, last EventType) {
+	if j.shownState != j.state {
+		e.show(j)
+	}
+	status := e.status(j)
+	status.Owner.PID = 0
+	e.events = append(e.events, Event{Type: last, Job: status})
+	j.discarded, j.touched = true, false
+	delete(e.byID, j.id)
+	delete(e.unsaved, j)
+	if e.byName[j.spec.Name] == j {
+		delete(e.byName, j.spec.Name)
+	}
+	e.counts[j.state]--
+	e.noteWriter(j)
+	e.unlinkPrerequisites(j)
+	j.dropTask()
 }
 
 // discard deletes a removed job that has stopped.
-func (e *Engine) discard(j *job) {
-	e.publish()
-	delete(e.byID, j.ID)
-	e.events = append(e.events, Event{Type: Removed, Job: j.shown})
-	folder, id, durable := j.folder, j.ID, j.durable
-	j.discarded, j.folder, j.due = true, nil, time.Time{}
-	j.release()
+func (e *Engine) discard(j *job, _ time.Time) {
+	e.forget(j, Removed)
+	folder, id, stored := j.folder, j.id, j.durable && !j.taken && e.options.Store != nil
+	j.folder, j.due = nil, time.Time{}
 	e.write(j, func() error {
 		return e.onDisk(func() error {
 			if folder != nil {
 				folder.Close()
 			}
-			if durable {
-				return e.store.Remove(id)
+			if stored {
+				return e.options.Store.Remove(id)
 			}
 			return nil
 		})

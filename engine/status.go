@@ -24,82 +24,81 @@ const (
 func (s State) Alive() bool { return s == Waiting || s == Running || s == Paused }
 
 // Status is a job at one moment. It is never changed once published.
-// The fields with JSON names are the ones that a store keeps.
 type Status struct {
-	ID ID `json:"id"`
-	// Batch is shared by the jobs that last ran in one engine.
-	Batch ID `json:"batch"`
+	ID ID
+	// Batch is shared by the jobs that one command submitted. It is the first one's ID.
+	Batch ID
 	// Name, Line and Reason are the user's text: show them through [Printable].
-	Name        string    `json:"name"`
-	Line        string    `json:"line"`
-	Dir         string    `json:"dir,omitempty"`
-	Fingerprint string    `json:"fingerprint,omitempty"`
-	Created     time.Time `json:"created"`
-	Priority    int       `json:"priority"`
-	External    bool      `json:"external,omitempty"` // see [Needs.External]
+	Name        string
+	Line        string
+	Dir         string
+	Output      string // the path of its output, if it has one
+	ToStdout    bool   // its output went to the standard output of the command that submitted it
+	Fingerprint string
+	Created     time.Time
+	Priority    int
+	External    bool // see [Needs.External]
 
-	// Output is the [Spec.Output].
-	Output string `json:"output,omitempty"`
-
-	State State `json:"state"`
+	State State
 	// Reason says what the job waits for, or why it ended unfinished.
-	Reason string `json:"reason,omitempty"`
+	Reason string
 	// Stack is where the task panicked.
-	Stack string `json:"stack,omitempty"`
+	Stack string
 	// Err is the error that failed the job in this process.
-	Err error `json:"-"`
+	Err error
 	// ExitCode is the ExitCode() of that error, if it has such a method.
-	ExitCode int `json:"exit_code,omitempty"`
+	ExitCode int
 	// Stopping is set while a job that was told to stop is still running.
-	Stopping bool `json:"-"`
+	Stopping bool
 	// Pausing is set while a paused job's task has not come to a halt.
-	Pausing bool `json:"-"`
+	Pausing bool
 	// Stalled is set while progress has stood still for unusually long.
-	Stalled bool `json:"-"`
+	Stalled bool
 
-	// After holds the prerequisites that are not done yet.
-	After []ID `json:"after,omitempty"`
+	// After holds the prerequisites, from the first that is not known to be done.
+	After []ID
 	// Blocked marks a job that failed only because a prerequisite did.
-	Blocked bool `json:"blocked,omitempty"`
+	Blocked bool
 	// NotBefore is the end of the job's delay or back-off.
-	NotBefore time.Time `json:"not_before,omitzero"`
+	NotBefore time.Time
 	// Retried counts the retries used since the job was last started by hand.
-	Retried int `json:"retried,omitempty"`
+	Retried int
 
 	// Progress runs from 0 to 1, and is 1 only when the job is done.
 	// It means nothing unless HasProgress is set.
-	Progress    float64 `json:"progress"`
-	HasProgress bool    `json:"has_progress,omitempty"`
+	Progress    float64
+	HasProgress bool
 	// Elapsed is active time, over all the job's runs.
-	Elapsed time.Duration `json:"elapsed_ns"`
+	Elapsed time.Duration
 	// ETA is the active time left, or zero if that is unknown.
-	ETA time.Duration `json:"-"`
+	ETA time.Duration
 	// Rate is the recent [Worker.Count] a second, or zero if the task counts nothing.
-	Rate float64 `json:"-"`
+	Rate float64
 	// Speeds is the recent history of the job's speed, oldest first, in no particular unit.
-	Speeds []float64 `json:"-"`
+	Speeds []float64
 
 	// Report is the task's latest. It is the result only when the job is done.
-	Report Report `json:"report,omitzero"`
+	Report Report
 
 	// Saved is when the job last reached the store; zero if it never has.
-	Saved time.Time `json:"saved,omitzero"`
+	Saved time.Time
 	// SaveError says why the job is not being saved.
-	SaveError string `json:"-"`
-	// Elsewhere is the process that holds the job, if that is not this one.
-	// The engine never sets it; whoever reads a shared store does.
-	Elsewhere int `json:"-"`
-	// Owner is the process that holds the job, or last did. A manager sets it.
-	Owner Owner `json:"-"`
+	SaveError string
+	// Owner is the process that holds the job, or last did.
+	Owner Owner
 	// EstimatedETA is the time left by earlier runs of the same line, while the
 	// job has no progress of its own. It is zero if there were none, or they are overrun.
-	EstimatedETA time.Duration `json:"-"`
+	EstimatedETA time.Duration
 }
 
 // An Owner is a process on a machine.
 type Owner struct {
 	Host string // another machine's text: show it through [Printable]
 	PID  int    // zero once it no longer holds the job
+	// Command is the [Group.Tag] of the command that started or continued the job there.
+	Command string
+	// Queue says that the process is the background queue.
+	Queue bool
 	// Remote says that Host is not this machine, so the job is as it was last saved.
 	Remote bool
 }
@@ -113,12 +112,14 @@ type Inspection struct {
 	Memory uint64
 	// Named are the limits that are set or in use, by name.
 	Named []NamedLimit
-	// Timers are the pending ones, soonest first.
+	// Timers are the next of those that are pending, soonest first.
 	Timers []Timer
 	// What is alive: jobs in three states, and writes in flight.
 	Running, Paused, Waiting, Writes int
 	// Machines are those of the cluster, if there is one.
 	Machines []Machine
+	// Unsaved counts the ended jobs that the store has an older state of.
+	Unsaved int
 	// Lag is how long this request waited for the loop.
 	Lag time.Duration
 }

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"iter"
 
 	"github.com/quern-tui/quern/engine/internal/output"
 )
@@ -34,6 +36,39 @@ type Folder interface {
 	Close() error
 }
 
+// A SharedFolder is a Folder that other processes may claim, once the job is
+// saved as ended. Until then, they take it to be waiting unless a record says otherwise.
+type SharedFolder interface {
+	Folder
+	// Check is called before each run. It may fail as Save does.
+	Check() error
+	// ResultDir returns a directory of the task's own that lasts until the job is deleted.
+	ResultDir() (string, error)
+	// Marker is a path that exists, from the next Check or Save, while the job is
+	// stored and not done. By it other jobs know to leave its partial output alone.
+	// It must not block.
+	Marker() string
+}
+
+// Errors of a [Folder] that trying again cannot mend.
+var (
+	// ErrTaken stops the job, since it is no longer this process's.
+	ErrTaken = errors.New("another process has taken the job")
+	// ErrStoreGone lets the job go on unsaved.
+	ErrStoreGone = errors.New("the store has been deleted")
+	// ErrLogLost says that the end of the job's log did not reach the disk, and that nothing was saved.
+	ErrLogLost = errors.New("syncing the log")
+)
+
+// A Draft is a store's place for new jobs that are stored together.
+type Draft interface {
+	// Folder returns the ID and the folder of job number i. It is called once for each.
+	Folder(i int) (ID, Folder)
+	// Commit durably stores the jobs, all or none, as waiting. If it fails, or is
+	// never called, the first Save of any of them does that.
+	Commit(jobs iter.Seq[*Status]) error
+}
+
 // Stored is a job taken from a store.
 type Stored struct {
 	Record Record
@@ -44,7 +79,7 @@ type Stored struct {
 type Record struct {
 	Status
 	// Checkpoint is nil when the job is done, or would start from the beginning.
-	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+	Checkpoint *Checkpoint
 }
 
 // A Checkpoint is a point from which a task can continue.

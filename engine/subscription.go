@@ -21,6 +21,7 @@ const (
 	MilestoneReached                  // see Event.Values
 	Logged                            // see Event.Lines
 	Removed                           // the job is gone
+	Released                          // it has ended and is stored, and its process has let go of it; see [Options.Release]
 )
 
 // An Event is news of one job.
@@ -90,17 +91,24 @@ func (s *Subscription) Next(ctx context.Context) ([]Event, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		events, closed := s.take()
-		if closed {
-			s.signal()
+		if events, err := s.Poll(); len(events) > 0 || err != nil {
+			return events, err
 		}
-		switch {
-		case len(events) > 0:
-			return events, nil
-		case closed:
+	}
+}
+
+// Ready receives whenever Poll may have something to return.
+func (s *Subscription) Ready() <-chan struct{} { return s.ready }
+
+// Poll is Next that does not wait.
+func (s *Subscription) Poll() ([]Event, error) {
+	events, closed := s.take()
+	if closed {
+		if s.signal(); len(events) == 0 {
 			return nil, ErrClosed
 		}
 	}
+	return events, nil
 }
 
 func (s *Subscription) take() (events []Event, closed bool) {

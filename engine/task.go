@@ -114,12 +114,15 @@ type Spec struct {
 	Timeout  time.Duration // of active time, for each attempt; zero means none
 	Retries  int           // further attempts after a failure or a timeout
 	After    []string      // names of jobs that must be done first
+	AfterIDs []ID          // more of them, which may be outside the engine; see [Engine.Observe]
 	At       time.Time     // of the first start, if it is not zero
 
 	// Memory is set aside for the job, if it is more than the task's own estimate.
 	Memory uint64
 	// Uses names limits, of each of which the job holds one slot while it is started.
 	Uses []string
+	// Estimate is how long the job is likely to take, or zero; see [Status.EstimatedETA].
+	Estimate time.Duration
 	// OnEnd is a shell command that a manager runs when the job has ended.
 	OnEnd string
 
@@ -141,6 +144,6 @@ type Spec struct {
 	Transient bool
 
 	// Stored, if set, makes this the continuation of a job from the store.
-	// The engine owns its Folder once Add succeeds.
+	// The engine owns its Folder once Add succeeds. Its own record says what it comes after.
 	Stored *Stored
 }

@@ -7,12 +7,12 @@ import (
 
 // timers calls visit with each timer that is pending for j.
 func (e *Engine) timers(j *job, visit func(kind string, at time.Time)) {
-	if j.State == Waiting && !j.NotBefore.IsZero() {
+	if j.state == Waiting && !j.notBefore.IsZero() {
 		kind := "delay"
-		if j.Retried > 0 {
+		if j.retried > 0 {
 			kind = "retry"
 		}
-		visit(kind, j.NotBefore)
+		visit(kind, j.notBefore)
 	}
 	if at, set := e.timeoutAt(j); set {
 		visit("timeout", at)
@@ -23,15 +23,15 @@ func (e *Engine) timers(j *job, visit func(kind string, at time.Time)) {
 }
 
 func (e *Engine) timeoutAt(j *job) (at time.Time, set bool) {
-	if !e.active(j) || j.spec.Timeout == 0 || j.Stopping {
+	if !e.active(j) || j.spec.Timeout == 0 || j.stopping() {
 		return at, false
 	}
 	return j.attempt.clocked.Add(j.spec.Timeout - j.attempt.active), true
 }
 
 func (e *Engine) fireTimers(j *job, now time.Time) {
-	if j.State == Waiting && !now.Before(j.NotBefore) {
-		j.NotBefore = time.Time{}
+	if j.state == Waiting && !now.Before(j.notBefore) {
+		j.notBefore = time.Time{}
 	}
 	if at, set := e.timeoutAt(j); set && !now.Before(at) {
 		// The clock may say otherwise, if the process was stopped meanwhile.
@@ -53,7 +53,7 @@ func (e *Engine) setAlarm(j *job) {
 	}
 }
 
-func (e *Engine) ringAlarms(now time.Time) {
+func (e *Engine) fireAlarms(now time.Time) {
 	for len(e.alarms) > 0 && !now.Before(e.alarms[0].alarm) {
 		j := e.alarms[0]
 		heap.Pop(&e.alarms)

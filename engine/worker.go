@@ -123,8 +123,8 @@ func (w *Worker) Idle(block func(context.Context) error) error {
 	return block(w.ctx)
 }
 
-// Limits are the engine's. Cores is also the most lanes that Parallel uses.
-func (w *Worker) Limits() Limits { return w.run.engine.limits }
+// Limits are the most that the job can get. Cores is also the most lanes that Parallel uses.
+func (w *Worker) Limits() Limits { return w.run.job.limits }
 
 // Progress says how much of the work is done, from 0 to 1: of the present unit
 // inside a [Kernel], else of the job. Going far back starts the ETA afresh.

@@ -36,8 +36,8 @@ func TestBadUsageNamesTheCauseAndStartsNothing(t *testing.T) {
 		"needs a terminal":         {},
 		"did you mean primes?":     {"prims", "5"},
 		"did you mean jobs?":       {"ls"},
-		"x cancels it":             {"stop", "1"},
-		"jobs takes only flags":    {"jobs", "1"},
+		"did you mean cancel":      {"stop", "1"},
+		"1: no such job":    {"jobs", "1"},
 		"--detach needs jobs":      {"--detach"},
 		"goes after -f":            {"run", "taken"},
 		"a line of its own":        {"run", "primes 5 # small"},
@@ -219,7 +219,7 @@ func TestAnotherProgramHasAStoreOfItsOwn(t *testing.T) {
 
 func TestPlainSpecsRunInOneCall(t *testing.T) {
 	u := newUser(t, rigPath)
-	u.open("specs").showsRow("plain", "running").press("q").exits(1).shows("not every job is done")
+	u.open("specs").showsRow("plain", "running").press("q").exits(1).shows("plain: interrupted")
 	u.write("open", "")
 	u.run(0, "specs").prints("plain done")
 	if jobs := u.jobs(); len(jobs) > 0 {

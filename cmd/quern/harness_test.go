@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/cmd/internal/ptytest"
+	"github.com/quern-tui/quern/cmd/internal/queuetest"
 )
 
 // The tests drive two programs: quern as it is built, and the rig of rig_test.go.
@@ -60,13 +62,19 @@ type user struct {
 	*testing.T
 	program   string
 	dir, home string
+	runtime   string // for sockets, whose paths must be short
 	env       []string
 }
 
 // newUser also makes the test parallel.
 func newUser(t *testing.T, program string) *user {
 	t.Parallel()
-	return &user{T: t, program: program, dir: t.TempDir(), home: filepath.Join(t.TempDir(), "home")}
+	u := &user{T: t, program: program, dir: t.TempDir(), home: filepath.Join(t.TempDir(), "home")}
+	var err error
+	u.runtime, err = os.MkdirTemp("/tmp", "quern-test-") //nolint:usetesting // t.TempDir is too long
+	u.check(err)
+	t.Cleanup(func() { u.check(errors.Join(queuetest.Stop(u.runtime), os.RemoveAll(u.runtime))) })
+	return u
 }
 
 func (u *user) check(err error) {
@@ -94,7 +102,7 @@ func (u *user) prepare(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir = u.dir
 	cmd.Env = append([]string{
 		"PATH=" + filepath.Dir(u.program) + ":" + os.Getenv("PATH"), "HOME=" + u.dir, "QUERN_HOME=" + u.home,
-		"TERM=xterm-256color", "LANG=C.UTF-8", raceOptions(),
+		"QUERN_RUNTIME_DIR=" + u.runtime, "TERM=xterm-256color", "LANG=C.UTF-8", raceOptions(),
 	}, u.env...)
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // buildOutside builds one of docs/examples as a module of its own.
@@ -40,8 +41,9 @@ func TestAnotherModuleGetsTheDashboardAndCheckpoints(t *testing.T) {
 	w.press(" ").showsRow("pi", "paused").press("x").showsRow("pi", "cancelled")
 	cancelled := thrown(u.awaitJob("pi", "cancelled"))
 	w.press("s").showsRow("pi", "running")
-	u.until("a later checkpoint", func() bool { return thrown(u.jobs()[0]) > cancelled })
-	u.check(w.Process().Signal(syscall.SIGKILL))
+	started := time.Now()
+	u.until("a later checkpoint", func() bool { job := u.jobs()[0]; return thrown(job) > cancelled && job.Saved.After(started) })
+	u.check(syscall.Kill(u.queue(), syscall.SIGKILL))
 	killed := thrown(u.awaitJob("pi", "interrupted"))
 
 	p := u.start("resume", "--json", "--cores", "1", "--interval", "10ms").prints(`"darts"`, "}}\n")

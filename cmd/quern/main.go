@@ -13,11 +13,12 @@ func main() { app.Main(config()) }
 
 func config() app.Config {
 	return app.Config{
-		Name:      "quern",
-		Summary:   "Run long computations side by side in a terminal",
-		Version:   version,
-		Catalogue: tasks.Catalogue(),
-		Opening:   []string{"primes 2e12", "polyominoes 44"},
-		Examples:  []string{`run "primes 1e12" "polyominoes 30"`, "run -f night.jobs --detach", "resume"},
+		Name:        "quern",
+		Summary:     "Run long computations side by side in a terminal",
+		Version:     version,
+		SharedQueue: true,
+		Catalogue:   tasks.Catalogue(),
+		Opening:     []string{"primes 2e12", "polyominoes 44"},
+		Examples:    []string{`run "primes 1e12" "polyominoes 30"`, "run -f night.jobs --detach", "resume"},
 	}
 }

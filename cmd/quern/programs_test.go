@@ -89,18 +89,17 @@ func TestAProgramDiesWithAKilledQuern(t *testing.T) {
 	})
 }
 
-func TestAProgramIsNotContinuedWithoutItsInputOrItsPath(t *testing.T) {
+func TestAProgramIsNotContinuedWithoutItsInput(t *testing.T) {
 	u := newUser(t, quernPath)
 	p := u.launch(u.shell(`echo text >input; exec quern exec --name reader sh -c 'cat; sleep 1000' <input`)).prints("text")
 	u.awaitJob("reader", "running")
 	p.signal(syscall.SIGTERM)
 	p.wait()
-	u.launch(u.shell(`PATH=$PATH:/more quern resume`)).exits(1).says("environment has changed")
-	p = u.start("resume").prints("text")
+	p = u.launch(u.shell(`PATH=$PATH:/more exec quern resume`)).prints("text")
 	p.signal(syscall.SIGTERM)
 	p.wait()
 	u.write("input", "changed")
-	u.run(1, "resume").prints("standard input")
+	u.run(1, "resume").says("standard input")
 }
 
 func TestWildOutputLeavesTheScreenIntactAndMemoryFlat(t *testing.T) {

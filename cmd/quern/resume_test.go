@@ -7,12 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/quern-tui/quern/cmd/internal/queuetest"
 )
 
 func TestResumeBringsBackAKilledQueue(t *testing.T) {
@@ -59,9 +60,9 @@ func TestTypingAnUnfinishedLineAgainSaysSo(t *testing.T) {
 	u.awaitJob("gate", "running")
 	u.run(2, "gate", "open").says("job 1", "--again")
 	u.run(2, "run", "gate open").says("job 1", "--again")
-	u.run(1, "resume", "1").says("job 1 (running) is held by process")
-	u.run(1, "resume").says("job 1 (running) is held by process")
-	u.run(1, "rm", "1").says("job 1 (running) is held by process")
+	u.run(1, "resume", "1").says("job 1 is held by process")
+	u.run(1, "resume").says("job 1 is held by process")
+	u.run(1, "rm", "1").says("job 1 is held by process")
 	second := u.start("run", "gate open", "--again").prints("[2] gate running")
 
 	for _, p := range []*process{first, second} {
@@ -132,7 +133,7 @@ func TestDamageIsNamedAndHarmsNoOtherJob(t *testing.T) {
 	for _, path := range records {
 		edit(2, filepath.Base(path), func([]byte) []byte { return nil })
 	}
-	edit(3, "record", func(b []byte) []byte { return bytes.Replace(b, []byte("quern-job 1"), []byte("quern-job 2"), 1) })
+	edit(3, "record", func(b []byte) []byte { return bytes.Replace(b, []byte("quern-job 2"), []byte("quern-job 3"), 1) })
 
 	u.write("open", "")
 	u.run(1, "resume", "--all").prints("hurt done", "sound done").says("job 1: ", "is damaged", "job 2: ", "job 3: ", "newer version")
@@ -146,7 +147,7 @@ func TestAJobThatCannotBeSavedComputesOnAndSaysSo(t *testing.T) {
 	u.home = u.path("file")
 	alone := u.start("gate", "open").says("is not being saved", "not a directory")
 	w := u.open("run", "gate open").shows("saved")
-	u.run(1, "gate", "open", "--detach").says("cannot be saved, so it is not detached")
+	u.run(1, "gate", "open", "--detach").says("nothing was queued")
 	u.env = []string{"QUERN_HOME=", "HOME="}
 	homeless := u.start("run", "gate open").says("is not being saved", "set QUERN_HOME")
 	u.write("open", "")
@@ -155,22 +156,28 @@ func TestAJobThatCannotBeSavedComputesOnAndSaysSo(t *testing.T) {
 	w.showsRow("gate", "done").press("q").exits(0).shows("is not being saved")
 }
 
-// detach starts jobs in the background, and returns the process.
+// detach gives jobs to the queue, and returns its process.
 func (u *user) detach(args ...string) int {
 	u.Helper()
-	pid := u.run(0, append([]string{"--detach", "--json"}, args...)...).objects()[0].PID
-	u.Cleanup(func() {
-		if slices.ContainsFunc(u.jobs(), func(job object) bool { return job.PID == pid }) {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-	})
-	return pid
+	if job := u.run(0, append([]string{"--detach", "--json"}, args...)...).objects()[0]; job.PID != 0 {
+		u.Errorf("the job names process %d, which it shares with others", job.PID)
+	}
+	return u.queue()
+}
+
+// queue returns the process of the one queue that is running.
+func (u *user) queue() int {
+	u.Helper()
+	pids := queuetest.PIDs(u.runtime)
+	if len(pids) != 1 {
+		u.Fatalf("the queues are %v", pids)
+	}
+	return pids[0]
 }
 
 func TestDetachingPromisesOnlyWhatIsAlive(t *testing.T) {
 	u := newUser(t, rigPath)
-	u.run(0, "gate", "open", "--detach", "--delay", "30s").says("detached as process")
-	u.check(syscall.Kill(u.jobs()[0].PID, syscall.SIGKILL))
+	u.run(0, "gate", "open", "--detach", "--delay", "30s").says("detached")
 	u.write("quick", "")
 	if p := u.run(0, "gate", "quick", "--detach"); strings.Contains(p.stdout.String(), "done") && p.stderr.String() != "" {
 		t.Errorf("nothing is left to watch: %v", p)
@@ -180,6 +187,7 @@ func TestDetachingPromisesOnlyWhatIsAlive(t *testing.T) {
 func TestADetachedJobIsFollowedToItsEnd(t *testing.T) {
 	u := newUser(t, rigPath)
 	pid := u.detach("gate", "open")
+	u.awaitSteps("open", 5)
 	if jobs := u.jobs(); len(jobs) != 1 || jobs[0].State != "running" || jobs[0].PID != pid {
 		t.Fatalf("jobs %+v", jobs)
 	}
@@ -201,12 +209,9 @@ func TestTheDashboardSteersJobsOfOtherProcesses(t *testing.T) {
 	u.awaitJob("far", "paused")
 	w.press(" ").showsRow("far", "running").press("3").showsRow("far", "cancelled")
 
-	// With nothing alive its process ends, and the job is free to be continued here.
-	u.until("the process to end", func() bool { return u.jobs()[0].PID == 0 })
+	// A job that has ended is free for any process to continue.
+	u.until("the queue to let go of it", func() bool { return u.jobs()[0].PID == 0 })
 	w.press("3").showsRow("far", "running")
-	if pid := u.awaitJob("far", "running").PID; pid != w.Process().Pid {
-		t.Errorf("it runs in process %d", pid)
-	}
 	w.press("q").exits(0)
 }
 
@@ -264,9 +269,9 @@ func TestTheDashboardSeesThatAnotherProcessWasKilled(t *testing.T) {
 func TestAStoreThatCannotBeClaimedSaysWhatFailed(t *testing.T) {
 	u := newUser(t, rigPath)
 	u.interrupt("running", "gate open")
-	lock := filepath.Join(u.home, "jobs", "1", "lock")
-	u.check(errors.Join(os.Remove(lock), os.Mkdir(lock, 0o700)))
-	u.run(1, "resume").says("job 1 cannot be continued", lock)
+	holders := filepath.Join(u.home, "holders")
+	u.check(errors.Join(os.RemoveAll(holders), os.WriteFile(holders, nil, 0o600)))
+	u.run(1, "resume", "1").says("job 1 cannot be continued", holders)
 }
 
 func TestResumeBringsBackAllThatRanInOneDashboard(t *testing.T) {

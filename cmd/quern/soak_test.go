@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/quern-tui/quern/cmd/internal/queuetest"
 )
 
 var (
@@ -79,8 +81,10 @@ func TestRandomInputLeavesTheDashboardSoundAndNoLarger(t *testing.T) {
 		sizes = append(sizes, s.footprint())
 		t.Logf("round %d: %+v", len(sizes), sizes[len(sizes)-1])
 	}
+	queue := u.queue()
 	s.submit("exec sleep 1000")
 	s.showsRow("sleep 1000", "running").press("qq").exits(1)
+	u.until("the queue to end", func() bool { return queuetest.HasEnded(queue) })
 	if left := u.processes(); len(left) > 0 {
 		t.Errorf("these processes are left: %v", left)
 	}

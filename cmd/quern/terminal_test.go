@@ -78,16 +78,25 @@ func TestATerminalThatNobodyReadsHoldsNothingUp(t *testing.T) {
 	}
 }
 
-func TestAClosedTerminalEndsTheProcess(t *testing.T) {
+func TestALostTerminalStopsNoJob(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"run", "gate open"}, {"gate", "open"}} {
-		t.Run(args[0], func(t *testing.T) {
+	for name, test := range map[string]struct {
+		args   []string
+		status int
+	}{
+		"the dashboard ends": {[]string{"run", "gate open"}, 129},
+		"one job goes on":    {[]string{"gate", "open"}, 0},
+		"plain lines go on":  {[]string{"run", "gate open", "--plain", "--interval", "1ms"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
 			u := newUser(t, rigPath)
-			w := u.open(args...)
+			w := u.open(test.args...)
 			u.awaitJob("gate", "running")
 			w.HangUp()
-			w.ends(129)
-			u.awaitJob("gate", "interrupted")
+			u.awaitSteps("open", 20)
+			u.write("open", "")
+			w.ends(test.status)
+			u.awaitJob("gate", "done")
 		})
 	}
 }
@@ -163,6 +172,10 @@ func TestTimeUnderCtrlZIsNotCounted(t *testing.T) {
 			u.awaitJob("gate", "running")
 			w.press(ctrlZ).shows("at the shell")
 			u.check(w.Untidiness())
+			inQueue := command == "run 'gate open'"
+			if inQueue { // where it goes on
+				u.awaitSteps("open", 5)
+			}
 			const away = 700 * time.Millisecond
 			time.Sleep(away)
 			w.press("\n")
@@ -170,10 +183,10 @@ func TestTimeUnderCtrlZIsNotCounted(t *testing.T) {
 			u.awaitSteps("open", 2)
 			u.write("open", "")
 			job := u.awaitJob("gate", "done")
-			if active := job.Saved.Sub(began) - away; job.Elapsed > active.Seconds() {
+			if active := job.Saved.Sub(began) - away; !inQueue && job.Elapsed > active.Seconds() {
 				t.Errorf("%v s elapsed, of which at most %v were active", job.Elapsed, active)
 			}
-			if command == "run 'gate open'" {
+			if inQueue {
 				w.showsRow("gate", "done").press("q")
 			}
 			w.exits(0)

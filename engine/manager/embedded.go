@@ -20,7 +20,7 @@ func (m embedded) Submit(submission Submission) (Receipt, error) {
 }
 
 func (m embedded) Do(request Request) <-chan error {
-	m.Engine.Do(request.Action, request.IDs...)
+	m.Apply(request.command())
 	done := make(chan error, 1)
 	done <- nil
 	return done

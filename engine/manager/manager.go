@@ -60,6 +60,12 @@ type Submission struct {
 	FromFile bool
 	// OnEnd is a shell command to run once they have all ended.
 	OnEnd string
+	// MustStore refuses the jobs if the store fails. Otherwise they run, and say that they are not saved.
+	MustStore bool
+	// Stdin is the [jobline.Origin.Stdin] that the one job was parsed with, if any.
+	Stdin *os.File
+	// HidesIDs says that the user sees no ID of a Transient job unless it is stored, so one that is not can be used again.
+	HidesIDs bool
 }
 
 // A Receipt answers a Submission.
@@ -79,6 +85,10 @@ type Request struct {
 
 	// AcceptEnv lets Start go on despite an [EnvError], and Force lets it replace output files.
 	AcceptEnv, Force bool
+}
+
+func (r Request) command() engine.Command {
+	return engine.Command{Action: r.Action, IDs: r.IDs, Priority: r.Priority, Message: r.Message}
 }
 
 // An EnvError says that a stored job would not run as it first did.

@@ -21,10 +21,15 @@ const strayAge = time.Minute
 type blobFile struct {
 	written time.Time
 	named   bool // it has been synced for a record
+	lost    bool // syncing it failed
 }
 
 func (f *folder) WriteBlob(write func(io.Writer) error) (blob engine.Blob, err error) {
-	file, err := os.CreateTemp(f.path(""), blobPrefix)
+	dir, err := f.makeDir("")
+	if err != nil {
+		return blob, err
+	}
+	file, err := os.CreateTemp(dir, blobPrefix)
 	if err != nil {
 		return blob, err
 	}
@@ -58,7 +63,7 @@ func (f *folder) OpenBlob(blob engine.Blob) (io.ReadCloser, error) {
 	size, err := io.Copy(sum, file)
 	if err == nil && (size != blob.Size || sum.Sum32() != blob.Checksum) {
 		err = fmt.Errorf("%s is damaged", name)
-		f.store.setAside(f.id, name, errors.New("its checksum does not match"))
+		f.store.setAside(f.id(), name, errors.New("its checksum does not match"))
 	}
 	if err == nil {
 		_, err = file.Seek(0, io.SeekStart)
@@ -71,11 +76,11 @@ func (f *folder) OpenBlob(blob engine.Blob) (io.ReadCloser, error) {
 }
 
 // sound reports whether all of a record's blobs can be read.
-func (f *folder) sound(record engine.Record) bool {
-	for _, blob := range record.Checkpoint.Blobs() {
+func (f *folder) sound(r *record) bool {
+	for _, blob := range r.Checkpoint.Blobs() {
 		file, err := f.OpenBlob(blob)
 		if errors.Is(err, fs.ErrNotExist) {
-			f.store.notice(fmt.Sprintf("job %d: %s is missing; that part of the work is done again", f.id, f.path(blob.Name)))
+			f.store.notice(fmt.Sprintf("job %d: %s is missing; that part of the work is done again", f.id(), f.path(blob.Name)))
 		}
 		if err != nil {
 			return false
@@ -95,17 +100,18 @@ func (f *folder) addBlob(name string, blob *blobFile) {
 }
 
 // adoptBlobs takes on what earlier processes left; the next save drops those it does not need.
-func (f *folder) adoptBlobs() {
-	entries, _ := os.ReadDir(f.path(""))
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, blobPrefix) && !strings.HasSuffix(name, damagedSuffix) {
+func (f *folder) adoptBlobs(names []string) {
+	for _, name := range names {
+		if strings.HasPrefix(name, blobPrefix) && !strings.HasSuffix(name, damagedSuffix) {
 			f.addBlob(name, &blobFile{named: true})
 		}
 	}
 }
 
-// syncBlobs makes blobs durable. It is done here, not in WriteBlob, so that no worker waits for it.
-func (f *folder) syncBlobs(blobs []engine.Blob) error {
+// syncBlobs makes blobs durable. It is done here, not in WriteBlob, so that no
+// worker waits for it. Linux reports a failed write-back once and then drops
+// the data, so a blob that has failed is lost, however a second try would end.
+func (f *folder) syncBlobs(blobs []engine.Blob) (lost bool, err error) {
 	for _, blob := range blobs {
 		f.mu.Lock()
 		state := f.blobs[blob.Name]
@@ -113,16 +119,20 @@ func (f *folder) syncBlobs(blobs []engine.Blob) error {
 		if state == nil || state.named {
 			continue
 		}
+		if state.lost {
+			return true, nil
+		}
 		file, err := os.OpenFile(f.path(blob.Name), os.O_WRONLY, 0)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if err := errors.Join(file.Sync(), file.Close()); err != nil {
-			return err
+			state.lost = true
+			return true, err
 		}
 		state.named = true
 	}
-	return nil
+	return false, nil
 }
 
 // keepOnlyBlobs deletes those that only records now gone had named.

@@ -7,8 +7,8 @@ import (
 )
 
 func sampleRecord(tb testing.TB) []byte {
-	file, err := encodeRecord(engine.Record{
-		Status:     engine.Status{ID: 7, Name: "primes", State: engine.Running, Progress: 0.5},
+	file, err := encodeRecord(&record{
+		ID: 7, Name: "primes", State: engine.Running, Progress: 0.5,
 		Checkpoint: &engine.Checkpoint{Plan: &engine.PlanCheckpoint{State: []byte(`{"count":25}`), Open: []engine.OpenUnit{{Offered: &engine.UnitState{}}}}},
 	})
 	if err != nil {
@@ -32,14 +32,14 @@ func TestEveryFlippedBitIsNoticed(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	file := sampleRecord(f)
 	f.Add(file)
-	f.Add(file[len(header(nil))+1:])
+	f.Add(file[len(recordHeader(format, nil))+1:])
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for _, file := range [][]byte{input, append([]byte(header(input)+"\n"), input...)} {
+		for _, file := range [][]byte{input, append([]byte(recordHeader(format, input)+"\n"), input...)} {
 			record, err := decodeRecord(file)
 			if err != nil {
 				continue
 			}
-			encoded, err := encodeRecord(record)
+			encoded, err := encodeRecord(&record)
 			if err != nil {
 				continue // such as a year that JSON reads and will not write
 			}

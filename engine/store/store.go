@@ -1,5 +1,9 @@
-// Package store keeps jobs on disk, a folder each, and lets several processes
-// share them. docs/store.md describes the format.
+// Package store keeps jobs on disk, where any number of processes and machines
+// may share them. docs/store.md describes the format.
+//
+// What one command submits is one batch file. A job gets a folder beside that
+// only when it has more to keep than its outcome. Sharing rests on rename and
+// symlink alone, which are atomic on network file systems too.
 package store
 
 import (
@@ -10,18 +14,20 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/quern-tui/quern/engine"
 )
 
-// Names in the store's root.
+// Directories in the store's root.
 const (
 	jobsDir       = "jobs"
-	unfinishedDir = "unfinished" // a name for each job that is not done
-	liveDir       = "live"       // a socket for each process that holds jobs
-	nextIDFile    = "next-id"
+	unfinishedDir = "unfinished" // the batches that have a job that is not done
+	finishedDir   = "finished"
+	numericDir    = "numeric-names" // each name that a job has had and that reads as an ID
+	holdersDir    = "holders"
+	writersDir    = "writers" // a name for each unfinished job that has begun an output file
 )
 
 // Jobs are private to their user.
@@ -51,29 +57,49 @@ func Home(program string) (string, error) {
 
 // A Store is an [engine.Store] in a directory. Its methods may be called concurrently.
 type Store struct {
-	root   string
-	notice func(string)
-	server server
+	// Announce, if set before the first job, tells others how to reach this
+	// process. It is called when the store is first to hold a job for it.
+	Announce func() Contact
+
+	root    string
+	notice  func(string)
+	counter counter
+	batches batchCache
+
+	selfMu sync.Mutex
+	self   *registration // nil until this process holds a job
 
 	mu       sync.Mutex
-	next     engine.ID // the lowest that may be free; zero until it is first needed
-	recorded engine.ID // the next ID as this process last wrote it
-	made     []string  // directories that this process created, outermost first
+	made     []string          // directories that this process created, outermost first
+	unsynced []string          // those whose names may not be durable yet
+	open     map[engine.ID]int // how many folders of each batch file are open
 }
 
 // Open returns the store at root, and touches nothing yet. It must be closed.
 // notice is called, from any goroutine, with a sentence on each damaged file.
-func Open(root string, notice func(string)) *Store { return &Store{root: root, notice: notice} }
+func Open(root string, notice func(string)) *Store {
+	return &Store{root: root, notice: notice, open: map[engine.ID]int{}}
+}
 
-// Close stops sharing, and takes away a store that this process made and left
-// empty. Close the engine first.
+// Close lets go of every job, and takes away a store that this process made and
+// left empty. Close the engine first.
 func (s *Store) Close() {
-	s.server.close()
+	s.unregister()
+	s.dropUnusedCounter()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, dir := range slices.Backward(s.made) {
-		_ = os.Remove(dir) // fails, as it should, unless dir is empty
+		_ = syscall.Rmdir(dir) // fails, as it should, unless dir is empty
 	}
+}
+
+// Root is the store's directory.
+func (s *Store) Root() string { return s.root }
+
+// Watched are the directories in which every submission, claim by a new process
+// and deletion shows. They need not exist yet.
+func (s *Store) Watched() []string {
+	return []string{s.root, s.path(unfinishedDir), s.path(holdersDir)}
 }
 
 func (s *Store) path(names ...string) string {
@@ -84,48 +110,44 @@ func (s *Store) jobPath(id engine.ID, names ...string) string {
 	return s.path(jobsDir, strconv.Itoa(int(id)), filepath.Join(names...))
 }
 
-func (s *Store) markerPath(id engine.ID) string { return s.path(unfinishedDir, strconv.Itoa(int(id))) }
+func (s *Store) writerPath(id engine.ID) string { return s.path(writersDir, strconv.Itoa(int(id))) }
 
-// Create implements [engine.Store].
-func (s *Store) Create() (engine.ID, engine.Folder, error) {
-	id, err := s.reserve()
-	if err != nil {
-		return id, nil, err
+// OpenLog opens a job's log, which only grows. The error matches
+// [fs.ErrNotExist] if the job has logged nothing so far.
+func (s *Store) OpenLog(id engine.ID) (*os.File, error) { return os.Open(s.jobPath(id, logFile)) }
+
+// AppendLog adds to the log of a job that has ended.
+func (s *Store) AppendLog(id engine.ID, text string) error {
+	if _, err := s.Get(id); err != nil {
+		return err
 	}
-	lock, err := s.lock(id)
-	if err != nil {
-		_ = os.RemoveAll(s.jobPath(id))
-		return id, nil, err
+	if err := os.MkdirAll(s.jobPath(id), dirMode); err != nil {
+		return err
 	}
-	return id, &folder{store: s, id: id, lock: lock}, nil
+	log, err := os.OpenFile(s.jobPath(id, logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
+	if err != nil {
+		return err
+	}
+	_, err = log.WriteString(text)
+	return errors.Join(err, log.Close())
 }
 
-// reserve takes the next ID by making its folder, which only one process can do.
-func (s *Store) reserve() (engine.ID, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.next = max(s.next, s.readNextID())
-	if s.next == 0 {
-		ids, _ := listIDs(s.path(jobsDir))
-		s.next = slices.Max(append(ids, 0)) + 1
-	}
-	for remade := 0; ; {
-		id := s.next
-		err := os.Mkdir(s.jobPath(id), dirMode)
-		if errors.Is(err, fs.ErrNotExist) && remade < 8 { // another process's Close may undo this
-			remade++
-			if err = s.makeDirs(s.path(jobsDir)); err == nil || errors.Is(err, fs.ErrNotExist) {
-				continue
-			}
-		}
-		s.next++
-		if !errors.Is(err, fs.ErrExist) {
-			return id, err
+// ResultDir is the path of a job's [engine.Worker.ResultDir].
+func (s *Store) ResultDir(id engine.ID) string { return s.jobPath(id, resultDir) }
+
+// inDir calls create, which makes something in dir. If dir is missing, it makes
+// that and tries again; several times, since another process's Close may undo it.
+func (s *Store) inDir(dir string, create func() error) error {
+	err := create()
+	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 8; tries++ {
+		if err = s.makeDirs(dir); err == nil {
+			err = create()
 		}
 	}
+	return err
 }
 
-// makeDirs is os.MkdirAll that remembers what it made. s.mu must be held.
+// makeDirs is os.MkdirAll that remembers what it made.
 func (s *Store) makeDirs(dir string) error {
 	err := os.Mkdir(dir, dirMode)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -137,70 +159,85 @@ func (s *Store) makeDirs(dir string) error {
 		return nil
 	}
 	if err == nil {
-		s.made = append(s.made, dir)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.made, s.unsynced = append(s.made, dir), append(s.unsynced, dir)
 	}
 	return err
 }
 
-// readNextID returns zero if the file is missing or damaged. It only spares a
-// listing, and keeps the IDs of deleted jobs from being used again.
-func (s *Store) readNextID() engine.ID {
-	text, _ := os.ReadFile(s.path(nextIDFile))
-	id, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 31)
-	if err != nil {
-		return 0
-	}
-	return engine.ID(id)
-}
-
-// retire makes id, and its folder, last for good. One call serves all that are reserved by then.
-func (s *Store) retire(id engine.ID) {
+// syncDirs makes the names in dirs durable, and the names of the directories that makeDirs made.
+func (s *Store) syncDirs(dirs ...string) error {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if id >= s.recorded {
-		s.recorded = max(s.next, id+1, s.readNextID())
-		_ = os.WriteFile(s.path(nextIDFile), fmt.Appendln(nil, s.recorded), fileMode) // see readNextID
-		syncDir(s.path(jobsDir))
+	for _, dir := range s.unsynced {
+		if parent := filepath.Dir(dir); !slices.Contains(dirs, parent) {
+			dirs = append(dirs, parent)
+		}
 	}
-}
-
-// Claim takes a stored job for this process, until its Folder is closed.
-// The error is a [*HeldError] if another process has it.
-func (s *Store) Claim(id engine.ID) (*engine.Stored, error) {
-	lock, err := s.lock(id)
-	if err != nil {
-		return nil, err
-	}
-	f := &folder{store: s, id: id, lock: lock, saved: true}
-	record, err := f.recover()
-	if err != nil {
-		lock.release()
-		return nil, err
-	}
-	f.announce()
-	return &engine.Stored{Record: record, Folder: f}, nil
-}
-
-// Remove implements [engine.Store]. The error is a [*HeldError] if a process
-// has the job. The job's output file is not the store's, and stays.
-func (s *Store) Remove(id engine.ID) error {
-	lock, err := s.lock(id)
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer lock.release()
-	// Without its records it is no job, whatever a crash may leave of the rest.
-	for _, path := range []string{s.jobPath(id, previousFile), s.jobPath(id, recordFile), s.markerPath(id), s.jobPath(id)} {
-		if err := os.RemoveAll(path); err != nil {
-			return fmt.Errorf("deleting job %d: %w", id, err)
+	s.unsynced = nil
+	s.mu.Unlock()
+	for _, path := range dirs {
+		dir, err := os.Open(path)
+		if err != nil {
+			continue // a parent of the store need not be readable
+		}
+		err = dir.Sync()
+		dir.Close()
+		if err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) { // some file systems cannot
+			return err
 		}
 	}
 	return nil
 }
 
-// OpenLog opens a job's log, which only grows. The error matches
-// [fs.ErrNotExist] if the job has logged nothing so far.
-func (s *Store) OpenLog(id engine.ID) (*os.File, error) { return os.Open(s.jobPath(id, logFile)) }
+// readNames lists a directory, in no order. One that is missing is empty.
+func readNames(path string) ([]string, error) {
+	dir, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	if errors.Is(err, fs.ErrNotExist) { // it was removed meanwhile
+		return nil, nil
+	}
+	return names, err
+}
+
+// parseID returns zero unless name is an ID as the store writes them.
+func parseID(name string) engine.ID {
+	if id, err := strconv.Atoi(name); err == nil && id > 0 && strconv.Itoa(id) == name {
+		return engine.ID(id)
+	}
+	return 0
+}
+
+func exists(path string) bool {
+	var info syscall.Stat_t
+	return syscall.Lstat(path, &info) == nil
+}
+
+// replaceFile writes a small file so that no reader sees a part of it.
+func (s *Store) replaceFile(path string, content []byte, sync bool) error {
+	var draft *os.File
+	if err := s.inDir(filepath.Dir(path), func() (err error) {
+		draft, err = os.CreateTemp(filepath.Dir(path), ".draft-")
+		return err
+	}); err != nil {
+		return err
+	}
+	_, err := draft.Write(content)
+	if err == nil && sync {
+		err = draft.Sync()
+	}
+	if err = errors.Join(err, draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		os.Remove(draft.Name())
+	}
+	return err
+}

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -125,7 +124,7 @@ func TestAJobWithNoSoundRecordNamesTheCauseAndHarmsNoOther(t *testing.T) {
 		t.Error("it could be claimed")
 	}
 	check(p.Remove(id))
-	if jobs := must(p.Unfinished()); len(jobs) != 1 {
+	if jobs := must(p.Unfinished("")); len(jobs) != 1 {
 		t.Errorf("jobs %+v", jobs)
 	}
 }
@@ -134,7 +133,7 @@ func TestANewerFormatIsRefusedAndKept(t *testing.T) {
 	p := open(t, t.TempDir())
 	id := p.crash(0.1, 0.2)
 	path := p.files("record")[0]
-	edit(path, func(b []byte) []byte { return bytes.Replace(b, []byte("quern-job 1"), []byte("quern-job 2"), 1) })
+	edit(path, func(b []byte) []byte { return bytes.Replace(b, []byte("quern-job 2"), []byte("quern-job 3"), 1) })
 	before := must(os.ReadFile(path))
 	if _, err := p.Claim(id); !errors.Is(err, store.ErrNewerFormat) {
 		t.Errorf("Claim: %v", err)
@@ -155,8 +154,8 @@ func TestOnlyOneProcessHoldsAJob(t *testing.T) {
 	if err := second.Remove(id); !errors.As(err, new(*store.HeldError)) {
 		t.Errorf("Remove: %v", err)
 	}
-	if job := must(second.Get(id)); job.Elsewhere != os.Getpid() {
-		t.Errorf("elsewhere %d", job.Elsewhere)
+	if job := must(second.Get(id)); job.Owner.PID != os.Getpid() {
+		t.Errorf("owner %+v", job.Owner)
 	}
 	check(stored.Folder.Close())
 	check(must(second.Claim(id)).Folder.Close())
@@ -190,7 +189,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 	p := open(t, filepath.Join(t.TempDir(), "home"))
 	p.crash(0.1, 0.2)
 	check(filepath.WalkDir(p.root, func(path string, entry fs.DirEntry, err error) error {
-		if mode := must(entry.Info()).Mode(); mode&0o077 != 0 {
+		if mode := must(entry.Info()).Mode(); mode&0o077 != 0 && mode&fs.ModeSymlink == 0 {
 			t.Errorf("%s has mode %v", path, mode)
 		}
 		return err
@@ -199,20 +198,14 @@ func TestEverythingIsPrivate(t *testing.T) {
 
 func (p *process) engine() *engine.Engine {
 	e := engine.New(engine.Options{Store: p.Store})
-	p.Share(e)
 	p.t.Cleanup(e.Close)
 	return e
-}
-
-func idle(w *engine.Worker) error {
-	return w.Wait(func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
 }
 
 func TestAShortTransientJobLeavesNothing(t *testing.T) {
 	parent := t.TempDir()
 	p := open(t, filepath.Join(parent, "state", "quern"))
-	id, folder, err := p.Create()
-	check(err)
+	id, folder := p.NewDraft(1, store.Submitter{}).Folder(0)
 	check(folder.AppendLog([]byte("hello\n")))
 	check(folder.Close())
 	p.Close()
@@ -239,7 +232,7 @@ func TestAReopenedJobIsAtItsCheckpointAndAFinishedOneDropsIt(t *testing.T) {
 	if job := must(p.Get(id)); job.State != engine.Done || job.Report.Values.String() != "save=1" || job.Elapsed < time.Minute {
 		t.Errorf("finished as %+v", job)
 	}
-	if len(p.files("state-*")) > 0 || len(must(p.Unfinished())) > 0 {
+	if len(p.files("state-*")) > 0 || len(must(p.Unfinished(""))) > 0 {
 		t.Errorf("it left %q", p.files("*"))
 	}
 }
@@ -255,44 +248,16 @@ func TestAJobComputesOnWhenItCannotBeSaved(t *testing.T) {
 	}
 }
 
-func TestAnotherProcessWatchesAndSteersAJob(t *testing.T) {
-	root := filepath.Join(t.TempDir(), strings.Repeat("longer than a socket's address ", 4))
-	owner, watcher := open(t, root), open(t, root)
-	id := watcher.crash(0.5)
-	e := owner.engine()
-	must(e.Add(engine.Spec{Stored: must(owner.Claim(id)), Task: engine.TaskFunc(idle)}))
-
-	link := must(watcher.Connect(id))
-	defer link.Close()
-	for _, step := range []struct {
-		action engine.Action
-		want   engine.State
-	}{{engine.Start, engine.Running}, {engine.Pause, engine.Paused}, {engine.Cancel, engine.Cancelled}} {
-		check(link.Do(step.action, id))
-		for state := engine.State(""); state != step.want; {
-			events := must(link.Next())
-			state = events[len(events)-1].Job.State
-		}
-	}
-	e.Close()
-	owner.Close()
-	for err := error(nil); err == nil; {
-		_, err = link.Next()
-	}
-	if job := must(watcher.Get(id)); job.State != engine.Cancelled || job.Elsewhere != 0 {
-		t.Errorf("job %+v", job)
-	}
-}
-
-func TestAJobThatHasEndedKeepsOnlyItsLockOpen(t *testing.T) {
+func TestAJobThatHasEndedKeepsNoFileOpen(t *testing.T) {
 	_, folder, err := open(t, t.TempDir()).Create()
 	check(err)
 	defer folder.Close()
 	openFiles := func() int { return len(must(os.ReadDir("/dev/fd"))) }
+	check(folder.Save(engine.Record{Status: engine.Status{ID: 1, State: engine.Waiting}}))
 	before := openFiles()
 	for range 2 {
 		check(folder.AppendLog([]byte("hello\n")))
-		check(folder.Save(engine.Record{Status: engine.Status{State: engine.Failed}}))
+		check(folder.Save(engine.Record{Status: engine.Status{ID: 1, State: engine.Failed}}))
 	}
 	if after := openFiles(); after > before {
 		t.Errorf("%d files are open, after %d", after, before)

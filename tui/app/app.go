@@ -11,9 +11,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/manager"
 )
 
 // Config describes a program.
@@ -30,6 +32,12 @@ type Config struct {
 	Opening []string
 	// Examples are whole commands, for help to show after those of the catalogue.
 	Examples []string
+
+	// SharedQueue says that the tasks take their directory and environment from
+	// [jobline.Origin] alone, and that any build can run another's lines. One queue
+	// then serves all the program's commands. Otherwise each build, directory and
+	// environment has its own.
+	SharedQueue bool
 }
 
 // Main runs the command that the process was given, and exits.
@@ -43,9 +51,11 @@ func Main(config Config) {
 func Execute(config Config, args []string) int { return newProgram(config).execute(args) }
 
 func (p *program) execute(args []string) int {
-	p.args = append([]string{}, args...) // for nil, cobra would read os.Args
+	if manager.IsQueue() {
+		return p.serveQueue()
+	}
 	root := p.rootCommand()
-	root.SetArgs(p.args)
+	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0
@@ -56,13 +66,15 @@ func (p *program) execute(args []string) int {
 		fmt.Fprintf(os.Stderr, "Try '%s --help'.\n", command.CommandPath())
 		return statusUsage
 	}
-	p.complain(exit.cause)
+	if !exit.told {
+		p.complain(exit.cause)
+	}
 	return exit.status
 }
 
 // Run starts jobs and shows them: in the dashboard on a terminal, until the
-// user quits, and else as plain lines until they end. It fails unless all are
-// done by then. Nothing is stored, as a job is continued from its line; for
+// user quits, and else as plain lines until they end. Unless all are done by then,
+// it returns their errors, joined. Nothing is stored, as a job is continued from its line; for
 // that, use [Main].
 func Run(specs ...engine.Spec) error {
 	p := newProgram(Config{})
@@ -72,18 +84,16 @@ func Run(specs ...engine.Spec) error {
 		return err
 	}
 	defer s.close()
-	ids, err := s.engine.Add(specs...)
-	if err != nil {
-		return err
-	}
-	return s.showAll(ids)
+	return s.showAll(func() ([]engine.ID, error) {
+		receipt, err := s.jobs.Submit(manager.Submission{Specs: specs})
+		return receipt.IDs, err
+	})
 }
 
 // A program is a Config and the global flags.
 type program struct {
 	Config
 	options
-	args      []string
 	forgetful bool // it has no store
 	exiting   bool // the process ends with the command, so its settings need not be put back
 }
@@ -95,14 +105,17 @@ func newProgram(config Config) *program {
 
 // complain prints an error, or each of several that were joined. Nil prints nothing.
 func (p *program) complain(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") && len(joined.Unwrap()) > 0 {
 		for _, each := range joined.Unwrap() {
 			p.complain(each)
 		}
 	} else if err != nil {
-		fmt.Fprint(os.Stderr, p.remark(err.Error()))
+		p.say(err.Error())
 	}
 }
+
+// say prints a remark.
+func (p *program) say(text string) { fmt.Fprint(os.Stderr, p.remark(text)) }
 
 // remark is a line for standard error.
 func (p *program) remark(text string) string { return p.Name + ": " + engine.Printable(text) + "\n" }

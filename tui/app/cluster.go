@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/engine/store"
 )
 
@@ -46,6 +48,22 @@ func (p *program) credentials() cluster.Broker {
 		}
 	}
 	return broker
+}
+
+// clusterOptions is the broker for connectCluster, which may be called in the queue; nil without --nats.
+func (p *program) clusterOptions() ([]byte, error) {
+	if p.broker.URL == "" {
+		return nil, nil
+	}
+	return json.Marshal(p.credentials())
+}
+
+func (p *program) connectCluster(options []byte, notice func(string)) (manager.Cluster, error) {
+	var broker cluster.Broker
+	if err := json.Unmarshal(options, &broker); err != nil {
+		return nil, err
+	}
+	return cluster.Connect(context.Background(), broker, p.kernels(), notice)
 }
 
 func (p *program) kernels() (kernels []engine.Portable) {
@@ -126,7 +144,7 @@ func (p *program) work(programs bool) error {
 	if err != nil {
 		return failed(err)
 	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(int(p.cores) + spareProcs))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(int(p.cores) + manager.SpareProcs))
 	stops := make(chan os.Signal, 1)
 	signal.Notify(stops, stopSignals()...)
 	defer signal.Stop(stops)

@@ -13,16 +13,13 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui"
-	"github.com/quern-tui/quern/tui/app/internal/board"
-	"github.com/quern-tui/quern/tui/app/internal/console"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
-	"github.com/quern-tui/quern/tui/internal/settings"
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
@@ -30,7 +27,7 @@ import (
 const framesPerSecond = 120
 
 func (p *program) wantsDashboard() bool {
-	if p.plain || p.json || p.detach || !console.IsTerminal(os.Stdout) || console.InBackground(os.Stdout) {
+	if p.plain || p.json || p.detach || !terminal.CanDraw(os.Stdout) || terminal.InBackground(os.Stdout) {
 		return false
 	}
 	_, err := keyboardFile()
@@ -39,7 +36,7 @@ func (p *program) wantsDashboard() bool {
 
 // keyboardFile is where keys come from, also when standard input holds a job file.
 var keyboardFile = sync.OnceValues(func() (*os.File, error) {
-	if console.IsTerminal(os.Stdin) {
+	if terminal.CanDraw(os.Stdin) {
 		return os.Stdin, nil
 	}
 	return os.Open("/dev/tty")
@@ -73,46 +70,74 @@ func (p *program) openDashboard() error {
 		return err
 	}
 	defer s.close()
-	return s.showDashboard(nil, true)
+	return s.showDashboard(nil)
 }
 
-// showDashboard starts jobs and runs the dashboard until the user quits.
-func (s *session) showDashboard(ids []engine.ID, everything bool) error {
+// A watchedManager gives the dashboard a Watch that began before its jobs did, so that it misses no milestone.
+type watchedManager struct {
+	manager.Manager
+	watch recordedWatch
+}
+
+func (m watchedManager) Watch(manager.Scope) manager.Watch { return m.watch }
+
+// A recordedWatch tells its session of deletions, which no list at the end could.
+type recordedWatch struct {
+	manager.Watch
+	session *session
+}
+
+func (w recordedWatch) Next(ctx context.Context) (manager.Update, error) {
+	update, err := w.Watch.Next(ctx)
+	for _, event := range update.Events {
+		if event.Type == engine.Removed {
+			w.session.record(event)
+		}
+	}
+	return update, err
+}
+
+// showDashboard runs the dashboard until the user leaves: of the jobs that start
+// starts, or if that is nil of every unfinished one.
+func (s *session) showDashboard(start launch) error {
 	keys, err := keyboardFile()
 	if err != nil {
 		return failed(err)
 	}
-	chosen, err := settings.Load(s.Name)
-	if err != nil {
-		return refused(err)
+	if err := s.runInQueueOrHere(); err != nil {
+		return err
 	}
-	source := board.New(board.Options{Engine: s.engine, Shelf: s.shelf, Dir: s.dir, Everything: everything})
-	defer source.Close()
-	printed := s.divertNotices(source.Notice)
-	for _, text := range printed { // the dashboard is about to cover them
-		source.Notice(text)
+	options := tui.Options{
+		Name: s.Name, Catalogue: s.Catalogue, Origin: s.command.Origin(), CanDetach: s.local == nil,
+		Keys: &s.settings.Keys, Theme: s.settings.Theme, ASCII: s.settings.ASCII, Attach: attachTo,
+	}
+	if start == nil {
+		options.Scope, options.Ready = manager.Unfinished, s.Opening
+		start = func() ([]engine.ID, error) { return nil, nil }
+	}
+	watch := s.jobs.Watch(options.Scope)
+	defer watch.Close()
+	ids, err := s.launch(start)
+	if err != nil {
+		return err
 	}
 
-	options := tui.Options{
-		Name: s.Name, Catalogue: s.Catalogue, Origin: jobline.Origin{Dir: s.dir}, OnEnd: chosen.OnEnd,
-		Keys: &chosen.Keys, Theme: chosen.Theme, ASCII: chosen.ASCII, Attach: attachTo,
-	}
-	if everything {
-		options.Scope, options.Ready = manager.Unfinished, s.Opening
-	}
-	model := tui.NewScreen(source.Manager(), options)
+	model := tui.NewScreen(watchedManager{s.jobs, recordedWatch{watch, s}}, options)
 	defer model.Close()
-	model.Mouse = chosen.Mouse
+	model.Mouse = s.settings.Mouse
 	var released atomic.Bool // Bubble Tea has let go of the terminal, and sends SIGTSTP
 	screen := tea.NewProgram(model, tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
 		tea.WithEnvironment(terminal.Environ(os.Environ()).ForColours()),
-		tea.WithInput(keyboard{keys, s.hangUp}),
+		tea.WithInput(keyboard{keys, s.loseTerminal}),
 		tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
 			switch msg.(type) {
-			case tea.QuitMsg:
-				s.quit() // before the terminal has its say
+			case tea.QuitMsg: // before the terminal has its say
+				if model.KeepRunning() {
+					s.leave()
+				}
+				s.quit()
 			case tea.SuspendMsg:
-				if !hasJobControl() {
+				if !terminal.HasJobControl() {
 					return tea.ResumeMsg{}
 				}
 				released.Store(true)
@@ -120,23 +145,30 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 			return msg
 		}))
 	context.AfterFunc(s.quitting, func() { screen.Send(tea.QuitMsg{}) })
+	show := func(text string) { go screen.Send(tui.NoticeMsg(text)) } // ends with the program
+	printed := s.divertNotices(show)
+	for _, text := range printed { // the dashboard is about to cover them
+		show(text)
+	}
 
 	modes, modesErr := term.GetState(int(os.Stdout.Fd()))
 	return s.run(view{
 		lingers: true,
 		show: func() error {
 			_, err := screen.Run()
-			s.quit()
+			if err != nil && s.wentWithTerminal(syscall.EIO) {
+				err = nil
+			} else {
+				s.quit()
+			}
 			for _, text := range s.divertNotices(s.tellTo(os.Stderr))[len(printed):] {
-				fmt.Fprint(os.Stderr, s.remark(text))
+				s.say(text)
 			}
 			return errors.Join(err, s.leaveResults())
 		},
 		suspend: func() {
 			if released.Swap(false) {
-				resume := s.engine.Suspend()
-				stopProcess()
-				resume()
+				s.suspend(nil)
 			} else {
 				go screen.Send(tea.Suspend()) // ends with the program
 			}
@@ -149,22 +181,34 @@ func (s *session) showDashboard(ids []engine.ID, everything bool) error {
 	}, ids)
 }
 
-// leaveResults waits for the engine to close, and prints what its jobs came to.
+// leaveResults waits for the command's jobs to stop, and prints what they came to.
 func (s *session) leaveResults() error {
 	select {
-	case <-s.closed:
-	case <-time.After(terminalPatience):
+	case <-s.stopped:
+	case <-time.After(viewTimeout):
 		s.notice("waiting for the jobs to stop and be saved; Ctrl-C kills programs")
-		<-s.closed
+		<-s.stopped
 	}
 
+	jobs, _ := s.jobs.List(manager.Own) // the dashboard has told of a store that fails
 	var results strings.Builder
-	for _, job := range s.engine.Jobs() {
-		if job.State != engine.Ready {
-			results.WriteString(printer.Results(&job))
-			s.warnIfUnsaved(&job)
+	var alive int
+	for i := range jobs {
+		job := &jobs[i]
+		s.record(engine.Event{Job: job})
+		s.warnIfUnsaved(job)
+		if job.State.Alive() {
+			alive++
+		} else {
+			results.WriteString(printer.Results(job))
 		}
 	}
-	_, err := os.Stdout.WriteString(results.String() + s.farewell())
-	return err
+	results.WriteString(s.farewell())
+	if alive > 0 {
+		fmt.Fprintf(&results, "%s in the queue: '%s' shows the jobs, and '%[2]s wait' waits for them.\n", english.Plural(alive, "job goes on", "jobs go on"), s.Name)
+	}
+	if _, err := os.Stdout.WriteString(results.String()); err != nil && !s.wentWithTerminal(err) {
+		return err
+	}
+	return nil
 }

@@ -17,7 +17,8 @@ const (
 // and is followed by a pointer to the help.
 type exitError struct {
 	status int
-	cause  error // nil if all has been said
+	cause  error
+	told   bool // the user knows the cause already
 }
 
 func (e *exitError) Error() string {
@@ -33,7 +34,7 @@ func (e *exitError) Error() string {
 func (e *exitError) Unwrap() error { return e.cause }
 
 // refused marks input that is well formed but cannot be acted on.
-func refused(err error) error { return &exitError{statusUsage, err} }
+func refused(err error) error { return &exitError{status: statusUsage, cause: err} }
 
 // failed marks an error, if there is one, that is no fault of the input.
 // A reader that has gone away ends the command as quietly as SIGPIPE would.
@@ -44,7 +45,7 @@ func failed(err error) error {
 	case errors.Is(err, syscall.EPIPE):
 		return signalled(syscall.SIGPIPE)
 	}
-	return &exitError{statusFailed, err}
+	return &exitError{status: statusFailed, cause: err}
 }
 
 func signalled(signal syscall.Signal) error { return &exitError{status: statusSignal + int(signal)} }

@@ -2,8 +2,11 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -17,12 +20,18 @@ func (p *program) format() printer.Format {
 	return printer.Plain
 }
 
-// showLines starts jobs and prints their events, as plain lines or JSON, until none is alive.
-func (s *session) showLines(ids []engine.ID) error {
-	events := s.engine.Subscribe(engine.Lossless)
-	lines := printer.New(s.format(), time.Duration(s.interval), s.engine.Jobs())
+// showLines runs jobs in this process and prints their events, as plain lines or JSON, until none is alive.
+func (s *session) showLines(start launch) error {
+	if err := s.runHere(); err != nil {
+		return err
+	}
+	events := s.local.Subscribe(engine.Lossless)
+	ids, err := s.launch(start)
+	if err != nil {
+		return err
+	}
 	return s.run(view{show: func() error {
-		err := s.printEvents(events, lines)
+		err := s.printEvents(events)
 		if err == nil {
 			fmt.Fprint(os.Stderr, s.stacks(), s.farewell())
 		}
@@ -30,37 +39,57 @@ func (s *session) showLines(ids []engine.ID) error {
 	}}, ids)
 }
 
-func (s *session) printEvents(events *engine.Subscription, lines *printer.Printer) error {
+// launch starts the command's jobs. A signal that comes meanwhile stops them in
+// good order, unless their inputs are being read: then it ends the process, with nothing stored.
+func (s *session) launch(start launch) ([]engine.ID, error) {
+	if !s.readsInputs {
+		s.catchSignals()
+	}
+	return start()
+}
+
+func (s *session) printEvents(events *engine.Subscription) error {
 	defer events.Close()
+	lines := printer.New(s.format(), time.Duration(s.interval))
 	var text []byte
 	for {
 		batch, err := events.Next(context.Background())
 		if err != nil {
-			return nil // the engine is closed
+			return nil // the jobs have stopped
 		}
 		text = text[:0]
 		now := time.Now()
 		for _, event := range batch {
+			s.record(event)
 			s.advise(event.Job)
 			text = lines.Append(text, event, now)
 		}
 		if len(text) == 0 {
 			continue
 		}
-		if _, err := os.Stdout.Write(text); err != nil {
+		if _, err := os.Stdout.Write(text); err != nil && !s.wentWithTerminal(err) {
 			return err
 		}
 	}
 }
 
+// wentWithTerminal reports whether a write failed because the terminal is lost, and any pipeline on it.
+func (s *session) wentWithTerminal(err error) bool {
+	if (errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EPIPE)) && !s.terminalLost.Load() && s.signals.terminalHasGone() {
+		s.loseTerminal()
+	}
+	return s.terminalLost.Load()
+}
+
 // stacks tells where any tasks panicked.
-func (s *session) stacks() (text string) {
-	for _, job := range s.engine.Jobs() {
+func (s *session) stacks() string {
+	var text strings.Builder
+	for _, job := range s.undoneJobs() {
 		if job.Stack != "" {
-			text += printer.Label(&job) + " panicked:\n" + printer.Stack(&job)
+			text.WriteString(printer.Label(job) + " panicked:\n" + printer.Stack(job))
 		}
 	}
-	return text
+	return text.String()
 }
 
 // write prints a command's whole output.

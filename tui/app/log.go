@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/app/internal/console"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
-	"github.com/quern-tui/quern/tui/app/internal/shelf"
 )
 
 // followPeriod is how often a followed log is looked at.
@@ -24,11 +24,11 @@ func (p *program) logCommand() *cobra.Command {
 	var follow bool
 	command := &cobra.Command{
 		Use: "log ID", Short: "Print what a job has logged", Example: p.examples("log 7", "log 7 -f"), GroupID: groupHistory,
-		Args: oneJob, ValidArgsFunction: p.completeJobs(false),
-		RunE: p.browser(func(stored shelf.Shelf, args []string) error {
-			job, err := stored.Find(args[0])
+		Args: oneJob, ValidArgsFunction: p.completeJobs(manager.All),
+		RunE: p.browser(func(stored *manager.Jobs, args []string) error {
+			job, err := findOne(stored, args[0])
 			if err != nil {
-				return refused(err)
+				return err
 			}
 			return failed(p.printLog(stored, job, follow))
 		}),
@@ -37,7 +37,7 @@ func (p *program) logCommand() *cobra.Command {
 	return command
 }
 
-func (p *program) printLog(stored shelf.Shelf, job engine.Status, follow bool) error {
+func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool) error {
 	// goesOn waits a little, unless the job had ended before the last look at its log.
 	ended := !follow
 	goesOn := func() bool {

@@ -11,12 +11,12 @@ import (
 
 // notice tells the user something once, wherever the present view can.
 func (s *session) notice(text string) {
-	s.noticeMu.Lock()
+	s.mu.Lock()
 	tell, fresh := s.tell, !slices.Contains(s.noticed, text)
 	if fresh {
 		s.noticed = append(s.noticed, text)
 	}
-	s.noticeMu.Unlock()
+	s.mu.Unlock()
 	if fresh {
 		tell(text)
 	}
@@ -24,8 +24,8 @@ func (s *session) notice(text string) {
 
 // divertNotices sends notices to tell from now on, and returns those given so far.
 func (s *session) divertNotices(tell func(string)) []string {
-	s.noticeMu.Lock()
-	defer s.noticeMu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.tell = tell
 	return slices.Clone(s.noticed)
 }
@@ -43,30 +43,49 @@ func (s *session) advise(job *engine.Status) {
 }
 
 func (s *session) warnIfUnsaved(job *engine.Status) {
-	if job.SaveError != "" && !s.warned[job.ID] {
-		s.warned[job.ID] = true
+	if job.SaveError == "" {
+		return
+	}
+	s.mu.Lock()
+	warn := !s.warned[job.ID] && len(s.warned) < mostFaults
+	s.warned[job.ID] = true
+	s.mu.Unlock()
+	if warn {
 		s.notice(fmt.Sprintf("job %d (%s) is not being saved: %s", job.ID, job.Name, job.SaveError))
 	}
 }
 
-// resumeLine is the command that continues some jobs.
-func (p *program) resumeLine(jobs []engine.Status) string {
-	const mostIDs = 12
-	if len(jobs) > mostIDs {
-		return p.Name + " resume --all"
-	}
+// resumeLine is the command that continues some jobs, which are in order.
+func (p *program) resumeLine(ids []engine.ID) string {
+	const mostWords, shortestRange = 12, 4
 	words := []string{p.Name, "resume"}
-	for _, job := range jobs {
-		words = append(words, fmt.Sprint(job.ID))
+	for len(ids) > 0 {
+		n := 1
+		for n < len(ids) && ids[n] == ids[0]+engine.ID(n) {
+			n++
+		}
+		if n < shortestRange {
+			words, ids = append(words, fmt.Sprint(ids[0])), ids[1:]
+		} else {
+			words, ids = append(words, fmt.Sprint(ids[0], "-", ids[n-1])), ids[n:]
+		}
+		if len(words) > 2+mostWords {
+			return p.Name + " resume --all"
+		}
 	}
 	return strings.Join(words, " ")
 }
 
-// farewell names the command that continues the engine's unfinished jobs, if any can be.
+// farewell names the command that continues this one's unfinished jobs, if any can be.
 func (s *session) farewell() string {
-	jobs := slices.DeleteFunc(s.engine.Jobs(), func(job engine.Status) bool { return job.State == engine.Done || job.Saved.IsZero() })
-	if len(jobs) == 0 {
+	var ids []engine.ID
+	for _, job := range s.undoneJobs() {
+		if !job.Saved.IsZero() {
+			ids = append(ids, job.ID)
+		}
+	}
+	if len(ids) == 0 {
 		return ""
 	}
-	return "To continue: " + s.resumeLine(jobs) + "\n"
+	return "To continue: " + s.resumeLine(ids) + "\n"
 }

@@ -3,18 +3,23 @@ package app
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/store"
 )
 
-// A resumption is the flags of resume.
-type resumption struct{ all, force, acceptEnv bool }
+const acceptEnvUsage = "continue a program although its environment cannot be restored"
 
 func (p *program) resumeCommand() *cobra.Command {
-	var r resumption
+	var resumption manager.Resumption
+	var all bool
 	command := &cobra.Command{
 		Use:   "resume [ID...]",
 		Short: "Continue unfinished jobs",
@@ -25,80 +30,110 @@ brings its prerequisites with it. A name serves as an ID where it is unique.`,
 		Example: p.examples("resume", "resume 7 --cores 1", "resume --all --detach"),
 		GroupID: groupHistory,
 
-		ValidArgsFunction: p.completeJobs(true),
-		RunE:              p.starter(func(s *session, words []string) error { return s.resume(words, r) }),
+		ValidArgsFunction: p.completeJobs(manager.Unfinished),
+		RunE:              p.starter(func(s *session, words []string) error { return s.resume(words, all, resumption) }),
 	}
-	command.Flags().BoolVar(&r.all, "all", false, "continue every unfinished job")
-	command.Flags().BoolVar(&r.force, "force", false, forceUsage)
-	command.Flags().BoolVar(&r.acceptEnv, "accept-env", false, "continue a program although its environment has changed")
+	command.Flags().BoolVar(&all, "all", false, "continue every unfinished job")
+	command.Flags().BoolVar(&resumption.Force, "force", false, forceUsage)
+	command.Flags().BoolVar(&resumption.AcceptEnv, "accept-env", false, acceptEnvUsage)
 	return command
 }
 
-func (s *session) resume(words []string, r resumption) error {
-	if r.all && len(words) > 0 {
+func (s *session) resume(words []string, all bool, resumption manager.Resumption) error {
+	if all && len(words) > 0 {
 		return errors.New("give IDs or --all, not both")
 	}
-	jobs, err := s.chooseJobs(words, r.all)
-	if err != nil {
+	jobs, err := s.chooseJobs(words, all)
+	if len(jobs) == 0 {
 		return err
 	}
+	resumption.IDs = idsOf(jobs)
+	start := func() ([]engine.ID, error) {
+		ids, faults := s.jobs.Resume(resumption)
+		if len(ids) == 0 && len(faults) > 0 {
+			return nil, failed(s.explain(errors.Join(faults[:min(len(faults), mostFaults)]...)))
+		}
+		for _, fault := range faults {
+			_, held := errors.AsType[*store.HeldError](fault)
+			if !held || len(words) > 0 { // else another command has just continued it, which is as good
+				s.notice(s.explain(fault).Error())
+				s.incomplete = true
+			}
+		}
+		return ids, nil
+	}
 
-	show := s.showAll
-	ids, faults := s.shelf.Restore(s.engine, idsOf(jobs), func(spec *engine.Spec) error {
-		if !r.acceptEnv && s.shelf.Changed(spec.Stored.Record.Status) {
-			return errors.New("its environment has changed since it began; restore that, or add --accept-env")
-		}
-		spec.Force = r.force
-		if len(jobs) == 1 && !s.json && !s.detach && s.shelf.WantsStdout(*spec) {
-			show = s.newLone(spec).show
-		}
-		return nil
-	})
-	if len(ids) == 0 {
-		return failed(errors.Join(faults...))
+	if len(jobs) > 1 || s.json || s.detach || !s.ownsStdout(&jobs[0]) {
+		return s.showAll(start)
 	}
-	for _, fault := range faults {
-		s.notice(fault.Error())
-		s.incomplete = true
+	alone := &singleJobView{session: s, id: jobs[0].ID}
+	resumption.Adjust = func(id engine.ID, spec *engine.Spec) {
+		if id == jobs[0].ID {
+			alone.connect(spec)
+		}
 	}
-	return show(ids)
+	return alone.run(start)
+}
+
+// ownsStdout reports whether standard output is to carry the data of a job that is resumed alone.
+func (s *session) ownsStdout(job *engine.Status) bool {
+	origin := s.command.Origin()
+	origin.Dir = job.Dir
+	spec, err := s.Catalogue.Parse(job.Line, origin)
+	if err != nil || spec.Output != "" || manager.Needs(spec).Output == engine.OutputValues {
+		return false
+	}
+	return manager.WantsStdout(spec) || job.ToStdout && !term.IsTerminal(int(os.Stdout.Fd()))
+}
+
+// mostFaults is how many jobs an error names.
+const mostFaults = 20
+
+// explain adds to an error about jobs, or each of several, what the user can do next.
+func (p *program) explain(err error) error {
+	if several, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
+		var explained []error
+		for _, each := range several.Unwrap() {
+			explained = append(explained, p.explain(each))
+		}
+		return errors.Join(explained...)
+	}
+	if changed, ok := errors.AsType[*manager.EnvError](err); ok && len(changed.Missing) > 0 {
+		return fmt.Errorf("%w; set what it needs, or add --accept-env to go on without", err)
+	} else if ok {
+		return fmt.Errorf("%w; restore that, or add --accept-env", err)
+	}
+	if held, ok := errors.AsType[*store.HeldError](err); ok && held.Holder.Remote() {
+		return fmt.Errorf("%w; stop it there, or wait until that machine has been silent for %v", err, store.SilenceLimit)
+	} else if ok {
+		return fmt.Errorf("%w; '%s' shows it, and '%[2]s cancel' stops it", err, p.Name)
+	}
+	return err
 }
 
 // chooseJobs returns the jobs to continue, and says so if there are none.
 func (s *session) chooseJobs(words []string, all bool) (jobs []engine.Status, err error) {
-	if s.shelf.Store == nil {
-		_, err := s.openShelf(nil)
-		return nil, failed(err)
-	}
-	for _, word := range words {
-		job, err := s.shelf.FindUnfinished(word)
-		switch {
-		case err != nil:
-			return nil, refused(err)
-		case job.State == engine.Done:
-			s.notice(fmt.Sprintf("job %d is done; '%s show %[1]d' has its results", job.ID, s.Name))
-		case job.Elsewhere != 0:
-			return nil, failed(s.heldError(job))
-		default:
-			jobs = append(jobs, job)
-		}
-	}
 	if len(words) > 0 {
-		return jobs, nil
+		if jobs, err = s.jobs.Find(words, manager.Unfinished); err != nil {
+			return nil, refused(err)
+		}
+		return s.withoutDone(jobs, s.notice), nil
 	}
-
-	if jobs, err = s.shelf.Unfinished(); err != nil {
+	if jobs, err = s.jobs.List(manager.Unfinished); err != nil {
 		return nil, failed(err)
 	}
-	held := slices.IndexFunc(jobs, isHeld)
+	taken := func(job engine.Status) bool { return job.State.Alive() || job.Owner.Remote }
 	switch {
 	case len(jobs) == 0:
 		s.notice("no job is unfinished")
 		return nil, nil
-	case !slices.ContainsFunc(jobs, func(job engine.Status) bool { return !isHeld(job) }):
-		return nil, failed(s.heldError(jobs[held]))
+	case slices.ContainsFunc(jobs, func(job engine.Status) bool { return !taken(job) }):
+	case jobs[0].State.Alive():
+		return jobs[:1], nil // to be refused, with the reason
+	default:
+		return nil, failed(fmt.Errorf("job %d is on another machine (%s); if it is not running there, '%s' continues it here", jobs[0].ID, jobs[0].Reason, s.resumeLine(idsOf(jobs[:1]))))
 	}
-	if jobs = slices.DeleteFunc(jobs, isHeld); all {
+	if jobs = slices.DeleteFunc(jobs, taken); all {
 		return jobs, nil
 	}
 	latest := slices.MaxFunc(jobs, func(a, b engine.Status) int { return a.Saved.Compare(b.Saved) })
@@ -110,8 +145,20 @@ func (s *session) chooseJobs(words []string, all bool) (jobs []engine.Status, er
 	}), nil
 }
 
-func isHeld(job engine.Status) bool { return job.Elsewhere != 0 }
+// withoutDone leaves out the jobs that are done, and says so of each.
+func (p *program) withoutDone(jobs []engine.Status, notice func(string)) []engine.Status {
+	return slices.DeleteFunc(jobs, func(job engine.Status) bool {
+		if job.State == engine.Done && len(jobs) <= mostFaults {
+			notice(fmt.Sprintf("job %d is done; '%s show %[1]d' has its results", job.ID, p.Name))
+		}
+		return job.State == engine.Done
+	})
+}
 
-func (p *program) heldError(job engine.Status) error {
-	return fmt.Errorf("job %d (%s) is held by process %d; run '%s' to cancel, continue or delete it there", job.ID, job.State, job.Elsewhere, p.Name)
+func idsOf(jobs []engine.Status) []engine.ID {
+	ids := make([]engine.ID, len(jobs))
+	for i := range jobs {
+		ids[i] = jobs[i].ID
+	}
+	return ids
 }

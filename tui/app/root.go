@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/manager"
 )
 
 const maxCores = 4096
@@ -21,27 +23,29 @@ const maxCores = 4096
 // The groups in which help lists the commands.
 const (
 	groupStart   = "start"
+	groupControl = "control"
 	groupHistory = "history"
 )
 
 // options are the flags that every command takes.
 type options struct {
 	cores               jobline.Number
+	coresFlag           *pflag.Flag
 	interval            jobline.Duration
 	plain, json, detach bool
 	broker              cluster.Broker
 }
 
 func defaultOptions() options {
-	return options{cores: jobline.Number(runtime.GOMAXPROCS(0)), interval: jobline.Duration(time.Second)}
+	return options{cores: jobline.Number(manager.MachineCores()), interval: jobline.Duration(time.Second)}
 }
 
 func (o *options) define(flags *pflag.FlagSet) {
-	flags.Var(&o.cores, "cores", "compute on `N` cores")
+	o.coresFlag = flags.VarPF(&o.cores, "cores", "", "give this command's jobs `N` cores")
 	flags.BoolVar(&o.plain, "plain", false, "print plain lines, even on a terminal")
 	flags.BoolVar(&o.json, "json", false, "print one JSON object a line")
 	flags.Var(&o.interval, "interval", "the `TIME` between plain or JSON progress reports")
-	flags.BoolVar(&o.detach, "detach", false, "run in the background, and outlive the terminal")
+	flags.BoolVar(&o.detach, "detach", false, "hand the jobs to the queue, and return")
 	defineBroker(flags, &o.broker)
 }
 
@@ -81,15 +85,26 @@ func (p *program) rootCommand() *cobra.Command {
 	root.PersistentFlags().SortFlags = false
 	p.define(root.PersistentFlags())
 
-	root.AddGroup(&cobra.Group{ID: groupStart, Title: "Start jobs:"}, &cobra.Group{ID: groupHistory, Title: "Come back to them:"})
+	root.AddGroup(&cobra.Group{ID: groupStart, Title: "Start jobs:"}, &cobra.Group{ID: groupControl, Title: "Steer them:"}, &cobra.Group{ID: groupHistory, Title: "Come back to them:"})
 	for _, kind := range p.Catalogue {
 		root.AddCommand(p.kindCommand(kind))
 	}
-	root.AddCommand(p.runCommand(), p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.removeCommand())
-	if len(p.kernels()) > 0 {
-		root.AddCommand(p.workerCommand())
+	commands := []*cobra.Command{
+		p.addCommand(), p.runCommand(), p.waitCommand(),
+		p.controlCommand(engine.Cancel, "Stop jobs, which can be continued"),
+		p.controlCommand(engine.Pause, "Hold jobs, and free their cores"),
+		p.controlCommand(engine.Start, "Let paused jobs go on, and queue stopped ones again"),
+		p.priorityCommand(), p.limitCommand(),
+		p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.removeCommand(),
 	}
-	root.AddCommand(p.configCommand(), manCommand())
+	if len(p.kernels()) > 0 {
+		commands = append(commands, p.workerCommand())
+	}
+	for _, command := range append(commands, p.configCommand(), manCommand()) {
+		if !slices.ContainsFunc(p.Catalogue, func(kind jobline.Kind) bool { return kind.Name == command.Name() }) { // the program's own kinds win
+			root.AddCommand(command)
+		}
+	}
 	return root
 }
 
@@ -105,8 +120,8 @@ func unknownCommand(root *cobra.Command, args []string) error {
 		advice = "; did you mean rm?"
 	case "version":
 		advice = "; did you mean --version?"
-	case "cancel", "stop", "kill", "pause":
-		advice = fmt.Sprintf("; run '%s' and select the job: space pauses it and x cancels it", root.Name())
+	case "stop", "kill":
+		advice = "; did you mean cancel?"
 	default:
 		if strings.Contains(args[0], " ") {
 			advice = "; a quoted job line goes after run"

@@ -2,107 +2,174 @@ package app
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/cluster"
-	"github.com/quern-tui/quern/engine/store"
-	"github.com/quern-tui/quern/tui/app/internal/shelf"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/settings"
 )
 
-// spareProcs is how many goroutines can run while every core computes. With
-// none, a key waits for the scheduler to preempt a worker.
-const spareProcs = 2
-
-// A session is an engine and its store, for the length of one command.
+// A session is one command that starts or continues jobs.
 type session struct {
 	*program
-	engine  *engine.Engine
-	shelf   shelf.Shelf          // its Store is nil if there is none
-	cluster *cluster.Coordinator // nil without --nats
-	dir     string
-	procs   int      // GOMAXPROCS as it was
-	parent  *os.File // the process that waits for this one to detach, if any
+	jobs     *manager.Jobs
+	local    *manager.Local // nil unless they run in this process
+	command  manager.Command
+	settings settings.Settings
+	procs    int // GOMAXPROCS as it was
 
-	stops    chan os.Signal
-	quitting context.Context
+	signals  *signals
+	quitting context.Context // ends when the command is to end
 	quit     context.CancelFunc
-	closed   chan struct{} // once the engine is
-	stuck    bool          // the engine was given up on
+	stopped  chan struct{} // closed once its jobs are stopped and saved, or left to the queue
+	stuck    bool          // they were given up on
 
-	incomplete bool // a job that the command named could not be started
+	terminalLost atomic.Bool
+	readsInputs  bool // its job may take long to read them, before it is stored
+	incomplete   bool // a job that the command named could not be started
 
-	warned map[engine.ID]bool // of not being saved; only the view uses it
-
-	noticeMu sync.Mutex
-	noticed  []string
-	tell     func(text string)
+	mu      sync.Mutex
+	leaving bool                         // its jobs go on in the queue
+	undone  map[engine.ID]*engine.Status // its own jobs that have ended in any other state than done
+	warned  map[engine.ID]bool           // of not being saved
+	noticed []string
+	tell    func(text string)
 }
 
-// open returns a session, which must be closed.
+// managerConfig describes the program to its job manager.
+func (p *program) managerConfig(notice func(string)) manager.Config {
+	config := manager.Config{Catalogue: p.Catalogue, Notice: notice, Connect: p.connectCluster}
+	if !p.forgetful {
+		config.Name = p.Name
+	}
+	return config
+}
+
+// open returns a session, which must be closed. It has yet to choose where its jobs run.
 func (p *program) open() (*session, error) {
 	s := &session{
-		program: p, parent: takeParent(), warned: map[engine.ID]bool{},
-		stops: make(chan os.Signal, 4), closed: make(chan struct{}),
+		program: p, procs: runtime.GOMAXPROCS(0), stopped: make(chan struct{}),
+		undone: map[engine.ID]*engine.Status{}, warned: map[engine.ID]bool{},
+	}
+	var err error
+	if s.settings, err = settings.Load(p.Name); err != nil {
+		return nil, refused(err)
+	}
+	s.command = manager.Command{Env: os.Environ(), Umask: umask()}
+	s.command.Dir, _ = os.Getwd() // without one, paths stay relative
+	if !p.forgetful {
+		s.command.OnEnd = s.settings.OnEnd
 	}
 	s.quitting, s.quit = context.WithCancel(context.Background())
 	s.tell = s.tellTo(os.Stderr)
-	s.dir, _ = os.Getwd() // without one, paths stay relative
-
-	options := engine.Options{Cores: int(p.cores)}
-	if p.broker.URL != "" {
-		var err error
-		if s.cluster, err = cluster.Connect(context.Background(), p.credentials(), p.kernels(), s.notice); err != nil {
-			return nil, failed(err)
-		}
-		options.Cluster = s.cluster
-	}
-	s.procs = runtime.GOMAXPROCS(int(p.cores) + spareProcs)
-	if !p.forgetful {
-		var err error
-		if s.shelf, err = p.openShelf(s.notice); err != nil {
-			options.Store = &nowhere{err: err}
-		} else {
-			options.Store = s.shelf.Store
-		}
-	}
-	s.engine = engine.New(options)
-	s.shelf.Limits = s.engine.Inspect().Limits
-	if s.shelf.Store != nil {
-		s.shelf.Share(s.engine)
-	}
+	s.jobs = manager.Open(p.managerConfig(s.notice))
 	return s, nil
 }
 
-func (p *program) openShelf(notice func(string)) (shelf.Shelf, error) {
-	home, err := store.Home(p.Name)
-	if err != nil {
-		return shelf.Shelf{Catalogue: p.Catalogue}, err
-	}
-	return shelf.Shelf{Store: store.Open(home, notice), Root: home, Catalogue: p.Catalogue}, nil
+func umask() fs.FileMode {
+	mask := syscall.Umask(0o077) // reading it takes setting it, so for a moment it is the safest
+	syscall.Umask(mask)
+	return fs.FileMode(mask)
 }
 
-// nowhere is the store of a user who has no home. Jobs run, and say why they are not saved.
-type nowhere struct{ err error }
+// finishCommand adds the global flags, which may be read as late as the job's line.
+func (s *session) finishCommand() (err error) {
+	if s.coresFlag != nil && s.coresFlag.Changed {
+		s.command.Cores = int(s.cores)
+	}
+	s.command.Cluster, err = s.clusterOptions()
+	return err
+}
 
-func (n *nowhere) Create() (engine.ID, engine.Folder, error) { return 0, nil, n.err }
-func (n *nowhere) Remove(engine.ID) error                    { return nil }
+// runHere has the command's jobs run in this process.
+func (s *session) runHere() (err error) {
+	if err = s.finishCommand(); err == nil {
+		s.local, err = manager.RunHere(s.jobs, s.command)
+	}
+	return failed(err)
+}
+
+// runInQueue has the command's jobs run in the queue.
+func (s *session) runInQueue() error {
+	err := s.finishCommand()
+	if err == nil {
+		_, err = manager.Connect(s.jobs, s.command, manager.Queue{Shared: s.SharedQueue})
+	}
+	return failed(err)
+}
+
+// runInQueueOrHere prefers the queue, and says so if there is none.
+func (s *session) runInQueueOrHere() error {
+	if s.forgetful {
+		return s.runHere()
+	}
+	err := s.runInQueue()
+	if _, none := errors.AsType[*manager.NoQueueError](err); none {
+		s.notice("jobs run in this process, as " + err.Error())
+		return s.runHere()
+	}
+	return err
+}
+
+// stopJobs stops and saves the command's jobs, unless it is leaving them in the queue.
+func (s *session) stopJobs() {
+	defer close(s.stopped)
+	switch {
+	case s.local != nil:
+		s.local.Close()
+	case !s.isLeaving():
+		if err := s.jobs.Interrupt(); err != nil {
+			s.notice("stopping the jobs: " + err.Error())
+		}
+	}
+}
+
+// killJobs hurries the programs that stopJobs waits for.
+func (s *session) killJobs() {
+	if s.local != nil {
+		s.local.Kill()
+	} else if !s.isLeaving() {
+		var owned []engine.ID
+		for _, id := range s.jobs.OwnIDs() {
+			if s.jobs.Owns(id) {
+				owned = append(owned, id)
+			}
+		}
+		s.jobs.Do(manager.Request{Action: engine.Cancel, IDs: owned})
+	}
+}
+
+// leave ends the command, and has its jobs go on if they are in the queue.
+func (s *session) leave() {
+	s.mu.Lock()
+	s.leaving = s.quitting.Err() == nil || s.leaving
+	s.mu.Unlock()
+	s.quit()
+}
+
+func (s *session) isLeaving() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.leaving && s.local == nil
+}
 
 func (s *session) close() {
 	s.quit()
 	if s.stuck {
 		return
 	}
-	s.engine.Close()
-	if s.cluster != nil {
-		s.cluster.Close()
+	if s.local != nil {
+		s.local.Close()
 	}
-	if s.shelf.Store != nil {
-		s.shelf.Close()
-	}
+	s.jobs.Close()
 	if !s.exiting {
+		s.signals.release()
 		runtime.GOMAXPROCS(s.procs)
 	}
 }

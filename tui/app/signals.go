@@ -1,125 +1,23 @@
 package app
 
 import (
-	"context"
 	"os"
 	"os/signal"
 	"slices"
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/quern-tui/quern/engine"
+	"golang.org/x/term"
 )
 
-// terminalPatience is how long a view gets to finish once a signal has had the jobs saved.
-const terminalPatience = time.Second
+// hangUpDelay is how long after SIGHUP the terminal may go. Some emulators send it first.
+const hangUpDelay = 200 * time.Millisecond
 
-// A view shows a session's jobs. Whatever writes to a terminal or a pipe may
-// block for ever, so all of that happens on goroutines that can be left behind.
-type view struct {
-	// show returns after the engine is closed and the last word is said, or on an error.
-	show func() error
-	// lingers keeps the session open when no job is alive.
-	lingers bool
-	// suspend, if set, answers SIGTSTP in place of [session.suspend].
-	suspend func()
-	// abandon, if set, tidies what it can without blocking when show does not return.
-	abandon func()
-}
-
-// run starts jobs and runs a view until the session ends. The error is nil
-// only if those jobs are all done.
-//
-// A signal saves the jobs first, and then gives the view a second. Another
-// kills the programs that are slow to stop, and a third gives up on the rest.
-func (s *session) run(v view, ids []engine.ID) error {
-	suspensions, release := catchSignals(s.stops)
-	if !s.exiting {
-		defer release()
-	}
-
-	s.engine.Do(engine.Start, ids...)
-	if !v.lingers {
-		go s.quitWhenIdle()
-	}
-	context.AfterFunc(s.quitting, func() {
-		s.engine.Close()
-		close(s.closed)
-	})
-	shown := make(chan error, 1)
-	go func() {
-		defer s.quit()
-		shown <- v.show()
-	}()
-	if v.suspend == nil {
-		v.suspend = func() { s.suspend(nil) }
-	}
-
-	var caught os.Signal
-	var viewErr error
-	var insisted int
-	var patience <-chan time.Time
-	for closed := s.closed; closed != nil || shown != nil; {
-		select {
-		case <-suspensions:
-			v.suspend()
-		case sig := <-s.stops:
-			if s.quitting.Err() != nil && sig != syscall.SIGHUP { // a hang-up often comes twice
-				insisted++
-				s.engine.Do(engine.Cancel, idsOf(s.engine.Jobs())...)
-			}
-			if caught == nil {
-				caught = sig
-			}
-			s.quit()
-			if s.stuck = insisted > 1 && closed != nil; s.stuck {
-				closed = nil
-			}
-		case <-closed:
-			closed = nil
-		case viewErr = <-shown:
-			shown = nil
-		case <-patience:
-			shown = nil
-			if v.abandon != nil {
-				v.abandon()
-			}
-		}
-		if caught != nil && closed == nil && patience == nil {
-			patience = time.After(terminalPatience)
-		}
-	}
-
-	switch {
-	case caught != nil:
-		return signalled(caught.(syscall.Signal))
-	case viewErr != nil:
-		return failed(viewErr)
-	case s.incomplete || !allDone(s.engine.Jobs(), ids):
-		return &exitError{status: statusFailed}
-	}
-	return nil
-}
-
-// quitWhenIdle returns at the latest when the engine is closed.
-func (s *session) quitWhenIdle() {
-	_ = s.engine.Wait(context.Background())
-	s.quit()
-}
-
-// hangUp answers the loss of the terminal, which no signal need announce.
-// Where SIGHUP is ignored, the jobs run on to their end.
-func (s *session) hangUp() {
-	if signal.Ignored(syscall.SIGHUP) {
-		go s.quitWhenIdle()
-		return
-	}
-	select {
-	case s.stops <- syscall.SIGHUP:
-	default:
-	}
+// signals are those that a command catches.
+type signals struct {
+	stops, suspensions, pipes chan os.Signal
+	// terminals says which were there at first: the standard streams, and then the controlling one.
+	terminals [4]bool
 }
 
 // stopSignals end a command, except those that it was started to ignore, as under nohup.
@@ -127,73 +25,51 @@ func stopSignals() []os.Signal {
 	return append(slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 }
 
-func catchSignals(stop chan os.Signal) (suspensions <-chan os.Signal, release func()) {
-	suspension, pipe := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(stop, stopSignals()...)
-	signal.Notify(suspension, syscall.SIGTSTP)
-	// A broken pipe must be an error from the write, so that jobs are saved.
-	// Ignoring SIGPIPE would do that too, but programs would inherit it.
-	signal.Notify(pipe, syscall.SIGPIPE)
-	return suspension, func() {
-		signal.Stop(stop)
-		signal.Stop(suspension)
-		signal.Stop(pipe)
-	}
-}
-
-func idsOf(jobs []engine.Status) []engine.ID {
-	ids := make([]engine.ID, len(jobs))
-	for i, job := range jobs {
-		ids[i] = job.ID
-	}
-	return ids
-}
-
-func allDone(jobs []engine.Status, ids []engine.ID) bool {
-	done := map[engine.ID]bool{}
-	for _, job := range jobs {
-		done[job.ID] = job.State == engine.Done
-	}
-	for _, id := range ids {
-		if !done[id] {
-			return false
-		}
-	}
-	return true
-}
-
-// suspend freezes the jobs and stops the process until it is continued. If
-// tidy is not nil, it gets a moment to hand the terminal back first.
-func (s *session) suspend(tidy func()) {
-	if !hasJobControl() {
+// catchSignals may be called again. Until it is, a signal ends the process as it would any other.
+func (s *session) catchSignals() {
+	if s.signals != nil {
 		return
 	}
-	defer s.engine.Suspend()()
-	if tidy != nil {
-		tidied := make(chan struct{})
-		go func() { tidy(); close(tidied) }()
-		select {
-		case <-tidied:
-		case <-time.After(terminalPatience):
+	c := &signals{stops: make(chan os.Signal, 4), suspensions: make(chan os.Signal, 1), pipes: make(chan os.Signal, 1), terminals: findTerminals()}
+	signal.Notify(c.stops, stopSignals()...)
+	signal.Notify(c.suspensions, syscall.SIGTSTP)
+	// A broken pipe must be an error from the write, so that jobs are saved.
+	// Ignoring SIGPIPE would do that too, but programs would inherit it.
+	signal.Notify(c.pipes, syscall.SIGPIPE)
+	s.signals = c
+}
+
+func (c *signals) release() {
+	if c != nil {
+		signal.Stop(c.stops)
+		signal.Stop(c.suspensions)
+		signal.Stop(c.pipes)
+	}
+}
+
+func findTerminals() (found [4]bool) {
+	for fd := range 3 {
+		found[fd] = term.IsTerminal(fd) // one that has been hung up on is none
+	}
+	if fd, err := syscall.Open("/dev/tty", syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0); err == nil {
+		found[3] = true
+		syscall.Close(fd)
+	}
+	return found
+}
+
+// terminalHasGone reports whether a terminal that the command had is gone.
+func (c *signals) terminalHasGone() bool { return findTerminals() != c.terminals }
+
+// terminalIsLost is terminalHasGone, now or within a moment.
+func (c *signals) terminalIsLost() bool {
+	for deadline := time.Now().Add(hangUpDelay); c.terminals != [4]bool{}; time.Sleep(hangUpDelay / 10) {
+		if c.terminalHasGone() {
+			return true
+		}
+		if time.Now().After(deadline) {
+			break
 		}
 	}
-	stopProcess()
-}
-
-// hasJobControl reports whether a shell could continue this process. None can
-// when it is in the group that leads its session, as under `ssh -t host quern`.
-func hasJobControl() bool {
-	leader, err := unix.Getsid(0)
-	return err == nil && leader != unix.Getpgrp()
-}
-
-// stopProcess returns once the process is continued. It takes SIGSTOP, since
-// Go cannot give SIGTSTP its default action back.
-func stopProcess() {
-	continued := make(chan os.Signal, 1)
-	signal.Notify(continued, syscall.SIGCONT)
-	defer signal.Stop(continued)
-	if syscall.Kill(os.Getpid(), syscall.SIGSTOP) == nil {
-		<-continued
-	}
+	return false
 }

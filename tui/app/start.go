@@ -10,6 +10,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/manager"
 )
 
 const (
@@ -31,15 +32,16 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 
 		DisableFlagsInUseLine: kind.Verbatim,
 		RunE: p.starter(func(s *session, args []string) error {
-			origin := jobline.Origin{Dir: s.dir}
-			if !p.detach {
-				origin.Stdin = os.Stdin
+			origin := s.command.Origin()
+			if origin.Stdin = os.Stdin; p.detach {
+				origin.Stdin = stdinForQueue()
 			}
 			spec, err := form.Spec(args, origin)
 			if err != nil {
 				return err
 			}
-			return s.startOne(spec, again)
+			s.readsInputs = kind.ReadsInputs
+			return s.startOne(manager.Submission{Specs: []engine.Spec{spec}, Again: again, Stdin: origin.Stdin})
 		}),
 	}
 	if !kind.Files && !kind.Verbatim {
@@ -64,14 +66,15 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 func (p *program) runCommand() *cobra.Command {
 	var files []string
 	var again, force bool
+	var onEnd string
 	command := &cobra.Command{
 		Use:   `run "LINE"... | -f FILE`,
 		Short: "Start several jobs together",
 		Long: `Start several jobs together: in the dashboard on a terminal, else as plain lines.
 
-A line is what you would type for one job, after an optional "NAME: ". A job file
-holds one on each line, among blank lines and whole-line # comments. Every line
-is checked before any job starts.`,
+A line is what you would type for one job, or a shell command, after an optional
+"NAME: ". A job file holds one on each line, among blank lines and whole-line
+# comments. Every line is checked, and stored, before any job starts.`,
 		Example: p.runExamples(),
 		GroupID: groupStart,
 
@@ -80,21 +83,19 @@ is checked before any job starts.`,
 			if len(lines)+len(files) == 0 {
 				return errors.New("run needs job lines, each in quotes, or -f FILE")
 			}
-			entries, err := s.readJobs(files, lines)
+			list, err := s.readJobs(files, lines)
 			if err != nil {
 				return refused(err)
 			}
-			for i := range entries {
-				entries[i].Spec.Force = entries[i].Spec.Force || force
+			for i := range list.Specs {
+				list.Specs[i].Force = list.Specs[i].Force || force
 			}
-			ids, err := s.add(entries, again)
-			if err != nil {
-				return err
-			}
-			return s.showAll(ids)
+			list.Again, list.OnEnd = again, onEnd
+			return s.showAll(func() ([]engine.ID, error) { return s.submit(list) })
 		}),
 	}
 	command.Flags().StringArrayVarP(&files, "file", "f", nil, "read job lines from `FILE`; - is standard input")
+	command.Flags().StringVar(&onEnd, "on-end", "", "run the shell `COMMAND` when they are all done, failed or cancelled")
 	command.Flags().BoolVar(&force, "force", false, forceUsage)
 	command.Flags().BoolVar(&again, "again", false, againUsage)
 	return command
@@ -110,12 +111,9 @@ func (p *program) runExamples() string {
 	return p.examples(strings.Join(together, " "), "run -f night.jobs --detach")
 }
 
-// starter makes a command's action of a function that starts jobs, here or in a detached process.
+// starter makes a command's action of a function that starts jobs.
 func (p *program) starter(start func(*session, []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) error {
-		if p.detach && !isDetached() {
-			return p.spawnDetached()
-		}
 		s, err := p.open()
 		if err != nil {
 			return err
@@ -125,42 +123,40 @@ func (p *program) starter(start func(*session, []string) error) func(*cobra.Comm
 	}
 }
 
-// startOne runs a job that is alone on the command line.
-func (s *session) startOne(spec engine.Spec, again bool) error {
-	spec.Transient = !s.detach
-	show := s.showAll
-	if s.json && !s.detach {
-		show = s.showAlone(s.showLines)
-	} else if !s.detach {
-		show = s.showAlone(s.newLone(&spec).show)
+// startOne runs a job that is alone on the command line. If it fails with an
+// exit status of its own, the command passes that on.
+func (s *session) startOne(submission manager.Submission) error {
+	start := func() ([]engine.ID, error) { return s.submit(&jobList{Submission: submission}) }
+	if s.detach {
+		return s.detachJobs(start)
 	}
-	ids, err := s.add([]jobline.Entry{{Spec: spec}}, again)
-	if err != nil {
-		return err
-	}
-	return show(ids)
-}
+	spec := &submission.Specs[0]
+	spec.Transient = !manager.Needs(*spec).External && len(spec.After) == 0 && spec.OnEnd == ""
+	submission.HidesIDs = !s.json && !s.plain && s.command.OnEnd == ""
 
-// showAlone has a job that failed with an exit status of its own pass it on.
-func (s *session) showAlone(show func([]engine.ID) error) func([]engine.ID) error {
-	return func(ids []engine.ID) error {
-		err := show(ids)
-		if exit, ok := errors.AsType[*exitError](err); ok && exit.status == statusFailed {
-			if jobs := s.engine.Jobs(); len(jobs) == 1 && jobs[0].State == engine.Failed && jobs[0].ExitCode > 0 {
-				exit.status = jobs[0].ExitCode
-			}
-		}
-		return err
+	var err error
+	if s.json {
+		err = s.showLines(start)
+	} else {
+		alone := &singleJobView{session: s}
+		alone.connect(spec)
+		err = alone.run(start)
 	}
+	if exit, ok := errors.AsType[*exitError](err); ok && exit.status == statusFailed {
+		if jobs := s.undoneJobs(); len(jobs) == 1 && jobs[0].State == engine.Failed && jobs[0].ExitCode > 0 {
+			exit.status = jobs[0].ExitCode
+		}
+	}
+	return err
 }
 
 // showAll starts jobs, and shows them in the way that the flags and the terminal call for.
-func (s *session) showAll(ids []engine.ID) error {
+func (s *session) showAll(start launch) error {
 	switch {
 	case s.detach:
-		return s.showDetached(ids)
+		return s.detachJobs(start)
 	case s.wantsDashboard():
-		return s.showDashboard(ids, false)
+		return s.showDashboard(start)
 	}
-	return s.showLines(ids)
+	return s.showLines(start)
 }

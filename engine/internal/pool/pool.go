@@ -56,8 +56,17 @@ func (p *Pool) Holders() []int {
 
 // grant hands out the free slots. Every change to the pool ends with it.
 func (p *Pool) grant() {
-	for len(p.holders) < p.size && len(p.waiting) > 0 {
-		group := slices.MinFunc(p.waiting, func(a, b *Group) int { return int(a.clock - b.clock) })
+	for len(p.holders) < p.size {
+		var group *Group
+		for _, g := range p.waiting {
+			if g.quota.hasRoom() && (group == nil || g.clock < group.clock) {
+				group = g
+			}
+		}
+		if group == nil {
+			break
+		}
+		group.quota.add(1)
 		seat := group.queue[0]
 		group.dequeue(seat)
 		p.clock = max(p.clock, group.clock)
@@ -67,12 +76,35 @@ func (p *Pool) grant() {
 		p.holders = append(p.holders, seat)
 		seat.granted <- struct{}{}
 	}
-	p.contended.Store(len(p.waiting) > 0 || len(p.holders) > p.size)
+	p.contended.Store(len(p.waiting) > 0 || len(p.holders) > p.size || slices.ContainsFunc(p.holders, func(s *Seat) bool { return s.group.quota.exceeded() }))
+}
+
+// A Quota caps the slots that some groups hold between them. Nil caps nothing.
+type Quota struct{ size, held int }
+
+// ResizeQuota is Resize for a quota.
+func (p *Pool) ResizeQuota(q *Quota, size int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if q.size != size {
+		q.size = size
+		p.grant()
+	}
+}
+
+func (q *Quota) hasRoom() bool  { return q == nil || q.held < q.size }
+func (q *Quota) exceeded() bool { return q != nil && q.held > q.size }
+
+func (q *Quota) add(n int) {
+	if q != nil {
+		q.held += n
+	}
 }
 
 // A Group is the goroutines of one job.
 type Group struct {
 	pool     *Pool
+	quota    *Quota
 	id       int
 	priority int
 	paused   bool
@@ -84,10 +116,10 @@ type Group struct {
 }
 
 // Group returns a new group. It needs no closing.
-func (p *Pool) Group(id, priority int) *Group {
+func (p *Pool) Group(id, priority int, quota *Quota) *Group {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &Group{pool: p, id: id, priority: priority, clock: p.clock}
+	return &Group{pool: p, quota: quota, id: id, priority: priority, clock: p.clock}
 }
 
 // Set changes the group's priority, and whether it is refused slots.
@@ -243,6 +275,7 @@ func (s *Seat) vacate() {
 	s.held = false
 	g, p := s.group, s.group.pool
 	p.holders = slices.DeleteFunc(p.holders, func(holder *Seat) bool { return holder == s })
+	g.quota.add(-1)
 	used := time.Since(s.since)
 	g.spent += used
 	// Time held while nobody waited took nothing from the others.

@@ -33,8 +33,12 @@ func History(jobs []engine.Status, width int, now time.Time) string {
 		if width > 0 {
 			name, line = ansi.Truncate(name, longestCell/2, "…"), ansi.Truncate(line, min(longestCell, width/5), "…")
 		}
+		state := string(job.State)
+		if job.Owner.Remote && job.State.Alive() {
+			state += " on " + engine.Printable(job.Owner.Host)
+		}
 		rows = append(rows, []string{
-			strconv.Itoa(int(job.ID)), name, string(job.State), percent, format.Clock(job.Elapsed), started,
+			strconv.Itoa(int(job.ID)), name, state, percent, format.Clock(job.Elapsed), started,
 			line, engine.Printable(cmp.Or(job.Reason, job.Report.Summary)),
 		})
 	}
@@ -44,6 +48,33 @@ func History(jobs []engine.Status, width int, now time.Time) string {
 		}
 	}
 	return aligned(rows, width, 0, 3, 4)
+}
+
+// HistoryCSV is stored jobs for a spreadsheet, with the names and units of their JSON fields.
+func HistoryCSV(jobs []engine.Status) []byte {
+	text := AppendCSV(nil, "id", "name", "state", "reason", "progress", "elapsed", "eta", "exit_code", "cpu_seconds", "peak_memory",
+		"batch", "host", "created", "saved", "dir", "line", "summary")
+	number := func(x float64, known bool) string {
+		if !known {
+			return ""
+		}
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	moment := func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.Local().Format(time.DateTime)
+	}
+	for i := range jobs {
+		job, usage := &jobs[i], &jobs[i].Report.Usage
+		text = AppendCSV(text, strconv.Itoa(int(job.ID)), job.Name, string(job.State), job.Reason,
+			number(*fraction(job.Progress), job.HasProgress), number(*seconds(job.Elapsed), true), number(*seconds(job.ETA), job.ETA > 0),
+			number(float64(job.ExitCode), job.ExitCode != 0 || job.External && job.State == engine.Done),
+			number(*seconds(usage.CPUTime), usage.CPUTime > 0), number(float64(usage.PeakMemory), usage.PeakMemory > 0),
+			strconv.Itoa(int(job.Batch)), job.Owner.Host, moment(job.Created), moment(job.Saved), job.Dir, job.Line, job.Report.Summary)
+	}
+	return text
 }
 
 // Detail is all that is known of a stored job.
@@ -60,9 +91,14 @@ func Detail(job *engine.Status, now time.Time) string {
 	add("folder", job.Dir)
 	add("state", string(job.State))
 	add("reason", job.Reason)
-	if job.Elsewhere > 0 {
-		add("process", strconv.Itoa(job.Elsewhere))
+	if job.Batch != job.ID {
+		add("batch", strconv.Itoa(int(job.Batch)))
 	}
+	add("host", job.Owner.Host)
+	if job.Owner.PID > 0 {
+		add("process", strconv.Itoa(job.Owner.PID))
+	}
+	add("time left", timeLeft(job))
 	if job.HasProgress && job.State != engine.Done {
 		add("progress", format.Percent(job.Progress))
 	}

@@ -15,15 +15,16 @@ import (
 
 // An object is one line of JSON. Its fields are part of quern's public interface.
 type object struct {
-	Type     string       `json:"type,omitempty"`
-	ID       engine.ID    `json:"id"`
-	Name     string       `json:"name"`
-	State    engine.State `json:"state,omitempty"`
-	Reason   string       `json:"reason,omitempty"`
-	Progress *float64     `json:"progress,omitempty"`
-	Elapsed  *float64     `json:"elapsed,omitempty"`
-	ETA      *float64     `json:"eta,omitempty"`
-	Stalled  bool         `json:"stalled,omitempty"`
+	Type         string       `json:"type,omitempty"`
+	ID           engine.ID    `json:"id"`
+	Name         string       `json:"name"`
+	State        engine.State `json:"state,omitempty"`
+	Reason       string       `json:"reason,omitempty"`
+	Progress     *float64     `json:"progress,omitempty"`
+	Elapsed      *float64     `json:"elapsed,omitempty"`
+	ETA          *float64     `json:"eta,omitempty"`
+	EstimatedETA *float64     `json:"estimated_eta,omitempty"`
+	Stalled      bool         `json:"stalled,omitempty"`
 	// CPU is in cores, and Memory and PeakMemory in bytes.
 	CPU         *float64        `json:"cpu,omitempty"`
 	Memory      uint64          `json:"memory,omitempty"`
@@ -36,6 +37,8 @@ type object struct {
 	Line        *string         `json:"line,omitempty"`
 	Dir         string          `json:"dir,omitempty"`
 	ExitCode    int             `json:"exit_code,omitempty"`
+	Batch       engine.ID       `json:"batch,omitempty"`
+	Host        string          `json:"host,omitempty"`
 	PID         int             `json:"pid,omitempty"`
 	Created     time.Time       `json:"created,omitzero"`
 	Saved       time.Time       `json:"saved,omitzero"`
@@ -50,7 +53,7 @@ func JSON(text []byte, event engine.Event) []byte {
 	}
 	switch event.Type {
 	case engine.StateChanged:
-		add("state", object{State: job.State, Reason: job.Reason, ExitCode: job.ExitCode, PID: job.Elsewhere})
+		add("state", object{State: job.State, Reason: job.Reason, ExitCode: job.ExitCode})
 		if job.State == engine.Done {
 			add("complete", object{Elapsed: seconds(job.Elapsed), Values: job.Report.Values.JSON()})
 		}
@@ -59,9 +62,7 @@ func JSON(text []byte, event engine.Event) []byte {
 		if job.HasProgress {
 			o.Progress = fraction(job.Progress)
 		}
-		if job.ETA > 0 {
-			o.ETA = seconds(job.ETA)
-		}
+		o.ETA, o.EstimatedETA = knownSeconds(job.ETA), knownSeconds(job.EstimatedETA)
 		if usage := job.Report.Usage; usage.Memory > 0 {
 			o.CPU, o.Memory = new(math.Round(usage.CPU*100)/100), usage.Memory
 		}
@@ -84,7 +85,9 @@ func JobJSON(text []byte, job *engine.Status) []byte {
 		Progress: fraction(job.Progress), Elapsed: seconds(job.Elapsed),
 		Values: job.Report.Values.JSON(), Summary: job.Report.Summary,
 		CPUSeconds: cpuSeconds(job), PeakMemory: job.Report.Usage.PeakMemory,
-		Line: &job.Line, Dir: job.Dir, ExitCode: job.ExitCode, PID: max(job.Elsewhere, 0), Created: job.Created, Saved: job.Saved,
+		Line: &job.Line, Dir: job.Dir, ExitCode: job.ExitCode,
+		ETA: knownSeconds(job.ETA), EstimatedETA: knownSeconds(job.EstimatedETA), Batch: job.Batch, Host: job.Owner.Host, PID: max(job.Owner.PID, 0),
+		Created: job.Created, Saved: job.Saved,
 	}.append(text)
 }
 
@@ -96,6 +99,14 @@ func cpuSeconds(job *engine.Status) *float64 {
 		return nil
 	}
 	return seconds(job.Report.Usage.CPUTime)
+}
+
+// knownSeconds takes zero to mean unknown.
+func knownSeconds(d time.Duration) *float64 {
+	if d == 0 {
+		return nil
+	}
+	return seconds(d)
 }
 
 // fraction rounds down, so that only 1 is 1.

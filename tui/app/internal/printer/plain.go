@@ -67,8 +67,8 @@ func progress(job *engine.Status) string {
 	if job.Report.Following != "" {
 		rate = "of " + engine.Printable(job.Report.Following)
 	}
-	if job.ETA > 0 {
-		left = format.Countdown(job.ETA) + " left"
+	if left = timeLeft(job); left != "" {
+		left += " left"
 	}
 	if job.Stalled {
 		stalled = "stalled"
@@ -78,6 +78,17 @@ func progress(job *engine.Status) string {
 	}
 	return join("  ", percent, cmp.Or(engine.Printable(job.Report.Step), rate),
 		format.Clock(job.Elapsed)+" elapsed", left, stalled, engine.Printable(job.Report.Summary))
+}
+
+// timeLeft is empty if it is unknown, and begins with ~ if only earlier runs tell it.
+func timeLeft(job *engine.Status) string {
+	switch {
+	case job.ETA > 0:
+		return format.Countdown(job.ETA)
+	case job.EstimatedETA > 0:
+		return "~" + format.Countdown(job.EstimatedETA)
+	}
+	return ""
 }
 
 // join is strings.Join without the empty parts.

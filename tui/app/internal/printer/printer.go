@@ -15,46 +15,37 @@ type Format func(text []byte, event engine.Event) []byte
 type Printer struct {
 	format   Format
 	interval time.Duration
-	jobs     map[engine.ID]told
+	due      map[engine.ID]time.Time // of each running job's next progress
 }
 
-// told is what was last said of a job.
-type told struct {
-	state       engine.State
-	reason      string
-	progressDue time.Time
-}
-
-// New returns a printer that says nothing of the jobs until they differ from how they are now.
-func New(format Format, interval time.Duration, jobs []engine.Status) *Printer {
-	p := &Printer{format: format, interval: interval, jobs: map[engine.ID]told{}}
-	for _, job := range jobs {
-		p.jobs[job.ID] = told{state: job.State, reason: job.Reason}
-	}
-	return p
+// New returns a printer that tells of a running job's progress at an interval.
+func New(format Format, interval time.Duration) *Printer {
+	return &Printer{format: format, interval: interval, due: map[engine.ID]time.Time{}}
 }
 
 // Append adds the lines for an event that arrived now, if it is worth any.
 func (p *Printer) Append(text []byte, event engine.Event, now time.Time) []byte {
 	job := event.Job
-	switch last := p.jobs[job.ID]; event.Type {
-	case engine.Removed:
+	switch due := p.due[job.ID]; event.Type {
+	case engine.Removed, engine.Released:
+		delete(p.due, job.ID)
 		return text
 	case engine.StateChanged:
-		unchanged := last.state == job.State && last.reason == job.Reason && last.progressDue.IsZero()
-		if unchanged || job.State == engine.Waiting && job.Reason == "" { // the reason follows at once
+		if job.State == engine.Waiting && job.Reason == "" { // the reason follows at once
 			return text
 		}
-		p.jobs[job.ID] = told{job.State, job.Reason, now.Add(p.interval)}
+		if job.State == engine.Running {
+			p.due[job.ID] = now.Add(p.interval)
+		}
 	case engine.Progressed:
-		if job.State != engine.Running || now.Before(last.progressDue) {
+		if job.State != engine.Running || now.Before(due) {
 			return text
 		}
 		// Keep to the beat, but never make up for lost time.
-		if last.progressDue = last.progressDue.Add(p.interval); last.progressDue.Before(now) {
-			last.progressDue = now.Add(p.interval)
+		if due = due.Add(p.interval); due.Before(now) {
+			due = now.Add(p.interval)
 		}
-		p.jobs[job.ID] = last
+		p.due[job.ID] = due
 	}
 	return p.format(text, event)
 }

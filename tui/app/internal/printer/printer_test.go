@@ -11,7 +11,7 @@ import (
 
 func TestProgressKeepsToItsInterval(t *testing.T) {
 	job := &engine.Status{ID: 7, Name: "sum", State: engine.Running}
-	p := New(Plain, time.Second, nil)
+	p := New(Plain, time.Second)
 	start := time.Now()
 	text := p.Append(nil, engine.Event{Type: engine.StateChanged, Job: job}, start)
 	for tick := range 35 {

@@ -1,0 +1,236 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/store"
+)
+
+// hookVariable is set for a hook, so that the default hook does not run for the jobs that it starts.
+const hookVariable = "QUERN_HOOK"
+
+const (
+	// mostHooks is how many run at once.
+	mostHooks = 32
+	// mostHookOutput is how much of what a hook prints is logged.
+	mostHookOutput = 16 << 10
+)
+
+// A hook is a shell command that runs when the last of some jobs has ended,
+// unless one of them was interrupted and so may yet be continued.
+type hook struct {
+	script string
+	origin jobline.Origin
+	notice func(string)
+	// submission is set for the hook of a batch of which only a part may be here.
+	submission engine.ID
+
+	// Guarded by the hookRunner's mu.
+	ids   []engine.ID
+	tally tally
+}
+
+// A tally sums up jobs that have ended.
+type tally struct {
+	counts map[engine.State]int
+	total  int
+	last   *engine.Status
+}
+
+func (t *tally) add(job *engine.Status) {
+	if t.counts == nil {
+		t.counts = map[engine.State]int{}
+	}
+	t.counts[job.State]++
+	t.total, t.last = t.total+1, job
+}
+
+// variables describe one job, or else their batch.
+func (t *tally) variables() []string {
+	id, name, state, summary := t.last.ID, t.last.Name, t.last.State, cmp.Or(t.last.Reason, t.last.Report.Summary)
+	if t.total > 1 {
+		var parts []string
+		for _, each := range []engine.State{engine.Done, engine.Cancelled, engine.Failed} {
+			if t.counts[each] > 0 {
+				state, parts = each, append(parts, fmt.Sprint(t.counts[each], " ", each))
+			}
+		}
+		id, name, summary = t.last.Batch, fmt.Sprint(t.total, " jobs"), strings.Join(parts, ", ")
+	}
+	return []string{
+		hookVariable + "=1", fmt.Sprint("QUERN_ID=", id), "QUERN_NAME=" + engine.Printable(name),
+		"QUERN_STATE=" + string(state), "QUERN_SUMMARY=" + engine.Printable(summary),
+	}
+}
+
+// newHook returns nil for no script.
+func (s *session) newHook(script string, origin jobline.Origin) *hook {
+	if script == "" {
+		return nil
+	}
+	return &hook{script: script, origin: origin, notice: s.notice}
+}
+
+func hooksOf(hooks ...*hook) []*hook {
+	if hooks = slices.DeleteFunc(hooks, func(h *hook) bool { return h == nil }); len(hooks) == 0 {
+		return nil
+	}
+	return slices.Clone(hooks)
+}
+
+// A hookRunner runs the hooks of a runner's jobs.
+type hookRunner struct {
+	runner  *runner
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	turns  chan struct{}
+	runs   map[*hookRun]bool
+	killed bool
+}
+
+type hookRun struct {
+	ids     []engine.ID
+	process *os.Process // nil until it has started; guarded by the hookRunner's mu
+	done    chan struct{}
+}
+
+func (r *hookRunner) include(h *hook, id engine.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	h.ids = append(h.ids, id)
+}
+
+func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if h.tally.add(job); h.tally.total < len(h.ids) {
+		return
+	}
+	run, ended := &hookRun{ids: h.ids, done: make(chan struct{})}, h.tally
+	h.ids, h.tally = nil, tally{}
+	if r.runs == nil {
+		r.runs, r.turns = map[*hookRun]bool{}, make(chan struct{}, mostHooks)
+	}
+	r.runs[run] = true
+	r.running.Go(func() {
+		r.turns <- struct{}{}
+		_ = r.runner.engine.Settle(context.Background(), run.ids...) // so that it finds them stored
+		if h.submission != 0 {
+			ended = r.tallySubmission(h.submission, ended.last)
+		}
+		if ended.counts[engine.Done]+ended.counts[engine.Failed]+ended.counts[engine.Cancelled] == ended.total {
+			r.execute(h, run, ended)
+		}
+		<-r.turns
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.runs, run)
+		close(run.done)
+	})
+}
+
+// tallySubmission counts all the jobs that were submitted with last, which has just ended.
+func (r *hookRunner) tallySubmission(submission engine.ID, last *engine.Status) (t tally) {
+	jobs, _ := r.runner.jobs.store.All()
+	for _, job := range slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Submission() != submission || job.ID == last.ID }) {
+		t.add(&job.Status)
+	}
+	t.add(last)
+	return t
+}
+
+// execute runs a hook, and adds what it prints to the log of the job that ended last.
+func (r *hookRunner) execute(h *hook, run *hookRun, ended tally) {
+	output, err := r.runScript(h, run, ended.variables())
+	var log strings.Builder
+	for line := range strings.Lines(output) {
+		log.WriteString("on-end: " + engine.Printable(strings.TrimRight(line, "\r\n")) + "\n")
+	}
+	if err != nil {
+		fmt.Fprintf(&log, "quern: its --on-end command failed: %s\n", engine.Printable(err.Error()))
+		lastLine := strings.TrimSpace(output)
+		h.notice(strings.TrimSuffix(fmt.Sprintf("the --on-end command of job %d failed: %v: %s", ended.last.ID, err, lastLine[strings.LastIndexByte(lastLine, '\n')+1:]), ": "))
+	}
+	if s := r.runner.jobs.store; s != nil && log.Len() > 0 {
+		_ = s.AppendLog(ended.last.ID, log.String()) // the job may not be stored
+	}
+}
+
+func (r *hookRunner) runScript(h *hook, run *hookRun, variables []string) (output string, err error) {
+	// A file, unlike a pipe, lets the hook leave a process in the background.
+	printed, err := os.CreateTemp("", "quern-hook-")
+	if err != nil {
+		return "", err
+	}
+	defer printed.Close()
+	os.Remove(printed.Name())
+
+	// The shell is chosen as for a job, by the job's own PATH.
+	const launcher = `umask "$1"; command -v bash >/dev/null && exec bash -o pipefail -c "$2"; exec /bin/sh -c "$2"`
+	cmd := exec.Command("/bin/sh", "-c", launcher, "sh", fmt.Sprintf("%03o", *h.origin.Umask), h.script)
+	cmd.Dir, cmd.Env = h.origin.Dir, append(slices.Clone(h.origin.Environ()), variables...)
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = printed, printed, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	r.mu.Lock()
+	if run.process = cmd.Process; r.killed {
+		run.kill()
+	}
+	r.mu.Unlock()
+	err = cmd.Wait()
+	r.mu.Lock()
+	run.process = nil
+	r.mu.Unlock()
+	text, _ := io.ReadAll(io.NewSectionReader(printed, 0, mostHookOutput))
+	return string(text), err
+}
+
+func (run *hookRun) kill() {
+	if run.process != nil {
+		_ = syscall.Kill(-run.process.Pid, syscall.SIGKILL)
+	}
+}
+
+// kill ends the hooks that run, and any that start later.
+func (r *hookRunner) kill() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.killed = true
+	for run := range r.runs {
+		run.kill()
+	}
+}
+
+// await waits for the hooks that have been set off by any of some jobs, or with none for them all.
+func (r *hookRunner) await(ctx context.Context, ids []engine.ID) error {
+	ids = slices.Sorted(slices.Values(ids))
+	var runs []*hookRun
+	r.mu.Lock()
+	for run := range r.runs {
+		if len(ids) == 0 || slices.ContainsFunc(run.ids, func(id engine.ID) bool { _, found := slices.BinarySearch(ids, id); return found }) {
+			runs = append(runs, run)
+		}
+	}
+	r.mu.Unlock()
+	for _, run := range runs {
+		select {
+		case <-run.done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,28 @@
+package manager
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// ownProgram is a path to the running program, even if its file has been replaced or deleted.
+func ownProgram() string {
+	const self = "/proc/self/exe"
+	// A process is listed under the name that it was started by.
+	path, _ := os.Executable()
+	named, err := os.Stat(path)
+	if running, runningErr := os.Stat(self); runningErr != nil || err == nil && os.SameFile(named, running) {
+		return path
+	}
+	return self
+}
+
+// confinement describes the CPUs that the process may use, and its view of the file system.
+func confinement() string {
+	var cpus unix.CPUSet
+	_ = unix.SchedGetaffinity(0, &cpus) // on a machine too large for the set, the count of cores serves alone
+	mounts, _ := os.Readlink("/proc/self/ns/mnt")
+	return fmt.Sprint(cpus, mounts)
+}

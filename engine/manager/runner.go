@@ -1,0 +1,288 @@
+package manager
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/socket"
+	"github.com/quern-tui/quern/engine/store"
+)
+
+// SpareProcs is how many goroutines can run while every core computes. With
+// none, a key waits for the Go scheduler to preempt a worker.
+const SpareProcs = 2
+
+// machineCores is how many the process may use. It is read before GOMAXPROCS is raised.
+var machineCores = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
+
+// MachineCores is how many cores the process may use.
+func MachineCores() int { return machineCores() }
+
+func raiseProcs(cores int) {
+	if runtime.GOMAXPROCS(0) < cores+SpareProcs {
+		runtime.GOMAXPROCS(cores + SpareProcs)
+	}
+}
+
+// A runner runs jobs in this process, for one command or, in the queue, for many.
+type runner struct {
+	jobs     *Jobs
+	engine   *engine.Engine
+	queue    bool
+	server   *server
+	observer observer
+	hooks    hookRunner
+
+	catchUp chan chan struct{} // asks handleEvents to say when it has seen all so far
+	handled chan struct{}      // closed when handleEvents has returned
+
+	mu      sync.Mutex
+	started map[engine.ID]startedJob // until they end
+}
+
+// A startedJob is what the runner must do when a job ends.
+type startedJob struct {
+	session *session
+	hooks   []*hook
+	stdin   *os.File // to be closed
+	timed   bool     // it runs from its beginning, so its time tells how long its line takes
+}
+
+// noHome is the store of a user who has none. Jobs run, and say why they are not saved.
+type noHome struct{ err error }
+
+func (n noHome) Create() (engine.ID, engine.Folder, error) { return 0, nil, n.err }
+func (n noHome) Remove(engine.ID) error                    { return nil }
+
+// newRunner serves on listener, which makes it the queue. Without one, it listens once it has stored a job.
+func newRunner(jobs *Jobs, listener *socket.Listener) *runner {
+	r := &runner{
+		jobs: jobs, queue: listener != nil, started: map[engine.ID]startedJob{},
+		catchUp: make(chan chan struct{}), handled: make(chan struct{}),
+	}
+	options := engine.Options{Cores: machineCores(), Owner: engine.Owner{Host: store.Host(), PID: os.Getpid(), Queue: r.queue}}
+	if jobs.store != nil {
+		options.Store, options.Release, options.SlotDir = jobs.store, true, jobs.slotDir
+		jobs.store.Announce = func() store.Contact { return store.Contact{Socket: r.server.socket(), Queue: r.queue} }
+	} else if jobs.homeErr != nil {
+		options.Store = noHome{jobs.homeErr}
+	}
+	r.engine = engine.New(options)
+	r.server = newServer(r, listener)
+	r.observer.runner, r.hooks.runner = r, r
+	go r.handleEvents(r.engine.Subscribe(engine.Latest))
+	return r
+}
+
+// slotDir is where the processes that share a store on this machine lock their slots.
+func (j *Jobs) slotDir() string {
+	dir, err := socket.Dir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "slots-"+digest(store.Machine(), resolved(j.store.Root())))
+}
+
+func digest(parts ...string) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		sum.Write(append([]byte(part), 0))
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+}
+
+// resolved is an absolute path without symbolic links, though its end may not exist yet.
+func resolved(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return real
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+}
+
+// close stops and saves every job, and waits for hooks.
+func (r *runner) close() {
+	r.engine.Close()
+	<-r.handled
+	r.observer.close()
+	r.hooks.running.Wait()
+	r.server.close()
+}
+
+// loadLimits applies the machine's. Cores and memory are the queue's alone.
+func (r *runner) loadLimits() error {
+	if r.jobs.store == nil {
+		return nil
+	}
+	set, err := r.jobs.store.Limits()
+	if err != nil {
+		return err
+	}
+	limits, named := splitLimits(set)
+	if !r.queue {
+		limits = engine.Limits{}
+	}
+	raiseProcs(limits.Cores)
+	r.engine.SetLimits(limits, named)
+	return nil
+}
+
+func (r *runner) handleEvents(events *engine.Subscription) {
+	defer close(r.handled)
+	for {
+		var caughtUp chan struct{}
+		select {
+		case <-events.Ready():
+		case caughtUp = <-r.catchUp:
+		}
+		batch, err := events.Poll()
+		for _, event := range batch {
+			job := event.Job
+			switch {
+			case event.Type == engine.Released && job.State != engine.Done:
+				r.observer.update() // its dependants now await it from outside
+			case event.Type == engine.Removed, event.Type == engine.StateChanged && !job.State.Alive() && job.State != engine.Ready:
+				r.jobEnded(job)
+			}
+		}
+		if caughtUp != nil {
+			close(caughtUp)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// shortestTimed is the least time that is worth remembering for an estimate.
+const shortestTimed = time.Second
+
+func (r *runner) jobEnded(job *engine.Status) {
+	r.mu.Lock()
+	started, known := r.started[job.ID]
+	delete(r.started, job.ID)
+	r.mu.Unlock()
+	if !known {
+		return
+	}
+	if started.stdin != nil && job.State == engine.Done {
+		started.stdin.Close()
+	}
+	if started.timed && job.State == engine.Done && job.Retried == 0 && job.Elapsed >= shortestTimed && !job.Saved.IsZero() {
+		r.jobs.store.AddDuration(job.Line, job.Dir, job.Elapsed)
+	}
+	for _, h := range started.hooks {
+		r.hooks.jobEnded(h, job)
+	}
+	started.session.release(1)
+}
+
+// handleAll returns once every event so far has been handled.
+func (r *runner) handleAll() {
+	caughtUp := make(chan struct{})
+	select {
+	case r.catchUp <- caughtUp:
+		<-caughtUp
+	case <-r.handled:
+	}
+}
+
+// wait returns once no job is alive and no hook runs.
+func (r *runner) wait(ctx context.Context) error {
+	if err := r.engine.Wait(ctx); err != nil {
+		return err
+	}
+	r.handleAll()
+	return r.hooks.await(ctx, nil)
+}
+
+func (r *runner) act(command engine.Command) ([]engine.ID, error) {
+	if command.Action == engine.Start || command.Action == engine.Toggle {
+		r.settleEnded()
+	}
+	return r.engine.Apply(command), nil
+}
+
+// settleEnded waits until the jobs that have ended are in the store, from where
+// they are continued together with all that failed for want of them.
+func (r *runner) settleEnded() {
+	if r.jobs.store != nil {
+		ended := r.engine.Select(func(_ *engine.Group, state engine.State) bool {
+			return state == engine.Failed || state == engine.Cancelled || state == engine.Interrupted
+		})
+		_ = r.engine.Settle(r.jobs.ctx, ended...)
+	}
+}
+
+func (r *runner) settle(ctx context.Context, ids []engine.ID) error {
+	return r.engine.Settle(ctx, ids...)
+}
+
+// awaitHooks is settle, and then waits for the hooks that the jobs' ends have set off.
+func (r *runner) awaitHooks(ctx context.Context, ids []engine.ID) error {
+	err := r.settle(ctx, ids)
+	r.handleAll()
+	return errors.Join(err, r.hooks.await(ctx, ids))
+}
+
+func (r *runner) list(_ context.Context, ids []engine.ID) ([]engine.Status, error) {
+	return r.engine.Lookup(ids), nil
+}
+func (r *runner) inspect() (engine.Inspection, error) { return r.engine.Inspect(), nil }
+
+func (r *runner) follow() (eventSource, string, error) {
+	return r.engine.Subscribe(engine.Latest), "", nil
+}
+
+// A Local is a [Manager] that runs its command's jobs in this process.
+type Local struct {
+	*Jobs
+	session *session
+}
+
+// RunHere makes jobs part of a Local, which must be closed before jobs is.
+func RunHere(jobs *Jobs, command Command) (*Local, error) {
+	jobs.tag = rand.Text()[:10]
+	r := newRunner(jobs, nil)
+	s, err := r.open(command, jobs.tag, jobs.Notice)
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	jobs.backend = s
+	return &Local{Jobs: jobs, session: s}, nil
+}
+
+// Subscribe follows the command's own jobs, as [engine.Engine.Subscribe] does.
+// Unlike a Watch it can be lossless, and costs no look at the store.
+func (l *Local) Subscribe(delivery engine.Delivery) *engine.Subscription {
+	return l.session.engine.Subscribe(delivery)
+}
+
+// Wait blocks until none of its jobs is alive and their hooks have run, or ctx ends.
+func (l *Local) Wait(ctx context.Context) error { return l.session.wait(ctx) }
+
+// Suspend is [engine.Engine.Suspend].
+func (l *Local) Suspend() (resume func()) { return l.session.engine.Suspend() }
+
+// Kill hurries the programs and hooks that Close is waiting for.
+func (l *Local) Kill() {
+	l.session.engine.Do(engine.Cancel, l.OwnIDs()...)
+	l.session.hooks.kill()
+}
+
+// Close stops and saves its jobs, and waits for their hooks. It may be called again.
+func (l *Local) Close() {
+	l.session.closeOnce.Do(func() {
+		l.session.close()
+		l.session.release(1)
+	})
+}

@@ -1,0 +1,180 @@
+package manager
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/store"
+)
+
+const (
+	// changeDelay gathers the changes that belong together.
+	changeDelay = 50 * time.Millisecond
+	// pollPeriod is the longest time between scans while a job's process cannot be
+	// reached, or the store cannot be watched.
+	pollPeriod = 2 * time.Second
+	// remotePeriod is the same for a store that other machines use, whose changes raise no event here.
+	remotePeriod = 10 * time.Second
+	// restFactor keeps scans that nobody asked for under a fiftieth of a core.
+	restFactor = 50
+)
+
+// A scanner decides when a tracker reads the store. With nothing changing, it sleeps.
+type scanner struct {
+	*tracker
+	watcher   *fsnotify.Watcher // nil if the system has none to give
+	changes   <-chan fsnotify.Event
+	overflows <-chan error
+
+	timer     *time.Timer
+	due       time.Time // zero if no scan is wanted
+	scanning  bool
+	rested    time.Time // when the last scan has been made up for
+	pollDelay time.Duration
+}
+
+type scanResult struct {
+	clock   int
+	jobs    []*store.Job
+	missing []engine.ID
+	holders []*store.Holder // to be followed
+	err     error
+	took    time.Duration
+	watched bool
+	shared  bool // other machines use the store
+}
+
+func (t *tracker) startScanner() *scanner {
+	s := &scanner{tracker: t, timer: time.NewTimer(0), pollDelay: changeDelay}
+	if t.whileAlive { // and closing a watcher takes Linux some 10 ms
+		return s
+	}
+	if watcher, err := fsnotify.NewWatcher(); err == nil {
+		s.watcher, s.changes, s.overflows = watcher, watcher.Events, watcher.Errors
+	}
+	return s
+}
+
+func (s *scanner) close() {
+	s.timer.Stop()
+	if s.watcher != nil {
+		s.watcher.Close()
+	}
+}
+
+// request has a scan begin after a delay at the latest. One that is not urgent also waits for a rest.
+func (s *scanner) request(delay time.Duration) {
+	at := time.Now().Add(delay)
+	if delay > 0 && s.rested.After(at) {
+		at = s.rested
+	}
+	if s.due.IsZero() || at.Before(s.due) {
+		s.due = at
+	}
+	if !s.scanning {
+		s.timer.Reset(time.Until(s.due))
+	}
+}
+
+// requestSoon is request with a delay that grows while it is repeated.
+func (s *scanner) requestSoon() {
+	s.request(s.pollDelay)
+	s.pollDelay = min(2*s.pollDelay, pollPeriod)
+}
+
+func (s *scanner) begin() {
+	s.clock++
+	s.due, s.scanning = time.Time{}, true
+	clock := s.clock
+	var shown []engine.ID
+	for id, e := range s.entries {
+		if e.shown && e.link == nil {
+			shown = append(shown, id)
+		}
+	}
+	s.goroutines.Go(func() {
+		began := time.Now()
+		result := s.scan(shown)
+		result.clock, result.took = clock, time.Since(began)
+		select {
+		case s.scans <- result:
+		case <-s.ctx.Done():
+		}
+	})
+}
+
+func (s *scanner) finished(result scanResult, polling bool) {
+	s.scanning, s.rested = false, time.Now().Add(min(restFactor*result.took, time.Minute))
+	switch {
+	case polling || !result.watched && !s.whileAlive:
+		s.requestSoon()
+	case result.shared:
+		s.request(remotePeriod)
+	default:
+		s.pollDelay = changeDelay
+	}
+	if !s.due.IsZero() {
+		s.timer.Reset(time.Until(s.due))
+	}
+}
+
+// scan reads the selected jobs, and those that are shown. It runs off the tracker's goroutine.
+func (s *scanner) scan(shown []engine.ID) (result scanResult) {
+	st := s.jobs.store
+	if st == nil {
+		return scanResult{watched: true}
+	}
+	if s.watcher != nil {
+		for i, dir := range st.Watched() { // the root shows when the others come
+			result.watched = s.watcher.Add(dir) == nil && i == 0 || result.watched
+		}
+	}
+	result.shared = st.SharedWithOtherMachines()
+
+	holders := map[string]*store.Holder{}
+	if s.scope != Own {
+		for _, h := range st.Holders() {
+			holders[h.Socket] = h
+		}
+	}
+	switch s.scope {
+	case Unfinished:
+		result.jobs, result.err = st.Unfinished("")
+	case All:
+		result.jobs, result.err = st.All()
+	}
+	wanted := shown
+	if s.ids != nil {
+		wanted = s.ids()
+	} else {
+		wanted = append(wanted, s.jobs.OwnIDs()...)
+	}
+	seen := map[engine.ID]bool{}
+	for _, job := range result.jobs {
+		seen[job.ID] = true
+	}
+	read := st.Reader()
+	for _, id := range wanted {
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+		if job, err := read(id); err == nil {
+			result.jobs = append(result.jobs, job)
+		} else if errors.Is(err, store.ErrNotFound) {
+			result.missing = append(result.missing, id)
+		}
+	}
+	for _, job := range result.jobs {
+		if h := job.Holder; h != nil && !h.Remote() && !st.IsSelf(h) {
+			holders[h.Socket] = h
+		}
+	}
+	result.holders = slices.Collect(maps.Values(holders))
+	return result
+}

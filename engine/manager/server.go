@@ -1,0 +1,330 @@
+package manager
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/socket"
+)
+
+const (
+	// stallTimeout is how long a subscriber may leave its events unread. It is then
+	// dropped, so that they do not pile up, and subscribes afresh when it reads again.
+	stallTimeout = 30 * time.Second
+	// farewellTimeout is how long the last events and replies may keep the process.
+	farewellTimeout = 100 * time.Millisecond
+	// mostEvents is the size of one message of events.
+	mostEvents = 1000
+	// commandPrefix begins the name of a socket that is not a queue's.
+	commandPrefix = "command-"
+)
+
+// A server lets other processes watch and steer a runner's jobs and, in the queue, submit their own.
+type server struct {
+	runner     *runner
+	closing    context.Context
+	stop       context.CancelFunc
+	goroutines sync.WaitGroup
+	listenOnce sync.Once
+	listener   *socket.Listener // nil if it does not listen
+
+	mu       sync.Mutex
+	clients  int // connections, other than subscriptions
+	arrivals int // clients ever
+	refusing bool
+	left     chan struct{} // receives when a client has
+}
+
+func newServer(r *runner, listener *socket.Listener) *server {
+	s := &server{runner: r, listener: listener, left: make(chan struct{}, 1)}
+	s.closing, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// socket starts to serve, the first time, and returns the socket's path. If it
+// cannot, that is empty, and others see the jobs as they were last saved.
+func (s *server) socket() string {
+	s.listenOnce.Do(func() {
+		if s.listener == nil {
+			s.listener, _ = socket.Listen(commandPrefix + rand.Text()[:16])
+		}
+		if s.listener != nil {
+			s.goroutines.Go(s.accept)
+		}
+	})
+	if s.listener == nil {
+		return ""
+	}
+	return s.listener.Path
+}
+
+func (s *server) accept() {
+	for {
+		conn, err := s.listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil: // out of descriptors, most likely
+			time.Sleep(farewellTimeout)
+		case s.admit():
+			s.goroutines.Go(func() { s.serve(conn) })
+		default:
+			conn.Close()
+		}
+	}
+}
+
+func (s *server) admit() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.refusing {
+		s.clients, s.arrivals = s.clients+1, s.arrivals+1
+	}
+	return !s.refusing
+}
+
+func (s *server) leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clients--
+	select {
+	case s.left <- struct{}{}:
+	default:
+	}
+}
+
+func (s *server) close() {
+	s.listenOnce.Do(func() {})
+	if s.listener != nil {
+		s.listener.Close()
+	}
+	s.stop()
+	s.goroutines.Wait()
+}
+
+// sweepSockets removes those of commands that were killed.
+func sweepSockets(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || !strings.HasPrefix(entry.Name(), commandPrefix) || time.Since(info.ModTime()) < time.Minute { // it may be about to listen
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		if conn, err := socket.Dial(path); err == nil {
+			conn.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			os.Remove(path)
+		}
+	}
+}
+
+// A visit is the server's side of one connection.
+type visit struct {
+	*server
+	*wire
+	ctx      context.Context // ends with the connection
+	session  *session        // nil until it is opened
+	handlers sync.WaitGroup
+	echoes   chan struct{}
+	leave    func()
+}
+
+func (s *server) serve(conn *net.UnixConn) {
+	ctx, cancel := context.WithCancel(context.Background())
+	v := &visit{server: s, wire: newWire(conn), ctx: ctx, echoes: make(chan struct{}, 1), leave: sync.OnceFunc(s.leave)}
+	defer context.AfterFunc(s.closing, func() { _ = conn.SetDeadline(time.Now().Add(farewellTimeout)); _ = conn.CloseRead() })()
+	for err := v.greet(); err == nil; {
+		err = v.receive()
+	}
+	if s.closing.Err() == nil {
+		conn.Close()
+	}
+	cancel()
+	v.handlers.Wait()
+	conn.Close()
+	for _, file := range v.files {
+		file.Close()
+	}
+	if v.session != nil {
+		v.session.release(1)
+	}
+	v.leave()
+}
+
+// handle reads a request's body and answers it: before the next is read if inTurn, else whenever it is ready.
+func handle[Request, Reply any](v *visit, h header, inTurn bool, answer func(Request) (Reply, error)) error {
+	var request Request
+	if err := v.decoder.Decode(&request); err != nil {
+		return err
+	}
+	respond := func() {
+		reply, err := answer(request)
+		body := &reply
+		if h.Fault = toFault(err); err != nil {
+			body = nil
+		}
+		_ = send(v.wire, h, body, nil) // the reader finds that the connection has ended
+	}
+	if inTurn {
+		respond()
+	} else {
+		v.handlers.Go(respond)
+	}
+	return nil
+}
+
+func (v *visit) receive() error {
+	var h header
+	if err := v.decoder.Decode(&h); err != nil {
+		return err
+	}
+	r := v.runner
+	if v.session == nil && slices.Contains([]method{methodSubmit, methodResume, methodInterrupt}, h.Method) {
+		return errors.New("no command is open")
+	}
+	switch h.Method {
+	case methodPing:
+		v.echoes <- struct{}{}
+		return nil
+	case methodOpen:
+		return handle(v, h, true, v.open)
+	case methodSubmit:
+		var stdin *os.File
+		if len(v.files) > 0 {
+			stdin, v.files = v.files[0], v.files[1:]
+		}
+		return handle(v, h, false, func(request submitRequest) (Receipt, error) { return v.submit(request, stdin) })
+	case methodResume:
+		return handle(v, h, false, func(request Resumption) (reply resumeReply, _ error) {
+			var faults []error
+			reply.Started, faults = v.session.resume(request)
+			for _, err := range faults {
+				reply.Faults = append(reply.Faults, toFault(err))
+			}
+			return reply, nil
+		})
+	case methodInterrupt:
+		return handle(v, h, false, func(nothing) (nothing, error) { return true, v.session.interrupt() })
+	case methodAct:
+		return handle(v, h, true, func(command engine.Command) (idList, error) {
+			unknown, err := r.act(command)
+			return idList{unknown}, err
+		})
+	case methodSettle:
+		return handle(v, h, false, func(list idList) (nothing, error) { return true, r.settle(v.ctx, list.IDs) })
+	case methodAwaitHooks:
+		return handle(v, h, false, func(list idList) (nothing, error) { return true, r.awaitHooks(v.ctx, list.IDs) })
+	case methodList:
+		return handle(v, h, false, func(list idList) (eventList, error) {
+			jobs := r.engine.Lookup(list.IDs)
+			events := make([]engine.Event, len(jobs))
+			for i := range jobs {
+				events[i] = engine.Event{Type: engine.StateChanged, Job: &jobs[i]}
+			}
+			return toEventList(events), nil
+		})
+	case methodInspect:
+		inspect := r.inspect
+		if v.session != nil {
+			inspect = v.session.inspect
+		}
+		return handle(v, h, false, func(nothing) (engine.Inspection, error) { return inspect() })
+	case methodLoadLimits:
+		return handle(v, h, false, func(nothing) (nothing, error) { return true, r.loadLimits() })
+	case methodSubscribe:
+		v.leave()
+		v.handlers.Go(v.stream)
+		return v.decoder.Decode(new(nothing))
+	}
+	return errOtherVersion
+}
+
+func (v *visit) open(request openRequest) (_ nothing, err error) {
+	if !v.runner.queue || v.session != nil {
+		return false, errors.New("this process takes no jobs")
+	}
+	notice := func(text string) {
+		// A client that has stopped reading must hold up nobody. The connection's end ends this.
+		go func() { _ = send[nothing](v.wire, header{Method: methodNotice, Notice: text}, nil, nil) }()
+	}
+	if v.session, err = v.runner.open(request.Command, request.Tag, notice); err != nil {
+		return false, err
+	}
+	return true, nil
+}
+
+func (v *visit) submit(request submitRequest, stdin *os.File) (receipt Receipt, err error) {
+	var confirm func() error
+	if request.HasStdin {
+		if stdin == nil {
+			return receipt, errors.New("the queue has too many open files to take the job's standard input")
+		}
+		defer func() {
+			if err != nil {
+				stdin.Close()
+			}
+		}()
+		confirm = v.ping // an input that ended because the user gave up is not whole
+	}
+	specs := make([]engine.Spec, len(request.Lines))
+	for i, line := range request.Lines {
+		origin := v.session.origin
+		origin.Dir, origin.Stdin = line.Dir, stdin
+		if specs[i], err = v.runner.jobs.Catalogue.Parse(line.Line, origin); err != nil {
+			return receipt, &engine.SpecError{Index: i, Err: err}
+		}
+		if specs[i].Force, specs[i].At = line.Force, line.At; line.NoAfter {
+			specs[i].After = nil
+		}
+	}
+	submission := Submission{Specs: specs, Again: request.Again, FromFile: request.FromFile, OnEnd: request.OnEnd, MustStore: request.MustStore, Stdin: stdin}
+	return v.session.submitIf(submission, confirm)
+}
+
+// ping returns nil once the client has shown that it is still there.
+func (v *visit) ping() error {
+	_ = send[nothing](v.wire, header{Method: methodPing}, nil, nil)
+	select {
+	case <-v.echoes:
+		return nil
+	case <-v.ctx.Done():
+	case <-time.After(answerTimeout):
+	}
+	return errors.New("the command that submitted it does not answer")
+}
+
+// stream sends the engine's events until either side ends.
+func (v *visit) stream() {
+	defer v.conn.Close()
+	events := v.runner.engine.Subscribe(engine.Latest)
+	defer events.Close()
+	batch, err := events.Poll()
+	for first := true; err == nil; first = false {
+		for ; err == nil && (first || len(batch) > 0); first = false {
+			part := batch[:min(len(batch), mostEvents)]
+			if v.closing.Err() == nil {
+				_ = v.conn.SetWriteDeadline(time.Now().Add(stallTimeout))
+			}
+			err = send(v.wire, header{Method: methodSubscribe}, new(toEventList(part)), nil)
+			clear(part)
+			batch = batch[len(part):]
+		}
+		if err != nil {
+			return
+		}
+		if batch, err = events.Next(v.ctx); v.ctx.Err() != nil && err != nil && v.closing.Err() != nil {
+			batch, err = events.Poll() // the last ones
+		}
+	}
+}

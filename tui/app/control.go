@@ -1,0 +1,151 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/app/internal/printer"
+)
+
+// controlCommand applies an action to jobs, wherever they are.
+func (p *program) controlCommand(action engine.Action, short string) *cobra.Command {
+	request := manager.Request{Action: action}
+	var all bool
+	name := string(action)
+	command := &cobra.Command{
+		Use: name + " ID... | --all", Short: short, Example: p.examples(name+" 7", name+" 3-7 train", name+" --all"), GroupID: groupControl,
+		Long:              short + ".\n\nIt returns once that has taken effect.",
+		ValidArgsFunction: p.completeJobs(manager.Unfinished),
+		RunE: p.starter(func(s *session, words []string) error {
+			if all == (len(words) > 0) {
+				return fmt.Errorf("%s takes the IDs or names of jobs, or else --all", name)
+			}
+			return s.control(request, words)
+		}),
+	}
+	command.Flags().BoolVar(&all, "all", false, name+" every unfinished job of this machine")
+	if action == engine.Start {
+		command.Flags().BoolVar(&request.Force, "force", false, forceUsage)
+		command.Flags().BoolVar(&request.AcceptEnv, "accept-env", false, acceptEnvUsage)
+	}
+	return command
+}
+
+func (p *program) priorityCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "priority N ID...", Short: "Set the priority of jobs", Example: p.examples("priority 10 7"), GroupID: groupControl,
+		Long: fmt.Sprintf("Set the priority of jobs, from %d to %d.\n\nPrograms start in that order, and built-in jobs share the cores in that proportion.",
+			engine.MinPriority, engine.MaxPriority),
+		ValidArgsFunction: p.completeJobs(manager.Unfinished),
+		RunE: p.starter(func(s *session, words []string) error {
+			if len(words) < 2 {
+				return errors.New("priority takes a number, and then the IDs or names of jobs")
+			}
+			n, err := jobline.ParseNumber(words[0])
+			if err == nil && (n < engine.MinPriority || n > engine.MaxPriority) {
+				err = fmt.Errorf("%d is not between %d and %d", n, engine.MinPriority, engine.MaxPriority)
+			}
+			if err != nil {
+				return fmt.Errorf("the priority %w", err)
+			}
+			return s.control(manager.Request{Action: engine.SetPriority, Priority: int(n)}, words[1:])
+		}),
+	}
+}
+
+// control applies a request to the jobs that words name, or with none to all.
+func (s *session) control(request manager.Request, words []string) error {
+	var jobs []engine.Status
+	var err error
+	if len(words) > 0 {
+		if jobs, err = s.jobs.Find(words, manager.Unfinished); err != nil {
+			return refused(err)
+		}
+		jobs = s.withoutDone(jobs, s.notice)
+	} else if jobs, err = s.jobs.List(manager.Unfinished); err != nil {
+		return failed(err)
+	}
+	jobs = slices.DeleteFunc(jobs, func(job engine.Status) bool {
+		ended := !job.State.Alive() && (request.Action == engine.Cancel || request.Action == engine.Pause)
+		if ended && len(words) == 1 && len(jobs) == 1 {
+			s.notice(fmt.Sprintf("job %d has stopped already: it is %s", job.ID, job.State))
+		}
+		return ended || job.Owner.Remote && len(words) == 0
+	})
+
+	if request.Action == engine.Start && slices.ContainsFunc(jobs, func(job engine.Status) bool { return !job.State.Alive() }) {
+		if err := s.runInQueue(); err != nil {
+			return err
+		}
+	}
+	request.IDs = idsOf(jobs)
+	return failed(s.explain(<-s.jobs.Do(request)))
+}
+
+func (p *program) limitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "limit [NAME [N]]", Short: "Show or set this machine's limits", GroupID: groupControl,
+		Long: `Show or set this machine's limits, at once and lastingly.
+
+The queue's jobs share the limits cores and memory; 0 gives either its default
+back. Any other name is a number of slots for the jobs with --uses NAME, and has
+one until it is set. Lowering a limit stops no program.`,
+		Example:           p.examples("limit", "limit cores 8", "limit memory 32G", "limit gpu 2"),
+		ValidArgsFunction: cobra.FixedCompletions([]string{manager.CoresLimit, manager.MemoryLimit}, cobra.ShellCompDirectiveNoFileComp),
+		RunE: p.browser(func(jobs *manager.Jobs, args []string) error {
+			if len(args) > 2 {
+				return errors.New("limit takes a name and a number")
+			}
+			if len(args) > 0 && args[0] != manager.CoresLimit && args[0] != manager.MemoryLimit {
+				if err := jobline.CheckLimitName(args[0]); err != nil {
+					return err
+				}
+			}
+			if len(args) < 2 {
+				return p.showLimits(jobs, args)
+			}
+			size, err := parseLimit(args[0], args[1])
+			if err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
+			return failed(jobs.SetLimit(args[0], size))
+		}),
+	}
+}
+
+func parseLimit(name, text string) (uint64, error) {
+	if name == manager.MemoryLimit {
+		var size jobline.Size
+		err := size.Set(text)
+		return uint64(size), err
+	}
+	n, err := jobline.ParseNumber(text)
+	if err == nil && n > maxCores {
+		err = fmt.Errorf("%s is above the most, %s", humanize.Comma(int64(min(n, 1<<62))), humanize.Comma(maxCores))
+	}
+	return n, err
+}
+
+// showLimits shows them all, or the one that is named.
+func (p *program) showLimits(jobs *manager.Jobs, named []string) error {
+	limits, err := jobs.Limits()
+	if err != nil {
+		return failed(err)
+	}
+	if len(named) > 0 {
+		limits = append(limits, manager.Limit{Name: named[0], Size: 1})
+		i := slices.IndexFunc(limits, func(limit manager.Limit) bool { return limit.Name == named[0] })
+		limits = limits[i : i+1]
+	}
+	if p.json {
+		return write(printer.LimitsJSON(limits))
+	}
+	return write(printer.Limits(limits))
+}

@@ -1,0 +1,187 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tui/app/internal/printer"
+	"github.com/quern-tui/quern/tui/internal/terminal"
+)
+
+// viewTimeout is how long a view gets to finish once a signal has had the jobs saved.
+const viewTimeout = time.Second
+
+// A view shows a session's jobs. Whatever writes to a terminal or a pipe may
+// block for ever, so all of that happens on goroutines that can be left behind.
+type view struct {
+	// show returns after the jobs have stopped and the last word is said, or on an error.
+	show func() error
+	// lingers keeps the session open when no job is alive.
+	lingers bool
+	// suspend, if set, answers SIGTSTP in place of [session.suspend].
+	suspend func()
+	// abandon, if set, tidies what it can without blocking when show does not return.
+	abandon func()
+}
+
+// run is the main loop of a command whose jobs have started. The error is nil
+// only if those that it named are all done, or were left in the queue.
+//
+// A signal saves the jobs first, and then gives the view a second. Another
+// kills the programs that are slow to stop, and a third gives up on the rest.
+func (s *session) run(v view, named []engine.ID) error {
+	s.catchSignals()
+	if !v.lingers {
+		go s.quitWhenIdle()
+	}
+	context.AfterFunc(s.quitting, s.stopJobs)
+	shown := make(chan error, 1)
+	go func() {
+		defer s.quit()
+		shown <- v.show()
+	}()
+	if v.suspend == nil {
+		v.suspend = func() { s.suspend(nil) }
+	}
+
+	var caught os.Signal
+	var viewErr error
+	var insisted int
+	var timeout <-chan time.Time
+	for stopped := s.stopped; stopped != nil || shown != nil; {
+		select {
+		case <-s.signals.suspensions:
+			v.suspend()
+		case sig := <-s.signals.stops:
+			if sig == syscall.SIGHUP && s.signals.terminalIsLost() {
+				s.loseTerminal()
+				continue
+			}
+			if s.quitting.Err() != nil && sig != syscall.SIGHUP { // a hang-up often comes twice
+				insisted++
+				s.killJobs()
+			}
+			if caught == nil {
+				caught = sig
+			}
+			s.quit()
+			if insisted > 1 && stopped != nil {
+				s.stuck, stopped = true, nil
+			}
+		case <-stopped:
+			stopped = nil
+		case viewErr = <-shown:
+			shown = nil
+		case <-timeout:
+			shown = nil
+			if v.abandon != nil {
+				v.abandon()
+			}
+		}
+		if (caught != nil || s.terminalLost.Load()) && stopped == nil && timeout == nil {
+			timeout = time.After(viewTimeout)
+		}
+	}
+
+	switch {
+	case caught != nil:
+		return signalled(caught.(syscall.Signal))
+	case s.terminalLost.Load() && s.isLeaving():
+		return signalled(syscall.SIGHUP)
+	case viewErr != nil:
+		return failed(viewErr)
+	}
+	return s.outcome(named)
+}
+
+// outcome is nil if none of the jobs has ended undone. Its text is for callers of [Run]: the user has been told.
+func (s *session) outcome(ids []engine.ID) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var faults []error
+	for _, id := range ids {
+		switch job := s.undone[id]; {
+		case job == nil:
+		case job.Err != nil:
+			faults = append(faults, fmt.Errorf("%s: %w", job.Name, job.Err))
+		default:
+			faults = append(faults, fmt.Errorf("%s: %s", job.Name, printer.Outcome(job)))
+		}
+	}
+	if len(faults) == 0 && !s.incomplete {
+		return nil
+	}
+	return &exitError{status: statusFailed, cause: errors.Join(faults...), told: true}
+}
+
+// record notes how one of the command's own jobs stands. Views call it with each event.
+func (s *session) record(event engine.Event) {
+	job := event.Job
+	if event.Type == engine.MilestoneReached || event.Type == engine.Logged {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case event.Type == engine.Removed:
+		s.undone[job.ID] = &engine.Status{ID: job.ID, Name: job.Name, State: engine.Cancelled, Reason: "it was deleted"}
+	case job.State == engine.Done || job.State.Alive():
+		delete(s.undone, job.ID)
+	default:
+		s.undone[job.ID] = job
+	}
+}
+
+// undoneJobs are those that record has seen end undone, in order.
+func (s *session) undoneJobs() (jobs []*engine.Status) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(s.undone)) {
+		jobs = append(jobs, s.undone[id])
+	}
+	return jobs
+}
+
+// quitWhenIdle is for jobs that run in this process. It returns at the latest when they are stopped.
+func (s *session) quitWhenIdle() {
+	_ = s.local.Wait(s.quitting)
+	s.quit()
+}
+
+// loseTerminal lets the jobs go on: in the queue, or else here until they end.
+func (s *session) loseTerminal() {
+	switch {
+	case s.terminalLost.Swap(true):
+	case s.local == nil:
+		s.leave()
+	default:
+		go s.quitWhenIdle()
+	}
+}
+
+// suspend freezes any jobs of this process and stops it until it is continued.
+// If tidy is not nil, it gets a moment to hand the terminal back first.
+func (s *session) suspend(tidy func()) {
+	if !terminal.HasJobControl() {
+		return
+	}
+	if s.local != nil {
+		defer s.local.Suspend()()
+	}
+	if tidy != nil {
+		tidied := make(chan struct{})
+		go func() { tidy(); close(tidied) }()
+		select {
+		case <-tidied:
+		case <-time.After(viewTimeout):
+		}
+	}
+	terminal.StopProcess()
+}

@@ -1,0 +1,153 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/app/internal/console"
+	"github.com/quern-tui/quern/tui/app/internal/printer"
+	"github.com/quern-tui/quern/tui/internal/terminal"
+)
+
+func (p *program) waitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "wait [ID...]", Short: "Wait for jobs to end", Example: p.examples("wait", "wait 7 8 && echo both are done"), GroupID: groupControl,
+		Long: `Wait for jobs and their hooks, and exit with 0 only if all are done.
+
+With no ID it waits for every job that was queued since the last such wait.`,
+		ValidArgsFunction: p.completeJobs(manager.Unfinished),
+		RunE:              p.browser(p.wait),
+	}
+}
+
+func (p *program) wait(jobs *manager.Jobs, words []string) error {
+	caller, _ := strconv.Atoi(os.Getenv("QUERN_ID"))
+	waiting := manager.Waiting{Caller: engine.ID(caller), InHook: os.Getenv("QUERN_HOOK") != ""}
+	if len(words) > 0 {
+		named, err := jobs.Find(words, manager.Unfinished)
+		if err != nil {
+			return refused(err)
+		}
+		for _, job := range named {
+			if job.ID == waiting.Caller && job.State.Alive() && !waiting.InHook {
+				return refused(fmt.Errorf("job %d cannot wait for itself", job.ID))
+			}
+		}
+		waiting.IDs = idsOf(named)
+	}
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	v := &waitView{program: p, stderr: os.Stderr, jobs: map[engine.ID]*engine.Status{}}
+	waiting.Show = v.update
+	var drawing sync.WaitGroup
+	if terminal.CanDraw(os.Stderr) && !p.plain && !p.json {
+		v.console = console.New(p.Name, os.Stderr)
+		v.stderr = v.console.Beside(os.Stderr)
+		drawing.Go(func() { v.draw(ctx, cancel) })
+	}
+	undone, err := jobs.Wait(ctx, waiting)
+	cancel(nil)
+	drawing.Wait()
+	if exit, ok := errors.AsType[*exitError](context.Cause(ctx)); ok {
+		return exit
+	}
+
+	faults := []error{err}
+	for i, job := range undone {
+		if i == mostFaults {
+			faults = append(faults, fmt.Errorf("%d more jobs are not done", len(undone)-i))
+			break
+		}
+		outcome := printer.Outcome(&job)
+		if job.State == "" {
+			outcome = "was deleted"
+		}
+		faults = append(faults, errors.New(printer.Label(&job)+" "+outcome))
+	}
+	return failed(errors.Join(faults...))
+}
+
+// A waitView names the jobs that need the user, and keeps one progress line for them all.
+type waitView struct {
+	*program
+	stderr  io.Writer
+	console *console.Console // nil without a progress line
+
+	mu   sync.Mutex
+	jobs map[engine.ID]*engine.Status
+}
+
+func (v *waitView) update(job *engine.Status) {
+	v.mu.Lock()
+	old := v.jobs[job.ID]
+	v.jobs[job.ID] = job
+	v.mu.Unlock()
+	switch {
+	case old != nil && old.State == job.State && old.Reason == job.Reason:
+	case job.State == engine.Paused:
+		fmt.Fprint(v.stderr, v.remark(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(job), v.Name, job.ID)))
+	case job.State == engine.Waiting && strings.HasSuffix(job.Reason, string(engine.Interrupted)):
+		fmt.Fprint(v.stderr, v.remark(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(job), job.Reason, v.Name, job.After[0])))
+	}
+}
+
+// draw keeps the line up to date until ctx ends, and clears it. A signal ends ctx.
+func (v *waitView) draw(ctx context.Context, cancel context.CancelCauseFunc) {
+	const period = 100 * time.Millisecond
+	defer v.console.Clear()
+	stops := make(chan os.Signal, 1)
+	signal.Notify(stops, stopSignals()...)
+	defer signal.Stop(stops)
+	began, ticker := time.Now(), time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case sig := <-stops:
+			cancel(signalled(sig.(syscall.Signal)))
+		case <-ticker.C:
+			if line := v.summary(time.Since(began)); line != nil {
+				v.console.Draw(line)
+			}
+		}
+	}
+}
+
+// summary is the one job, or else all of them as if they were one.
+func (v *waitView) summary(elapsed time.Duration) *engine.Status {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	sum := &engine.Status{State: engine.Running, Elapsed: elapsed, HasProgress: true}
+	var ended int
+	for _, job := range v.jobs {
+		switch {
+		case len(v.jobs) == 1:
+			return job
+		case !job.State.Alive():
+			ended++
+			sum.Progress++
+		case job.HasProgress:
+			sum.Progress += job.Progress
+		}
+	}
+	if len(v.jobs) == 0 {
+		return nil
+	}
+	sum.Name, sum.Progress = fmt.Sprintf("%d of %d jobs", ended, len(v.jobs)), sum.Progress/float64(len(v.jobs))
+	return sum
+}
