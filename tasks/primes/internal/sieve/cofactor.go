@@ -11,8 +11,6 @@ const (
 	maxRounds = batchHits / lanes
 	// cofactorReach is how far from a multiple of screenProduct a prime's cofactors can lie.
 	cofactorReach = screenProduct/2 + 2*maxRounds
-	// cofactorBatch is the most primes that listMultiples takes.
-	cofactorBatch = 256
 )
 
 // A cofactorList holds those from −cofactorReach to cofactorReach that are coprime to screenProduct.
@@ -32,8 +30,8 @@ var screenedCofactors = sync.OnceValue(func() *cofactorList {
 	return l
 })
 
-// listMultiplesPlain does what multiplesPlain does, for at most cofactorBatch
-// primes that are below odds. It may write lanes more hits than it returns.
+// listMultiplesPlain does what multiplesPlain does, for primes that are below
+// odds. It may write lanes more hits than it returns.
 func listMultiplesPlain(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) (kept int) {
 	for _, p := range primes {
 		cofactor := (oddsBefore + uint64(p/2)) / uint64(p)

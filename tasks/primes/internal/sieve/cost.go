@@ -34,9 +34,9 @@ func sievingDepth(size, root uint64) uint64 {
 // must turn a few times in a stretch, and more often if it needs a strip.
 func largestMedium(size, tableFrom uint64) uint64 {
 	if tableFrom <= min(size/4, maxTableFrom) {
-		return max(minLarge, min(size/2, sectionLimit))
+		return max(minLarge, min(size/tableTurns, sectionLimit))
 	}
-	return max(minLarge, min(size/4, sectionLimit/3))
+	return max(minLarge, min(size/stripTurns, stripMost))
 }
 
 // idealBytes is the best size for a stretch whose sieving primes reach root. A
@@ -98,3 +98,7 @@ func Cost(n float64) float64 {
 	i := int(x)
 	return measured[i] + (x-float64(i))*(measured[i+1]-measured[i])
 }
+
+const stripTurns = 8
+const tableTurns = 2
+const stripMost = 1166666

@@ -23,9 +23,11 @@ const (
 	lanes = 16
 	// batchHits bounds the hits of one batch.
 	batchHits = 4096
+	// batchPrimes is the most that a kernel takes at once.
+	batchPrimes = 256
 	// maxPending bounds the hits that gather before they are passed on.
 	maxPending = 2 * batchHits
-	// batchBytes of a bitmap make one batch of primes.
+	// batchBytes of a bitmap are turned into primes at once.
 	batchBytes = 1024
 	// screenProduct is the product of the primes whose multiples are dropped.
 	screenProduct = 3 * 5 * 7 * 11 * 13
@@ -110,11 +112,10 @@ func (t *target) cross(primes []uint32, yield func() error) error {
 			return err
 		}
 		rounds := int(odds/primes[0]) + 1
-		n := min(len(primes), batchHits/rounds&^(lanes-1))
+		n := min(len(primes), batchPrimes, batchHits/rounds&^(lanes-1))
 		if hits := t.hits[t.pending:]; rounds < t.kernel.listRounds {
 			t.pending += t.kernel.multiples(hits, primes[:n], oddsBefore, odds, shift, rounds)
 		} else {
-			n = min(n, cofactorBatch)
 			t.pending += t.kernel.listMultiples(hits, primes[:n], oddsBefore, odds, screenedCofactors())
 		}
 		if t.pending >= batchHits {

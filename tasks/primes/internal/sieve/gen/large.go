@@ -5,6 +5,9 @@ import (
 	"math"
 )
 
+// batchPrimes must match that of package sieve.
+const batchPrimes = 256
+
 // returnKept returns how many values lie between the start of a slice and DI.
 func (f *file) returnKept(slice string, result int) {
 	f.code("SUBQ %s_base+0(FP), DI; SHRQ $2, DI; MOVQ DI, ret+%d(FP)", slice, result)
@@ -16,11 +19,14 @@ func (f *file) double(x float64, register int) {
 	f.code("MOVQ $%#x, AX; VMOVQ AX, X%d; VBROADCASTSD X%[2]d, V%[2]d", math.Float64bits(x), register)
 }
 
-// multiples divides in floating point. Without its low ten bits, oddsBefore is
-// exact there, and so is its remainder by a fused multiply. The first hit is
+// The multiples routines divide in floating point. Without its low ten bits, oddsBefore
+// is exact there, and so is its remainder by a fused multiply. The first hit is
 // (p-1)/2 less that remainder and those bits, plus p if that is negative.
-func (f *file) multiples(set isa) {
-	f.begin("multiples", set, 0, 80)
+
+// beginMultiples leaves the hits at DI and the primes between SI and R9. V0 is oddsBefore without
+// its low bits, V1 those bits and a half, V2 a half, V3 odds, V4 zero and V12 shift.
+func (f *file) beginMultiples(set isa, locals int) {
+	f.begin("multiples", set, locals, 80)
 	f.code(`MOVQ hits_base+0(FP), DI; MOVQ primes_base+24(FP), SI; MOVQ primes_len+32(FP), R9; LEAQ (SI)(R9*4), R9
 		MOVQ oddsBefore+48(FP), BX; MOVQ BX, CX; ANDQ $1023, CX; SUBQ CX, BX; LEAQ 1(CX)(CX*1), CX
 		VXORPD X4, X4, X4; VCVTSI2SDQ BX, X4, X0; VBROADCASTSD X0, V0
@@ -29,46 +35,17 @@ func (f *file) multiples(set isa) {
 	f.code("VMULPD V2, V1, V1")
 	f.broadcast("odds+56(FP)", 3)
 	f.broadcast("shift+60(FP)", 12)
-	if set == avx2 {
-		f.code("LEAQ %s, R8; VCVTDQ2PD H3, V5", f.setBits())
-		f.double(1<<52, 6)
-		f.code("VPXOR %s, V12, V12", f.splat("sign", 0, signBit))
-	}
-	f.code("PCALIGN $32; primes:")
-	for half := range 2 {
-		hit := 10 + half
-		if set == avx512 {
-			f.code("VCVTUDQ2PD %d(SI), V7", half*set.bytes/2)
-		} else { // a whole number below 2^52 is the low bits of its sum with 2^52
-			f.code("VPMOVZXDQ %d(SI), V7; VPOR V6, V7, V7; VSUBPD V6, V7, V7", half*set.bytes/2)
-		}
-		f.code(`VDIVPD V7, V0, V8; VROUND $9, V8, V8; VFMSUB213PD V0, V7, V8
-			VSUBPD V1, V8, V8; VFMADD231PD V2, V7, V8`)
-		if set == avx512 {
-			f.code("VCMPPD $1, V4, V8, K1; VADDPD V7, V8, K1, V8; VCVTTPD2UDQ V8, H%d", hit)
-		} else {
-			f.code("VCMPPD $1, V4, V8, V9; VAND V7, V9, V9; VADDPD V9, V8, V8; VMINPD V5, V8, V8; VCVTTPD2DQY V8, H%d", hit)
-		}
-	}
-	if set == avx512 {
-		f.code("VINSERTI64X4 $1, H11, V10, V10")
-	} else {
-		f.code("VINSERTI128 $1, H11, V10, V10")
-	}
-	// Neither a hit nor its step is let past odds at first, so no sum overflows.
-	f.code("VPMINUD V3, V10, V10; VPMINUD (SI), V3, V11; MOVQ rounds+64(FP), CX")
-	if set == avx512 {
-		f.roundsAVX512()
-	} else {
-		f.roundsAVX2()
-	}
-	f.code(`VMOVE V15, (DI); POPCNTL AX, AX; LEAQ (DI)(AX*4), DI
-		VPADDD V11, V10, V10; DECQ CX; JNZ round
-		ADDQ $%d, SI; CMPQ SI, R9; JB primes`, set.bytes)
-	f.returnKept("hits", 72)
 }
 
-// The rounds leave in V15 the hits of V10 that are kept, and their mask in AX.
+const (
+	// divide leaves in V8 the quotients by the primes in V7.
+	divide = "VDIVPD V7, V0, V8; VROUND $9, V8, V8"
+	// firstHits turns those quotients into hits, which may be negative.
+	firstHits = "VFMSUB213PD V0, V7, V8; VSUBPD V1, V8, V8; VFMADD231PD V2, V7, V8"
+	// endRound keeps the hits in V15, whose mask is in AX, and steps those of V10 by V11.
+	endRound = "VMOVE V15, (DI); POPCNTL AX, AX; LEAQ (DI)(AX*4), DI; VPADDD V11, V10, V10; DECQ CX; JNZ round"
+)
+
 // A number is a multiple of an odd p just if its product with the inverse of p,
 // modulo 2^32, is at most 2^32/p.
 
@@ -80,8 +57,16 @@ func (f *file) splat(name string, p, value uint32) string {
 	return table(f, fmt.Sprint(name, p), f.isa.bytes/4, func(int) uint32 { return value })
 }
 
-// roundsAVX512 has the registers to keep each product, and add to it.
-func (f *file) roundsAVX512() {
+// multiplesAVX512 has the registers to keep each product, and add to it.
+func (f *file) multiplesAVX512() {
+	f.beginMultiples(avx512, 0)
+	f.code("PCALIGN $32; primes:")
+	for half := range 2 {
+		f.code("VCVTUDQ2PD %d(SI), V7; %s; %s", 32*half, divide, firstHits)
+		f.code("VCMPPD $1, V4, V8, K1; VADDPD V7, V8, K1, V8; VCVTTPD2UDQ V8, H%d", 10+half)
+	}
+	// Neither a hit nor its step is let past odds at first, so no sum overflows.
+	f.code("VINSERTI64X4 $1, H11, V10, V10; VPMINUD V3, V10, V10; VPMINUD (SI), V3, V11; MOVQ rounds+64(FP), CX")
 	f.code("VPADDD V12, V10, V13")
 	for i, p := range screened {
 		f.code("VMOVE %s, V14; VPMULLD V14, V13, V%d; VPMULLD V14, V11, V%d", f.splat("inverse", p, inverse(p)), 16+i, 24+i)
@@ -93,17 +78,47 @@ func (f *file) roundsAVX512() {
 		f.code("VPTERNLOGD $0xd0, V14, V%d, V13", 16+i) // V13 &^= V14 &^ product
 		f.code("VPADDD V%d, V%d, V%[2]d", 24+i, 16+i)
 	}
-	f.code("VPMOVD2M V13, K1; VPCOMPRESSD.Z V10, K1, V15; KMOVW K1, AX")
+	f.code("VPMOVD2M V13, K1; VPCOMPRESSD.Z V10, K1, V15; KMOVW K1, AX; %s", endRound)
+	f.code("ADDQ $64, SI; CMPQ SI, R9; JB primes")
+	f.returnKept("hits", 72)
 }
 
-// roundsAVX2 has only signed comparisons, so it flips the sign of each product by way of the shift.
-func (f *file) roundsAVX2() {
-	f.code("round:; VPMINUD V3, V10, V10; VPCMPGTD V10, V3, V15; VPADDD V12, V10, V13")
+// multiplesAVX2 makes three short loops, whose steps overlap better than those of a long one.
+// They divide, keep the primes that hit at all, and screen those primes' multiples.
+func (f *file) multiplesAVX2() {
+	// Where the loops leave a quadword, or a doubleword, for each prime.
+	const divisors, quotients, firsts, steps = 0, 8 * batchPrimes, 16 * batchPrimes, 20*batchPrimes + 32
+	f.beginMultiples(avx2, 24*batchPrimes+64)
+	f.code("LEAQ %s, R8; VCVTDQ2PD H3, V5; MOVQ primes_len+32(FP), R9", f.setBits())
+	f.double(1<<52, 6)
+	// A whole number below 2^52 is the low bits of its sum with 2^52.
+	f.code(`XORL CX, CX; PCALIGN $32; divide:
+		VPMOVZXDQ (SI)(CX*4), V7; VPOR V6, V7, V7; VSUBPD V6, V7, V7; %s
+		VMOVUPD V7, %d(SP)(CX*8); VMOVUPD V8, %d(SP)(CX*8); ADDQ $4, CX; CMPQ CX, R9; JB divide`, divide, divisors, quotients)
+
+	f.code("XORL CX, CX; XORL DX, DX; PCALIGN $32; primes:")
+	for half := range 2 {
+		f.code("VMOVUPD %d(SP)(CX*8), V7; VMOVUPD %d(SP)(CX*8), V8; %s", divisors+32*half, quotients+32*half, firstHits)
+		f.code("VCMPPD $1, V4, V8, V9; VAND V7, V9, V9; VADDPD V9, V8, V8; VMINPD V5, V8, V8; VCVTTPD2DQY V8, H%d", 10+half)
+	}
+	// Neither a hit nor its step is let past odds, so no sum overflows.
+	f.code(`VINSERTI128 $1, H11, V10, V10; VPMINUD (SI)(CX*4), V3, V11
+		VPCMPGTD V10, V3, V15; VMOVMSKPS V15, AX; VPMOVZXBD (R8)(AX*8), V15; POPCNTL AX, AX
+		VPERMD V10, V15, V10; VMOVE V10, %d(SP)(DX*4); VPERMD V11, V15, V11; VMOVE V11, %d(SP)(DX*4)
+		ADDQ AX, DX; ADDQ $8, CX; CMPQ CX, R9; JB primes
+		VMOVE V3, %[1]d(SP)(DX*4); VMOVE V3, %[2]d(SP)(DX*4)`, firsts, steps)
+
+	// AVX2 compares only with a sign, so the shift flips that of each product.
+	f.code(`VPXOR %s, V12, V12; XORL BX, BX; PCALIGN $32; hitting:
+		VMOVE %d(SP)(BX*4), V10; VMOVE %d(SP)(BX*4), V11; MOVQ rounds+64(FP), CX
+		round:; VPMINUD V3, V10, V10; VPCMPGTD V10, V3, V15; VPADDD V12, V10, V13`, f.splat("sign", 0, signBit), firsts, steps)
 	for _, p := range screened {
 		f.code("VPMULLD %s, V13, V14; VPCMPGTD %s, V14, V14; VAND V14, V15, V15",
 			f.splat("inverse", p, inverse(p)), f.splat("most", p, math.MaxUint32/p+signBit))
 	}
-	f.code("VMOVMSKPS V15, AX; VPMOVZXBD (R8)(AX*8), V15; VPERMD V10, V15, V15")
+	f.code("VMOVMSKPS V15, AX; VPMOVZXBD (R8)(AX*8), V15; VPERMD V10, V15, V15; %s", endRound)
+	f.code("ADDQ $8, BX; CMPQ BX, DX; JB hitting")
+	f.returnKept("hits", 72)
 }
 
 // listMultiples makes two loops over the primes. The first finds, four at a time,
@@ -113,17 +128,16 @@ func (f *file) roundsAVX2() {
 // The second loop multiplies each prime by its cofactors, eight at a time.
 func (f *file) listMultiples() {
 	const (
-		batch = 256 // cofactorBatch
 		// The low bits of a sum with this are the other term, rounded to a whole number.
 		rounder = 3 << 51
 		// Where the first loop leaves a quadword for each prime.
-		firsts, ends, bases = 0, 8 * batch, 16 * batch
+		firsts, ends, bases = 0, 8 * batchPrimes, 16 * batchPrimes
 	)
 	product := 1.0
 	for _, p := range screened {
 		product *= float64(p)
 	}
-	f.begin("listMultiples", avx2, 24*batch, 80)
+	f.begin("listMultiples", avx2, 24*batchPrimes, 80)
 	f.code(`MOVQ primes_base+24(FP), SI; MOVQ primes_len+32(FP), R9
 		MOVQ oddsBefore+48(FP), BX; MOVQ BX, CX; ANDQ $1023, CX; SUBQ CX, BX; MOVL odds+56(FP), DX; VXORPD X4, X4, X4`)
 	for v, whole := range []string{"BX", "CX", "DX"} {

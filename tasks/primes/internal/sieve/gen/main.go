@@ -16,7 +16,7 @@ func main() {
 	write("kernel_avx512_amd64.s", func(f *file) {
 		f.overlay(avx512)
 		f.crossAVX512()
-		f.multiples(avx512)
+		f.multiplesAVX512()
 		f.extractAVX512()
 		f.countAVX512()
 		f.printAVX512()
@@ -26,7 +26,7 @@ func main() {
 		f.crossAVX2("crossInside", false, false)
 		f.crossAVX2("crossNear", true, false)
 		f.crossAVX2("crossFar", true, true)
-		f.multiples(avx2)
+		f.multiplesAVX2()
 		f.listMultiples()
 		f.extractAVX2()
 		f.countAVX2()
