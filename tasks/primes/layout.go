@@ -20,6 +20,9 @@ func (s search) layOut(limits engine.Limits) layout {
 		l.limit = sieveLimit(s.every, limits)
 	}
 	l.lanes = int(max(1, min(limits.Memory/2/l.laneMemory(), uint64(limits.Cores))))
+	if s.to-s.from < 2*minPartWidth && !sieve.Narrow(s.from, s.to) { // one unit
+		l.lanes = 1
+	}
 	return l
 }
 
@@ -83,11 +86,8 @@ func (l layout) partWidth(n uint64) uint64 {
 		return total + 1
 	}
 	parts := total/l.limit.Stretch(n) + 1
-	// Parts narrower than these would spend most of their time on the set-up.
-	lanes := min(uint64(l.lanes), total/max(minPartWidth, sieve.Compact.Stretch(n)/4)+1)
-	if total >= 2*minPartWidth {
-		lanes = max(lanes, min(uint64(l.lanes), 2))
-	}
+	// Many narrow parts would spend most of their time on the set-up.
+	lanes := min(uint64(l.lanes), max(2, total/max(minPartWidth, sieve.Compact.Stretch(n)/4)+1))
 	return total/((parts+lanes-1)/lanes*lanes) + 1
 }
 

@@ -258,7 +258,7 @@ func TestLanesWaitForMilestonesToBeReported(t *testing.T) {
 	const cores = 4
 	var unfolded, most atomic.Int64
 	runSpec(t, engine.Spec{Name: "crowded", Task: engine.TaskFunc(func(w *engine.Worker) error {
-		plan := search{to: 3e7, every: 1000}.tallyPlan(w.Limits())
+		plan := search{to: 4e7, every: 1000}.tallyPlan(w.Limits())
 		compute, fold := plan.Kernel.Compute, plan.Fold
 		plan.Kernel.Compute = func(w *engine.Worker, u unit, emit engine.Emit[unit, findings]) (findings, error) {
 			defer unfolded.Add(1)

@@ -93,7 +93,7 @@ func farCost(near, far, size uint64) float64 {
 // Cost is the time to sieve numbers near n, relative to that near 1e10.
 func Cost(n float64) float64 {
 	// At each power of ten from 1e8 on.
-	measured := [...]float64{0.7, 0.85, 1, 1.2, 1.45, 1.9, 2.6, 3.6, 4.8, 6.4, 9.5, 16, 28}
+	measured := [...]float64{0.7, 0.85, 1, 1.2, 1.45, 1.9, 2.5, 3.2, 4.1, 4.9, 5.8, 7, 8.5}
 	x := min(max(math.Log10(n+1)-8, 0), float64(len(measured))-1.5)
 	i := int(x)
 	return measured[i] + (x-float64(i))*(measured[i+1]-measured[i])
