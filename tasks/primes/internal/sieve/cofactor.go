@@ -8,6 +8,7 @@ import "sync"
 
 const (
 	// maxRounds is the most odd multiples that a large prime has in a target.
+	// largestMedium and nearLimit keep them to about half of it.
 	maxRounds = batchHits / lanes
 	// cofactorReach is how far from a multiple of screenProduct a prime's cofactors can lie.
 	cofactorReach = screenProduct/2 + 2*maxRounds

@@ -12,7 +12,8 @@ const (
 	nearLimit = 2e7
 )
 
-// A Limit is the most bytes that a stretch may have. Above 1e16 a higher one is quicker.
+// A Limit is the most bytes that a stretch may have: Compact, or that doubled
+// up to Ample. Above 1e16 a higher one is quicker.
 type Limit uint64
 
 // The range of a [Limit].
@@ -34,9 +35,9 @@ func sievingDepth(size, root uint64) uint64 {
 // must turn a few times in a stretch, and more often if it needs a strip.
 func largestMedium(size, tableFrom uint64) uint64 {
 	if tableFrom <= min(size/4, maxTableFrom) {
-		return max(minLarge, min(size/tableTurns, sectionLimit))
+		return max(minLarge, min(size/2, sectionLimit))
 	}
-	return max(minLarge, min(size/stripTurns, stripMost))
+	return max(minLarge, min(size/8, sectionLimit/3))
 }
 
 // idealBytes is the best size for a stretch whose sieving primes reach root. A
@@ -98,7 +99,3 @@ func Cost(n float64) float64 {
 	i := int(x)
 	return measured[i] + (x-float64(i))*(measured[i+1]-measured[i])
 }
-
-const stripTurns = 8
-const tableTurns = 2
-const stripMost = 1166666

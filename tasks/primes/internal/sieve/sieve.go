@@ -4,7 +4,8 @@
 // A range is sieved in stretches that share no state, so it costs little to cut
 // it anywhere. Sieving primes are treated by size: the smallest come as
 // patterns (pattern.go), medium ones walk a bitmap of their cofactors (medium.go)
-// or do without (dense.go), and large ones are divided into each stretch (large.go).
+// or do without (dense.go), and large ones are divided into each stretch (large.go,
+// with cofactor.go and bucket.go). stretch.go puts these steps in order.
 // A range too narrow to repay that is finished by a primality test (primality.go).
 package sieve
 
@@ -13,7 +14,7 @@ import "slices"
 // A Sieve holds buffers and tables that speed up its later calls. The zero
 // value is ready for use, by one goroutine at a time.
 type Sieve struct {
-	// Limit is at least Compact, whatever it says, and must be whole megabytes.
+	// Limit bounds the stretches. Zero means Compact.
 	Limit Limit
 	// Progress, if set, is called while a high stretch is sieved, before any of
 	// it is visited. The work so far is as much as the range takes through that number.
