@@ -170,6 +170,9 @@ func (w *Worker) HasOutput() bool { return w.run.out.target.Exists() }
 // run can write again. Any other output is gone once it is written.
 func (w *Worker) HasOutputFile() bool { return w.run.out.target.IsFile() }
 
+// OutputIsTerminal reports whether a person reads the output as it is written.
+func (w *Worker) OutputIsTerminal() bool { return w.run.out.target.OnTerminal }
+
 // Write adds p to the job's output, or discards it if there is none. It blocks,
 // without a slot, while the reader is slow. Inside [Divide] only Begin and Fold
 // may write, and small writes are gathered; elsewhere each is a system call.

@@ -4,6 +4,7 @@ package tasks
 
 import (
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/tasks/each"
 	"github.com/quern-tui/quern/tasks/extract"
 	"github.com/quern-tui/quern/tasks/polyominoes"
 	"github.com/quern-tui/quern/tasks/primes"
@@ -17,5 +18,6 @@ func Catalogue() jobline.Catalogue {
 		polyominoes.Kind(),
 		extract.Kind(),
 		program.Kind(),
+		each.Kind(),
 	}
 }

@@ -137,7 +137,7 @@ func isNameRune(r rune) bool {
 // cutName takes "NAME:" off the front of a line, if it is there.
 func (c Catalogue) cutName(line string) (name, rest string) {
 	name, rest, found := strings.Cut(line, ":")
-	if name = strings.TrimSpace(name); !found || name == "" || strings.TrimFunc(name, isNameRune) != "" {
+	if name = strings.TrimSpace(name); !found || name == "" || strings.HasPrefix(rest, "::") || strings.TrimFunc(name, isNameRune) != "" {
 		return "", line
 	}
 	// In PATH=a:b make, and in a&&b:c, the colon is the command's.

@@ -80,8 +80,11 @@ func printCommands(w *engine.Worker, inputs *items.Inputs, c command) error {
 			return err
 		}
 		text := c.text(item)
+		if !w.HasOutput() || w.OutputIsTerminal() {
+			text = engine.Printable(text)
+		}
 		if !w.HasOutput() {
-			w.Log(engine.Printable(text))
+			w.Log(text)
 		} else if _, err := out.WriteString(text + "\n"); err != nil {
 			return err
 		}

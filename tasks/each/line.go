@@ -15,6 +15,7 @@ import (
 
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/tasks/each/internal/template"
+	"github.com/quern-tui/quern/tasks/program"
 )
 
 // The words that begin a list of values, and of files that hold them.
@@ -122,17 +123,18 @@ func sourcesOf[W any](words []W, text func(W) string, values func([]W) iter.Seq2
 
 // cutAtMark splits a job line before the first mark that is outside the command's quotes.
 func cutAtMark(script string) (command, rest string) {
-	at := 0
+	at, cut := 0, len(script)
 	for word := range strings.FieldsSeq(script) {
 		at += strings.Index(script[at:], word)
 		if isMark(word) {
-			if _, err := template.Parse(script[:at]); !syntax.IsIncomplete(err) {
-				return strings.TrimRightFunc(script[:at], unicode.IsSpace), script[at:]
+			if _, err := template.Parse(template.Masked(script[:at])); err == nil {
+				cut = at
+				break
 			}
 		}
 		at += len(word)
 	}
-	return script, ""
+	return strings.TrimRightFunc(script[:cut], unicode.IsSpace), script[cut:]
 }
 
 // expandSources reads the inputs of a job line as a shell would, but runs no command.
@@ -190,12 +192,18 @@ func lineWords(text string, input jobline.Input) []string {
 	return words
 }
 
-// oneWordCommand is a script, unless it is only a kind of job and its words.
+// oneWordCommand is a script, unless it is only a kind of job and its words, or a program's name.
 func oneWordCommand(text string, input jobline.Input) typedCommand {
 	if call := simpleCall(text); call != nil && !slices.ContainsFunc(call.Args, expands) {
 		if kind, builtIn := findKind(input.Catalogue, call.Args[0].Lit()); builtIn && !kind.Verbatim {
 			if words, err := expand.Fields(nil, call.Args...); err == nil {
 				return typedCommand{Words: words}
+			}
+		}
+		// A shell would take longer than many programs do.
+		if name := programName(program.Command{Script: text, Origin: input.Origin}); name == text && !strings.Contains(name, "{") {
+			if _, err := program.LookPath(input.Origin, name); err == nil {
+				return typedCommand{Words: []string{name}}
 			}
 		}
 	}

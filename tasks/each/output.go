@@ -2,7 +2,7 @@ package each
 
 import (
 	"bufio"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,15 +22,16 @@ const maxBacklog = 64
 // A file is written afresh by each run, so the spool keeps everything until the
 // job is done, and a failed item holds the file up until the run ends, in case
 // it is retried. A stream goes past failed items and frees the spool as it goes.
-// It notes how far it has come, so that the next run writes only what is left:
+// It notes the items that it has had, so that the next run writes only what is left:
 // to the log, if the stream has gone.
 type orderedOutput struct {
-	w      *engine.Worker
-	isFile bool
-	spool  *spool
-	reader spoolReader
-	mark   *os.File // holds a stream's next
-	writer sync.WaitGroup
+	w       *engine.Worker
+	isFile  bool
+	spool   *spool
+	reader  spoolReader
+	marks   *os.File // holds written
+	written []byte   // a bit for each item that a stream has had
+	writer  sync.WaitGroup
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -48,15 +49,15 @@ func openOutput(w *engine.Worker, dir string, total int) (o *orderedOutput, err 
 	o.spool = &spool{dir: dir, open: map[uint32]*segment{}, unsynced: map[*os.File]bool{}, unread: map[uint32]int{}}
 	o.changed.L, o.reader.spool = &o.mu, o.spool
 	if err = os.MkdirAll(dir, 0o700); err == nil {
-		o.mark, err = os.OpenFile(filepath.Join(dir, "written"), os.O_RDWR|os.O_CREATE, 0o600)
+		o.marks, err = os.OpenFile(filepath.Join(dir, "written"), os.O_RDWR|os.O_CREATE, 0o600)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("making room for its output: %w", err)
 	}
-	var mark [8]byte
-	if _, err := o.mark.ReadAt(mark[:], 0); err == nil && !o.isFile {
-		o.next = int(min(binary.LittleEndian.Uint64(mark[:]), uint64(total)))
-		o.ready = o.next
+	o.written = make([]byte, (total+7)/8)
+	if _, err := o.marks.ReadAt(o.written, 0); err != nil && !errors.Is(err, io.EOF) {
+		o.marks.Close()
+		return nil, err
 	}
 	return o, nil
 }
@@ -66,7 +67,7 @@ func openOutput(w *engine.Worker, dir string, total int) (o *orderedOutput, err 
 func (o *orderedOutput) restore(index int, data []byte) bool {
 	e := decodeExtent(data)
 	o.spool.last = max(o.spool.last, e.segment)
-	if index >= o.next && e.length > 0 {
+	if e.length > 0 && o.written[index/8]&(1<<(index%8)) == 0 {
 		if !o.reader.intact(e) {
 			o.passable[index] = false
 			return false
@@ -147,50 +148,67 @@ func (o *orderedOutput) writeAll(out *bufio.Writer) error {
 		return err
 	}
 	for {
-		batch, next, more := o.nextBatch()
+		batch, more := o.nextBatch()
 		if !more {
 			return nil
 		}
-		for _, e := range batch {
-			if err := o.reader.copy(e, write); err != nil {
+		for _, item := range batch {
+			if err := o.reader.copy(item.extent, write); err != nil {
 				return err
 			}
 		}
 		if err := out.Flush(); err != nil {
 			return err
 		}
-		if o.isFile || len(batch) == 0 {
-			continue
+		if !o.isFile {
+			o.forget(batch)
 		}
-		_, _ = o.mark.WriteAt(binary.LittleEndian.AppendUint64(nil, uint64(next)), 0) // at worst they are written again
-		for _, e := range batch {
-			if o.spool.free(e) {
-				o.reader.forget(e.segment)
-			}
+	}
+}
+
+// An itemOutput is an item's index, and where its output lies.
+type itemOutput struct {
+	index int
+	extent
+}
+
+// forget frees what a stream has had.
+func (o *orderedOutput) forget(batch []itemOutput) {
+	from, to := len(o.written), 0
+	for _, item := range batch {
+		o.written[item.index/8] |= 1 << (item.index % 8)
+		from, to = min(from, item.index/8), max(to, item.index/8+1)
+	}
+	if from < to {
+		_, _ = o.marks.WriteAt(o.written[from:to], int64(from)) // at worst they are written again
+	}
+	for _, item := range batch {
+		if o.spool.free(item.extent) {
+			o.reader.forget(item.segment)
 		}
 	}
 }
 
 // nextBatch waits for output whose turn it is, and moves next past it.
-func (o *orderedOutput) nextBatch() (batch []extent, next int, more bool) {
+func (o *orderedOutput) nextBatch() (batch []itemOutput, more bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for o.next == o.ready && len(o.late) == 0 {
 		if o.ending {
-			return nil, 0, false
+			return nil, false
 		}
 		o.changed.Wait()
 	}
 	for _, index := range o.late {
-		batch = append(batch, o.extents[index])
+		batch = append(batch, itemOutput{index, o.extents[index]})
 	}
 	for o.late = nil; o.next < o.ready && len(batch) < maxBacklog; o.next++ {
 		if e := o.extents[o.next]; e.length > 0 {
-			batch = append(batch, e)
+			batch = append(batch, itemOutput{o.next, e})
 		}
 	}
 	o.changed.Broadcast()
-	return batch, o.next, true
+	return batch, true
 }
 
 // finish writes the output of every item that is done, once no more will be.
@@ -215,7 +233,7 @@ func (o *orderedOutput) close() {
 	o.stop()
 	o.reader.close()
 	o.spool.close()
-	o.mark.Close()
+	o.marks.Close()
 }
 
 // jobLog takes whole lines to a job's log.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/app/internal/console"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
@@ -22,34 +23,44 @@ const followPeriod = 100 * time.Millisecond
 
 func (p *program) logCommand() *cobra.Command {
 	var follow bool
-	command := &cobra.Command{
-		Use: "log ID", Short: "Print what a job has logged", Example: p.examples("log 7", "log 7 -f"), GroupID: groupHistory,
+	var item jobline.Number
+	var command *cobra.Command
+	command = &cobra.Command{
+		Use: "log ID", Short: "Print what a job has logged", Example: p.examples("log 7", "log 7 -f", "log 7 --item 3"), GroupID: groupHistory,
 		Args: oneJob, ValidArgsFunction: p.completeJobs(manager.All),
 		RunE: p.browser(func(stored *manager.Jobs, args []string) error {
 			job, err := findOne(stored, args[0])
 			if err != nil {
 				return err
 			}
+			if command.Flags().Changed("item") {
+				return p.printItemLog(stored, job, uint64(item), follow)
+			}
 			return failed(p.printLog(stored, job, follow))
 		}),
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the job ends")
+	command.Flags().Var(&item, "item", "print only the log of item `N`, in a job that has items")
+	command.Flags().Lookup("item").DefValue = ""
 	return command
 }
 
-func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool) error {
-	// goesOn waits a little, unless the job had ended before the last look at its log.
+// poller returns a function that waits a little and returns true, unless the job had ended before the last call.
+func poller(stored *manager.Jobs, id engine.ID, follow bool) (goesOn func() bool) {
 	ended := !follow
-	goesOn := func() bool {
+	return func() bool {
 		if ended {
 			return false
 		}
 		time.Sleep(followPeriod)
-		now, err := stored.Get(job.ID)
+		now, err := stored.Get(id)
 		ended = err != nil || !now.State.Alive()
 		return true
 	}
+}
 
+func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool) error {
+	goesOn := poller(stored, job.ID, follow)
 	file, err := stored.OpenLog(job.ID)
 	for errors.Is(err, fs.ErrNotExist) {
 		if !goesOn() {
@@ -62,7 +73,11 @@ func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool)
 		return err
 	}
 	defer file.Close()
+	return p.printLines(job, file, goesOn)
+}
 
+// printLines prints a log, and at its end looks for more for as long as goesOn says.
+func (p *program) printLines(job engine.Status, file io.Reader, goesOn func() bool) error {
 	out := bufio.NewWriter(os.Stdout) // whose Flush reports any write's error
 	coloured := console.Colours(out, os.Stdout)
 	var line []byte

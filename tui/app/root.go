@@ -95,7 +95,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.controlCommand(engine.Pause, "Hold jobs, and free their cores"),
 		p.controlCommand(engine.Start, "Let paused jobs go on, and queue stopped ones again"),
 		p.priorityCommand(), p.limitCommand(),
-		p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.removeCommand(),
+		p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.resultsCommand(), p.removeCommand(),
 	}
 	if len(p.kernels()) > 0 {
 		commands = append(commands, p.workerCommand())

@@ -86,6 +86,13 @@ func ascii(text string) string {
 	return string(masked)
 }
 
+// Masked is a script that parses as it will once its placeholders, but for any that name columns, are filled in.
+func Masked(script string) string {
+	const inputs = 99                                       // more than any line has lists
+	placeholders, _ := find(script, make([]string, inputs)) // ParseScript tells of any error
+	return mask(script, placeholders)
+}
+
 // mask writes over each placeholder with what parses as it will once it is filled in.
 func mask(text string, placeholders []placeholder) string {
 	masked := []byte(text)
