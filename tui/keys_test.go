@@ -288,9 +288,9 @@ func TestTerminalFollowsTheWorkAndIsNotifiedOnce(t *testing.T) {
 				t.Errorf("got %q, %v, %d bells; want %q, %v, %d", view.WindowTitle, got, rung, title, state, bells)
 			}
 		}
-		check("quern: 35%, 2 running, 1 done", tea.ProgressBarDefault, 0)
+		check("quern: 31%, 2 running, 1 done", tea.ProgressBarDefault, 0)
 		s.report(inState(first, engine.Done, ""), inState(second, engine.Paused, ""))
-		check("quern: 61%, 1 paused, 2 done", tea.ProgressBarWarning, 0)
+		check("quern: 39%, 1 paused, 2 done", tea.ProgressBarWarning, 0)
 		s.report(inState(second, engine.Failed, "broken"))
 		s.report(inState(second, engine.Failed, "broken"))
 		check("quern: 1 failed, 2 done", tea.ProgressBarNone, 1)

@@ -75,11 +75,8 @@ func (t Theme) Styles() Styles {
 		dusk  = t.pick("#37346B", "#DDD4F7", ansi.Cyan)
 	)
 	bar, chart := []color.Color{sky, lilac, pink}, lipgloss.Blend1D(16, dusk, sky)
-	if t == ANSI {
-		bar, chart = bar[:1], bar[:1]
-	}
 	in := lipgloss.NewStyle().Foreground
-	return Styles{
+	styles := Styles{
 		Strong: lipgloss.NewStyle().Bold(true), Muted: in(muted), Border: in(faint),
 		Accent: in(violet), Title: in(violet).Bold(true),
 		Busy: in(blue), Good: in(green), Warning: in(amber), Bad: in(red),
@@ -89,6 +86,12 @@ func (t Theme) Styles() Styles {
 		Bar: bar, PausedBar: gold, StoppedBar: muted, Track: faint,
 		Chart: chart, Series: []color.Color{sky, pink, gold, mint, lilac, coral},
 	}
+	if t == ANSI { // some palettes make bright black as dark as the background, or yellow as pale
+		plain := lipgloss.NewStyle()
+		styles.Muted, styles.Border, styles.Highlight = plain.Faint(true), plain.Faint(true), plain.Reverse(true)
+		styles.Title, styles.Bar, styles.Chart = plain.Bold(true), bar[:1], bar[:1]
+	}
+	return styles
 }
 
 // A Charset is the characters that may be drawn.

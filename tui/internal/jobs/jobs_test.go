@@ -74,12 +74,7 @@ func TestTimeLeftCoversTheRunningAndTheWaiting(t *testing.T) {
 		"so does a start that is to come": {[]engine.Status{program(5 * s), delayed}, 0, false},
 		"a paused job is left out":        {[]engine.Status{program(5 * s), {State: engine.Paused, ETA: time.Hour}}, 5 * s, false},
 	} {
-		set := NewSet(Options{})
-		for i, job := range test.jobs {
-			job.ID = engine.ID(i + 1)
-			set.report(engine.Status{ID: job.ID, State: engine.Waiting}, job)
-		}
-		if got := set.Summary(); got.Left != test.left || got.Estimated != test.estimated {
+		if got := batchOf(test.jobs).Summary(); got.Left != test.left || got.Estimated != test.estimated {
 			t.Errorf("%s: %v left, estimated: %v", name, got.Left, got.Estimated)
 		}
 	}
@@ -125,4 +120,33 @@ func TestLogsInMemoryDoNotGrowWithTheNumberOfJobs(t *testing.T) {
 			t.Errorf("job %d has %d lines, want %d", id, got, want)
 		}
 	}
+}
+
+func TestOverallProgressWeighsJobsByHowLongTheyTake(t *testing.T) {
+	quick, waiting := engine.Status{State: engine.Done, Elapsed: time.Second}, engine.Status{State: engine.Waiting}
+	long := engine.Status{State: engine.Running, HasProgress: true, Progress: 0.105, Elapsed: time.Hour, ETA: 9 * time.Hour}
+	for name, test := range map[string]struct {
+		jobs    []engine.Status
+		percent int
+	}{
+		"quick jobs do not fill the bar": {[]engine.Status{quick, quick, quick, long}, 10},
+		"nor beside a long spinner":      {[]engine.Status{quick, quick, {State: engine.Running, Elapsed: time.Hour}}, 0},
+		"a sweep counts its jobs":        {[]engine.Status{quick, waiting, waiting, waiting}, 25},
+		"an estimate is no progress":     {[]engine.Status{quick, {State: engine.Running, Elapsed: 2 * time.Second, EstimatedETA: time.Second}}, 25},
+		"a cancelled job is left out":    {[]engine.Status{long, {State: engine.Cancelled, Elapsed: time.Hour}}, 10},
+	} {
+		if got := batchOf(test.jobs).Summary().Percent(); got != test.percent {
+			t.Errorf("%s: %d%%", name, got)
+		}
+	}
+}
+
+// batchOf is a set of jobs that have all been waiting together.
+func batchOf(jobs []engine.Status) *Set {
+	set := NewSet(Options{})
+	for i, job := range jobs {
+		job.ID = engine.ID(i + 1)
+		set.report(engine.Status{ID: job.ID, State: engine.Waiting}, job)
+	}
+	return set
 }

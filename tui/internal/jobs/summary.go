@@ -10,12 +10,8 @@ import (
 	"github.com/quern-tui/quern/tui/internal/format"
 )
 
-const (
-	// whole is a job's full progress. Sums are integers, so that adding and taking away leaves no error.
-	whole = 1_000_000
-	// enoughDone is how many jobs of a batch must be done before their mean time stands in for an unknown one.
-	enoughDone = 3
-)
+// enoughDone is how many jobs of a batch must be done before their mean time stands in for an unknown one.
+const enoughDone = 3
 
 // states are in the order of how much they matter.
 var states = [...]engine.State{
@@ -59,11 +55,10 @@ type totals struct {
 
 // A batch is the jobs that have been alive since none was.
 type batchTotals struct {
-	number       int
-	counts       Counts
-	progress     int // in parts of whole
-	withProgress int
-	doneTime     time.Duration
+	number   int
+	counts   Counts
+	progress progressTotals
+	doneTime time.Duration
 
 	// Of the waiting jobs:
 	knownTime time.Duration
@@ -79,12 +74,7 @@ func (t *totals) count(j *Job, sign int) {
 		return
 	}
 	*b.counts.at(j.State) += sign
-	switch {
-	case j.State == engine.Done || j.State == engine.Failed:
-		b.progress, b.withProgress = b.progress+sign*whole, b.withProgress+sign
-	case j.State.Alive() && j.HasProgress:
-		b.progress, b.withProgress = b.progress+sign*int(j.Progress*whole), b.withProgress+sign
-	}
+	b.progress.count(j, int64(sign))
 	if j.State == engine.Done {
 		b.doneTime += time.Duration(sign) * j.Elapsed
 	}
@@ -115,7 +105,7 @@ func (s *Set) EndBatch() (ended Counts) {
 type Summary struct {
 	// Counts cover every job. All else covers the batch: those that have been alive since none was.
 	Counts, Batch Counts
-	// Progress gives each job the same weight, and leaves out those that were stopped.
+	// Progress weighs each job by how long it takes, and leaves out those that were stopped.
 	Progress    float64
 	HasProgress bool
 	// Left is the time until the running and waiting jobs have ended, or zero if
@@ -127,10 +117,9 @@ type Summary struct {
 // Summary takes time in proportion to the running jobs.
 func (s *Set) Summary() Summary {
 	b := &s.totals.batch
-	counted := b.counts.Alive() + b.counts.Of(engine.Done) + b.counts.Of(engine.Failed)
 	summary := Summary{
 		Counts: s.totals.counts, Batch: b.counts,
-		Progress: float64(b.progress) / whole / float64(max(counted, 1)), HasProgress: b.withProgress > 0,
+		Progress: b.progress.fraction(), HasProgress: b.progress.withProgress > 0,
 	}
 	summary.Left, summary.Estimated = s.timeLeft()
 	return summary

@@ -11,7 +11,7 @@ import (
 )
 
 // substitutes holds each glyph of one cell, followed by the ASCII that stands for it.
-const substitutes = "━=╸>─-╌-│|┊:╭+╮+╰+╯+┤|┼+›>•*·-…~⋮:×x✓+✗x■#◆*○o◌.‖=▰#▱.↑^↓v←<→>▲^▼vµu" +
+const substitutes = "━=╸>─-╌-│|┊:╭+╮+╰+╯+┤|┼+›>•*·-…~⋮:×x✓+✗x■_◆*○o◌.‖=▰#▱.↑^↓v←<→>▲^▼vµu" +
 	"▁_▂_▃.▄o▅o▆#▇#█#▀\"" + `⣾|⣽/⣻-⢿\⡿|⣟/⣯-⣷\`
 
 // toASCII replaces the glyphs in a drawn frame, and keeps every column where it is.

@@ -1,6 +1,10 @@
 package paint
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/quern-tui/quern/tui/style"
+)
 
 const (
 	shapeGap     = 2  // columns between two shapes; a blank line is as tall
@@ -17,9 +21,10 @@ type shape struct {
 }
 
 // Shapes draws pictures, given as rows of '#' and '.' joined by '/', in half
-// blocks. It draws as many whole ones as fit, at double size if that leaves enough.
+// blocks. It draws as many whole ones as fit, at double size if that leaves
+// enough, and always in ASCII, which has no half blocks.
 func (t *Theme) Shapes(pictures []string, width, height int) Block {
-	if large, fitted := t.arrange(pictures, 2, width, height); fitted >= min(len(pictures), enoughShapes) {
+	if large, fitted := t.arrange(pictures, 2, width, height); fitted >= min(len(pictures), enoughShapes) || t.charset != style.Unicode {
 		return large
 	}
 	small, _ := t.arrange(pictures, 1, width, height)

@@ -1,0 +1,59 @@
+package jobs
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/quern-tui/quern/engine"
+)
+
+// leastProgress is the progress from which a job's elapsed time tells how long it takes.
+const leastProgress = 0.001
+
+// progressTotals give the progress of many jobs, each weighed by how long it
+// takes. Times are whole microseconds, so adding and taking away leaves no error.
+type progressTotals struct {
+	withProgress int64
+
+	// Of the jobs whose length is known:
+	known, length, done int64
+	// Of the others, which count as not begun:
+	unknown, elapsed int64
+}
+
+func (p *progressTotals) count(j *Job, sign int64) {
+	var fraction float64
+	var length time.Duration
+	left := cmp.Or(j.ETA, j.EstimatedETA)
+	switch ended := j.State == engine.Done || j.State == engine.Failed; {
+	case ended:
+		fraction, length = 1, max(j.Elapsed, time.Microsecond)
+		p.withProgress += sign
+	case !j.State.Alive():
+		return
+	case j.HasProgress:
+		fraction = j.Progress
+		p.withProgress += sign
+	}
+	switch {
+	case length > 0:
+	case left > 0:
+		length = j.Elapsed + left
+	case fraction >= leastProgress:
+		length = max(time.Duration(float64(j.Elapsed)/fraction), time.Millisecond)
+	default:
+		p.unknown, p.elapsed = p.unknown+sign, p.elapsed+sign*j.Elapsed.Microseconds()
+		return
+	}
+	p.known, p.length = p.known+sign, p.length+sign*length.Microseconds()
+	p.done += sign * int64(fraction*float64(length.Microseconds()))
+}
+
+// fraction takes the jobs of unknown length to be like the others, unless they have already run for longer.
+func (p *progressTotals) fraction() float64 {
+	if p.length == 0 {
+		return 0
+	}
+	mean := float64(p.length) / float64(p.known)
+	return float64(p.done) / (float64(p.length) + max(float64(p.unknown)*mean, float64(p.elapsed)))
+}
