@@ -43,7 +43,7 @@ type controller struct {
 	onSelect func()
 
 	// Keys that are typed ahead are held until what they are meant for is there.
-	opened     bool     // the first jobs have come, or are overdue
+	opened     bool     // the first jobs have come
 	submitting bool     // Submit has yet to answer
 	awaited    *awaited // a job that has yet to be listed
 	held       []tea.Msg
@@ -67,7 +67,7 @@ type (
 		err error
 	}
 	watchAgainMsg struct{}
-	// An overdueMsg ends the wait for a job, or with nil for the first jobs.
+	// An overdueMsg ends the wait for a job.
 	overdueMsg struct{ awaited *awaited }
 )
 
@@ -110,7 +110,7 @@ func keysInForce(options Options) *keymap.KeyMap {
 }
 
 func (c *controller) init() tea.Cmd {
-	return tea.Batch(c.listen(), c.themer.init(), c.after(awaitTimeout, overdueMsg{}))
+	return tea.Batch(c.listen(), c.themer.init())
 }
 
 func (c *controller) close() {
@@ -165,7 +165,7 @@ func (c *controller) update(msg tea.Msg) tea.Cmd {
 	case watchAgainMsg:
 		return c.listen()
 	case overdueMsg:
-		if c.open(); c.awaited == msg.awaited {
+		if c.awaited == msg.awaited {
 			c.awaited = nil
 		}
 		return nil
@@ -197,9 +197,7 @@ func (c *controller) takeUpdate(msg updateMsg) tea.Cmd {
 	for _, text := range msg.Notices {
 		c.bar.Warn(text)
 	}
-	if len(msg.Events) > 0 || len(msg.Notices) == 0 {
-		c.open()
-	}
+	c.open()
 
 	cmds := []tea.Cmd{c.findAwaited()}
 	if ended := c.set.EndBatch(); ended != (jobs.Counts{}) && endedUnasked {

@@ -81,7 +81,7 @@ func (d *Dashboard) Update(msg tea.Msg) tea.Cmd {
 	case nil:
 		return nil
 	case tea.KeyPressMsg:
-		if d.c.submitting && key.Matches(msg, d.c.keys.Leave.Interrupt) { // a disk that hangs must not trap the user
+		if (d.c.submitting || !d.c.opened) && key.Matches(msg, d.c.keys.Leave.Interrupt) { // a disk that hangs must not trap the user
 			cmd = d.press(msg)
 		} else {
 			d.c.held = append(d.c.held, msg)

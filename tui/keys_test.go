@@ -21,18 +21,15 @@ func TestKeysInOneReadAllCountInOrder(t *testing.T) {
 	})
 }
 
-func TestKeysWaitForTheFirstJobsButNotForEver(t *testing.T) {
+func TestKeysWaitForTheFirstJobsButCtrlCDoesNot(t *testing.T) {
 	dashboard(t, nil, func(s *session) {
 		s.press("21")
 		s.report(primesJob(), shapesJob())
 		s.did("toggle [2]", "toggle [1]")
 	})
 	dashboard(t, nil, func(s *session) {
-		s.press("q")
-		s.pass(awaitTimeout)
-		s.shows("type a job of your own")
-		if s.count(tea.Quit) != 1 {
-			t.Error("q was lost")
+		if s.press(ctrlC); s.count(tea.Quit) != 1 {
+			t.Error("a manager that hangs traps the user")
 		}
 	})
 }
@@ -338,7 +335,7 @@ func TestHistoryShowsDeletesAndRunsAgain(t *testing.T) {
 func TestHistoryFollowsTheStoreAndKeepsItsSelection(t *testing.T) {
 	dashboard(t, nil, func(s *session) {
 		s.history = []engine.Status{plainJob(1, "oldest", engine.Interrupted), plainJob(2, "middle", engine.Done)}
-		s.pass(awaitTimeout)
+		s.publish()
 		s.press("h")
 		s.press("j")
 		s.history = []engine.Status{plainJob(1, "oldest", engine.Done), s.history[1], plainJob(3, "newest", engine.Done)}

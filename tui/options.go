@@ -35,8 +35,6 @@ type Options struct {
 	Origin jobline.Origin
 	// Ready are job lines that are listed after the first jobs. They become jobs when they are started.
 	Ready []string
-	// OnEnd is the [manager.Submission.OnEnd] of the jobs that are typed.
-	OnEnd string
 
 	// Keys are the key bindings. Nil means [keymap.Default].
 	Keys *keymap.KeyMap

@@ -42,7 +42,7 @@ func (c *controller) submit(s submission) tea.Cmd {
 		msg := submittedMsg{submission: s}
 		var specs []engine.Spec
 		if specs, msg.err = s.parse(c.options.Catalogue, origin); msg.err == nil {
-			msg.receipt, msg.err = c.manager.Submit(manager.Submission{Specs: specs, Again: s.again, OnEnd: c.options.OnEnd})
+			msg.receipt, msg.err = c.manager.Submit(manager.Submission{Specs: specs, Again: s.again})
 		}
 		return msg
 	})

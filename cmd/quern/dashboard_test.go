@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"unicode"
 
@@ -113,4 +114,23 @@ func TestUnderTmuxTheResultIsCopiedThroughTmux(t *testing.T) {
 	if !strings.HasPrefix(u.read("buffer"), "78,498 primes\n") {
 		t.Errorf("tmux was given %q", u.read("buffer"))
 	}
+}
+
+func TestLeavingKeepsProgramsRunningAndQuittingStopsOnlyThisCommands(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.open("run", "first: exec --weight 0 sleep 600").showsRow("first", "running").press("q").shows("Quit and stop first?", "D leave running").press("D").exits(0)
+	w := u.open().showsRow("› 1 #1", "first", "running").showsRow("2", "primes", "ready")
+	w.press("nsecond: exec --weight 0 sleep 601\r").showsRow("second", "running").press("q").shows("Quit and stop second?").press("y").exits(0)
+	u.awaitJob("second", "interrupted")
+	u.awaitJob("first", "running")
+}
+
+func TestTheDashboardOutlivesTheQueueAndContinuesItsJobs(t *testing.T) {
+	u := newUser(t, rigPath)
+	w := u.open("run", "a: gate a", "b: gate b --after a").showsRow("a", "running")
+	u.check(syscall.Kill(u.queue(), syscall.SIGKILL))
+	w.shows("queue").showsRow("#1", "interrupted").showsRow("#2", "interrupted")
+	u.write("a", "")
+	u.write("b", "")
+	w.press("S").showsRow("#1", "done").showsRow("#2", "done").press("q").exits(0)
 }

@@ -27,14 +27,24 @@ func (m embedded) Do(request Request) <-chan error {
 }
 
 func (m embedded) List(Scope) ([]engine.Status, error) { return m.Jobs(), nil }
-func (m embedded) Watch(Scope) Watch                   { return engineWatch{m.Subscribe(engine.Latest)} }
 func (m embedded) Owns(engine.ID) bool                 { return true }
 func (m embedded) Dir(engine.ID) string                { return "" }
 func (m embedded) OpenLog(engine.ID) (*os.File, error) { return nil, os.ErrNotExist }
 
-type engineWatch struct{ *engine.Subscription }
+func (m embedded) Watch(Scope) Watch {
+	return &engineWatch{Subscription: m.Subscribe(engine.Latest), beginsEmpty: len(m.Jobs()) == 0}
+}
 
-func (w engineWatch) Next(ctx context.Context) (Update, error) {
+type engineWatch struct {
+	*engine.Subscription
+	beginsEmpty bool // the first update is due at once, though it has no event
+}
+
+func (w *engineWatch) Next(ctx context.Context) (Update, error) {
+	if w.beginsEmpty {
+		w.beginsEmpty = false
+		return Update{}, nil
+	}
 	events, err := w.Subscription.Next(ctx)
 	return Update{Events: events}, err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
@@ -38,20 +37,11 @@ const (
 	popTitle  = "\x1b[23;2t"
 )
 
-// IsTerminal reports whether f is a terminal that can be drawn on.
-func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
-
-// InBackground reports whether a shell has given the terminal f to another job.
-func InBackground(f *os.File) bool {
-	group, err := unix.IoctlGetInt(int(f.Fd()), unix.TIOCGPGRP)
-	return err == nil && group != unix.Getpgrp()
-}
-
 // Colours returns a writer to w, which stands for f, that keeps only the
 // colours that f should get. Each write must hold whole escape sequences.
 func Colours(w io.Writer, f *os.File) io.Writer {
 	profile := colorprofile.NoTTY
-	if IsTerminal(f) {
+	if terminal.CanDraw(f) {
 		profile = colorprofile.Env(terminal.Environ(os.Environ()).ForColours())
 	}
 	return &colorprofile.Writer{Forward: w, Profile: profile}
@@ -99,7 +89,7 @@ func (c *Console) Draw(job *engine.Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	paging := c.piping.Load() && time.Since(c.born)-time.Duration(c.lastPipe.Load()) > pipeLull
-	if time.Since(c.born) < Delay || c.midLine || paging || c.givingWay() || InBackground(c.terminal) {
+	if time.Since(c.born) < Delay || c.midLine || paging || c.givingWay() || terminal.InBackground(c.terminal) {
 		return
 	}
 	width, _, err := term.GetSize(int(c.terminal.Fd()))
