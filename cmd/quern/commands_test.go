@@ -37,7 +37,7 @@ func TestBadUsageNamesTheCauseAndStartsNothing(t *testing.T) {
 		"did you mean primes?":     {"prims", "5"},
 		"did you mean jobs?":       {"ls"},
 		"did you mean cancel":      {"stop", "1"},
-		"1: no such job":    {"jobs", "1"},
+		"1: no such job":           {"jobs", "1"},
 		"--detach needs jobs":      {"--detach"},
 		"goes after -f":            {"run", "taken"},
 		"a line of its own":        {"run", "primes 5 # small"},

@@ -226,6 +226,9 @@ func hasAll(text string, parts []string) bool {
 // An object is a line of JSON output.
 type object struct {
 	Type, Name, State, Reason, Line string
+	Host                            string
+	Batch                           int
+	EstimatedETA                    float64 `json:"estimated_eta"`
 	ID, PID                         int
 	Progress, Elapsed, ETA          float64
 	Values                          map[string]json.RawMessage

@@ -60,9 +60,9 @@ func TestTypingAnUnfinishedLineAgainSaysSo(t *testing.T) {
 	u.awaitJob("gate", "running")
 	u.run(2, "gate", "open").says("job 1", "--again")
 	u.run(2, "run", "gate open").says("job 1", "--again")
-	u.run(1, "resume", "1").says("job 1 is held by process")
-	u.run(1, "resume").says("job 1 is held by process")
-	u.run(1, "rm", "1").says("job 1 is held by process")
+	u.run(1, "resume", "1").says("job 1 ", "is held by process")
+	u.run(1, "resume").says("job 1 ", "is held by process")
+	u.run(1, "rm", "1").says("job 1 ", "is held by process")
 	second := u.start("run", "gate open", "--again").prints("[2] gate running")
 
 	for _, p := range []*process{first, second} {

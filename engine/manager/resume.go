@@ -107,7 +107,7 @@ func (r *restoration) refuse(id engine.ID, err error) {
 func (r *restoration) prepare(job *store.Job) error {
 	switch {
 	case job.Held():
-		return &store.HeldError{ID: job.ID, Holder: job.Holder}
+		return job.HeldError()
 	case job.Err != nil:
 		return job.Err
 	case job.Line == "":

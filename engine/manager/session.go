@@ -230,6 +230,9 @@ type DuplicateError struct {
 }
 
 func (e *DuplicateError) Error() string {
+	if e.State == engine.Waiting { // as a job is stored for its first second
+		return fmt.Sprintf("job %d is this line, and has not ended", e.ID)
+	}
 	return fmt.Sprintf("job %d is this line, and is %s", e.ID, e.State)
 }
 
@@ -275,6 +278,11 @@ func (s *session) findPrerequisites(specs []engine.Spec, fromFile bool) error {
 	return nil
 }
 
+type unknownJobError string
+
+func (e unknownJobError) Error() string { return string(e) }
+func (e unknownJobError) Unwrap() error { return store.ErrNotFound }
+
 // findPrerequisite reads a word as the name of a job of the same command, else
 // as an ID, else as the name of a live job, else of the latest.
 func (s *session) findPrerequisite(f *finder, word string, fromFile bool) (*store.Job, error) {
@@ -296,10 +304,10 @@ func (s *session) findPrerequisite(f *finder, word string, fromFile bool) (*stor
 	case len(live) > 1:
 		return nil, fmt.Errorf("%s: %d live jobs have that name; give an ID, such as the latest, %d", word, len(live), live[len(live)-1].ID)
 	case fromFile:
-		return nil, cmp.Or(err, fmt.Errorf("%s: %w in this file, or alive", word, store.ErrNotFound))
+		return nil, cmp.Or[error](err, unknownJobError(word+": no job has that name in this file, and no live one has"))
 	}
 	if named, err = f.named(word, All); len(named) == 0 {
-		return nil, cmp.Or(err, fmt.Errorf("%s: %w", word, store.ErrNotFound))
+		return nil, cmp.Or[error](err, unknownJobError(word+": no job has that name or ID"))
 	}
 	return named[len(named)-1], nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 )
 
@@ -83,6 +84,8 @@ func Dial(path string) (*net.UnixConn, error) {
 	return conn, nil
 }
 
+var ownUser = sync.OnceValue(os.Geteuid)
+
 func checkPeer(conn *net.UnixConn) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {
@@ -93,7 +96,7 @@ func checkPeer(conn *net.UnixConn) error {
 	if err := errors.Join(raw.Control(func(fd uintptr) { user, lookupErr = peerUser(int(fd)) }), lookupErr); err != nil {
 		return err
 	}
-	if user != os.Geteuid() {
+	if user != ownUser() {
 		return fmt.Errorf("it belongs to user %d", user)
 	}
 	return nil

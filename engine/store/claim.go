@@ -33,17 +33,25 @@ type claim struct {
 // A HeldError says that a process has a job.
 type HeldError struct {
 	ID     engine.ID
+	State  engine.State // as it was last saved; empty if that is unknown
 	Holder *Holder
 }
 
+// HeldError says who has the job, which must be [Job.Held].
+func (j *Job) HeldError() error { return &HeldError{ID: j.ID, State: j.State, Holder: j.Holder} }
+
 func (e *HeldError) Error() string {
+	job := fmt.Sprint("job ", e.ID)
+	if e.State == engine.Running || e.State == engine.Paused { // one that is stored as waiting may have just started
+		job += " (" + string(e.State) + ")"
+	}
 	switch h := e.Holder; {
 	case h.Remote():
-		return fmt.Sprintf("job %d is held by process %d on %s", e.ID, h.PID, h.Host)
+		return fmt.Sprintf("%s is held by process %d on %s", job, h.PID, h.Host)
 	case h.PID < 0:
-		return fmt.Sprintf("job %d is held by another process", e.ID)
+		return job + " is held by another process"
 	default:
-		return fmt.Sprintf("job %d is held by process %d", e.ID, h.PID)
+		return fmt.Sprintf("%s is held by process %d", job, h.PID)
 	}
 }
 
@@ -116,7 +124,7 @@ func (s *Store) Claim(id engine.ID) (*engine.Stored, error) {
 		case err != nil:
 			return nil, err
 		case job.Held():
-			return nil, &HeldError{ID: id, Holder: job.Holder}
+			return nil, job.HeldError()
 		case job.Err != nil:
 			return nil, job.Err
 		case job.State == engine.Done:

@@ -35,7 +35,7 @@ func (s *Store) RemoveAll(ids []engine.ID) error {
 		case err != nil:
 			faults = append(faults, err)
 		case job.Held():
-			faults = append(faults, &HeldError{ID: id, Holder: job.Holder})
+			faults = append(faults, job.HeldError())
 		default:
 			jobs = append(jobs, job)
 		}
