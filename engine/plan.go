@@ -2,8 +2,8 @@ package engine
 
 // A Plan is a computation as a series of units, U, whose results, R, are
 // folded in order into a state, S. All three are plain data that
-// encoding/json brings back as it was, or Divide refuses them. Units must not
-// depend on the number of cores.
+// encoding/json brings back as it was, or Divide refuses them. The result must
+// not depend on the number of cores, which may differ when a job is continued.
 type Plan[S, U, R any] struct {
 	// State is what has been folded so far. Divide loads it from the
 	// checkpoint, and only Begin and Fold may change it.

@@ -1,5 +1,7 @@
 package sieve
 
+import "unsafe"
+
 // In a bitmap too long for the caches, every hit would wait for memory. So the
 // hits are sorted into buckets by region, and a region is fetched once for a whole bucket.
 
@@ -14,19 +16,28 @@ const (
 
 // buckets hold hits that are still to be struck out.
 type buckets struct {
-	hits []uint32 // bucketRoom for each region
-	ends []uint32 // where in hits each region's next goes
+	memory buffer
+	hits   []uint32 // bucketRoom for each region
+	ends   []uint32 // where in hits each region's next goes
 }
 
 // regions is how many a bitmap of size bytes has.
 func regions(size uint64) uint64 { return ceilDiv(size*oddsPerByte, 1<<regionBits) }
 
+// bucketBytes is the memory of the buckets for a bitmap of size bytes.
+func bucketBytes(size uint64) uint64 { return 4 * bucketRoom * regions(size) }
+
 // reset makes empty buckets for a bitmap of size bytes.
-func (b *buckets) reset(size uint64) {
-	b.hits, b.ends = resize(b.hits, regions(size)*bucketRoom), resize(b.ends, regions(size))
+func (b *buckets) reset(size uint64, yield func() error) error {
+	memory, err := b.memory.reserve(bucketBytes(size), yield)
+	if err != nil {
+		return err
+	}
+	b.hits, b.ends = unsafe.Slice((*uint32)(unsafe.Pointer(&memory[0])), len(memory)/4), resize(b.ends, regions(size))
 	for region := range b.ends {
 		b.ends[region] = uint32(region * bucketRoom)
 	}
+	return nil
 }
 
 // empty strikes out the hits of each bucket that has at least so many.

@@ -78,7 +78,7 @@ func (l Limit) Memory(from, to uint64) uint64 {
 	size := (to-from)/Span + 1
 	stretch := min(size, l.idealBytes(Sqrt(to)))
 	if stretch > sectionBytes {
-		stretch += 4 * bucketRoom * regions(stretch)
+		stretch += bucketBytes(stretch)
 	}
 	return 1<<20 + stretch + min(size, tables) + min(size/tableShare, maxTableBytes)
 }

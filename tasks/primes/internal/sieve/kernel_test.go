@@ -151,8 +151,9 @@ func TestScatterMatchesPlain(t *testing.T) {
 		for i := range hits {
 			hits[i] = random.Uint32N(size * oddsPerByte)
 		}
-		got.reset(size)
-		want.reset(size)
+		if err := cmp.Or(got.reset(size, carryOn), want.reset(size, carryOn)); err != nil {
+			t.Fatal(err)
+		}
 		k.scatter(&got, hits)
 		scatterPlain(&want, hits)
 		for region, end := range want.ends {

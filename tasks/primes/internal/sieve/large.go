@@ -63,6 +63,13 @@ func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func(
 		s.large = new(largePass)
 	}
 	targets := s.large.aim(s.kernel, bitmap, start)
+	for _, t := range targets {
+		if t.sorted {
+			if err := t.buckets.reset(uint64(len(t.bitmap)), yield); err != nil {
+				return err
+			}
+		}
+	}
 	err := s.helper().Range(first, last, yield, func(g Segment) error {
 		for part := range g.Chunks(batchBytes) {
 			primes := part.Offsets(s.large.primes[:], 0)
@@ -96,9 +103,6 @@ func (w *largePass) aim(k *kernel, bitmap []byte, start uint64) []*target {
 		}
 		t := w.targets[n]
 		t.bitmap, t.start, t.pending, t.sorted = part, start, 0, size > sectionBytes
-		if t.sorted {
-			t.buckets.reset(uint64(len(part)))
-		}
 		start, n = start+uint64(len(part)), n+1
 	}
 	return w.targets[:n]

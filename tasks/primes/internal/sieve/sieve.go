@@ -26,7 +26,7 @@ type Sieve struct {
 	Parallel func(lanes int, body func(lane int, yield func() error) error) error
 
 	kernel *kernel
-	bitmap []byte
+	memory buffer // of the stretch
 	asked  uint64 // bytes, over all calls
 
 	primes []medium // all from patternLimit to known
@@ -52,6 +52,7 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 	if s.kernel == nil {
 		s.kernel = kernels()[0]
 	}
+	defer s.release()
 	start, end := from/Span, to/Span+1
 	s.asked += end - start
 	for start < end {
@@ -60,11 +61,14 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 		if start+size < end {
 			last = (start+size)*Span - 1
 		}
-		s.bitmap = resize(s.bitmap, wholeLines(size)+lineBytes)
-		if err := s.sieveStretch(start, size, Sqrt(last), yield); err != nil {
+		bitmap, err := s.memory.reserve(wholeLines(size)+lineBytes, yield)
+		if err != nil {
 			return err
 		}
-		stretch := Segment{First: max(from, start*Span), Last: last, bitmap: s.bitmap[:size], kernel: s.kernel}
+		if err := s.sieveStretch(bitmap[:size], start, Sqrt(last), yield); err != nil {
+			return err
+		}
+		stretch := Segment{First: max(from, start*Span), Last: last, bitmap: bitmap[:size], kernel: s.kernel}
 		for segment := range stretch.Chunks(segmentBytes) {
 			if err := yield(); err != nil {
 				return err
@@ -76,6 +80,21 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 		start += size
 	}
 	return nil
+}
+
+// release gives back the long buffers, and drops every pointer into them.
+func (s *Sieve) release() {
+	s.pass = pass{}
+	if s.large != nil {
+		for _, t := range s.large.targets {
+			t.bitmap, t.buckets.hits = nil, nil
+			t.buckets.memory.release()
+		}
+	}
+	s.memory.release()
+	for _, partner := range s.partners {
+		partner.release()
+	}
 }
 
 // Count returns the tally of the primes from from to to, inclusive. It yields like Range.

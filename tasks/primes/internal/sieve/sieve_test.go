@@ -175,9 +175,26 @@ func TestLongStretchesGoByWayOfBuckets(t *testing.T) {
 		if len(s.large.targets) != 2 || !s.large.targets[1].sorted {
 			t.Errorf("%s kernel: the buckets went untested", k.name)
 		}
+		if s.memory.mapped {
+			t.Errorf("%s kernel: the bitmap outlasts its range", k.name)
+		}
 		if len(progress) < 10 || !slices.IsSorted(progress) || progress[0] < from || progress[len(progress)-1] > to {
 			t.Errorf("%s kernel: progress was %v", k.name, progress)
 		}
+	}
+}
+
+func TestStopsGiveBackLongBuffers(t *testing.T) {
+	stop := errors.New("stop")
+	s := Sieve{Limit: Ample}
+	err := s.Range(1e18, 1e18+1e9, func() error {
+		if s.memory.mapped {
+			return stop
+		}
+		return nil
+	}, func(Segment) error { return nil })
+	if !errors.Is(err, stop) || s.memory.mapped {
+		t.Errorf("ended with %v; still mapped: %v", err, s.memory.mapped)
 	}
 }
 

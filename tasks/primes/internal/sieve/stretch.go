@@ -15,20 +15,21 @@ type stretch struct {
 	near, depth uint64
 }
 
-// sieveStretch leaves the primes of size bytes from position start in s.bitmap.
-// Every composite there that matters has a factor up to root.
-func (s *Sieve) sieveStretch(start, size, root uint64, yield func() error) error {
+// sieveStretch leaves in bitmap the primes from position start on. Every composite there
+// that matters has a factor up to root. The bitmap needs room for whole lines, and one more.
+func (s *Sieve) sieveStretch(bitmap []byte, start, root uint64, yield func() error) error {
+	size := uint64(len(bitmap))
 	if size <= tinyBytes {
-		fill(s.bitmap[:size])
-		return testSurvivors(s.bitmap[:size], start, yield)
+		fill(bitmap)
+		return testSurvivors(bitmap, start, yield)
 	}
-	st := stretch{bitmap: s.bitmap[:wholeLines(size)], start: start, depth: sievingDepth(size, root)}
+	st := stretch{bitmap: bitmap[:wholeLines(size)], start: start, depth: sievingDepth(size, root)}
 	st.near = min(st.depth, nearLimit)
 	if err := s.sieveShared(st, yield); err != nil {
 		return err
 	}
 	if st.depth < root {
-		return testSurvivors(st.bitmap[:size], start, yield)
+		return testSurvivors(bitmap, start, yield)
 	}
 	return nil
 }
@@ -54,18 +55,21 @@ func (s *Sieve) sieveShared(st stretch, yield func() error) error {
 			return s.sieveAlone(stretch{st.bitmap, st.start, st.near, bound(1)}, yield)
 		}
 		partner := s.partners[lane-1]
-		partner.bitmap = resize(partner.bitmap, size)
-		for segment := range slices.Chunk(partner.bitmap, segmentBytes) {
+		bitmap, err := partner.memory.reserve(size, yield)
+		if err != nil {
+			return err
+		}
+		for segment := range slices.Chunk(bitmap, segmentBytes) {
 			fill(segment)
 			if err := yield(); err != nil {
 				return err
 			}
 		}
-		return partner.crossLarge(partner.bitmap, st.start, bound(lane)+1, bound(lane+1), yield, func(uint64) {})
+		return partner.crossLarge(bitmap, st.start, bound(lane)+1, bound(lane+1), yield, func(uint64) {})
 	})
 	for _, partner := range s.partners[:s.Lanes-1] {
 		for at := uint64(0); at < size && err == nil; at += segmentBytes {
-			and(st.bitmap[at:min(at+segmentBytes, size)], partner.bitmap[at:])
+			and(st.bitmap[at:min(at+segmentBytes, size)], partner.memory.bytes[at:])
 			err = yield()
 		}
 	}

@@ -52,10 +52,10 @@ func ceilDiv(a, b uint64) uint64 { return (a + b - 1) / b }
 // that have at most so many bytes, which are whole lines too.
 func equalPart(size, most uint64) uint64 { return wholeLines(ceilDiv(size, ceilDiv(size, most))) }
 
-// resize returns a buffer of n elements with any content, reusing old if it can.
+// resize returns n elements with any content, reusing old if it can.
 func resize[T byte | uint32](old []T, n uint64) []T {
 	if uint64(cap(old)) < n {
-		old = allocate[T](n + n/8)
+		return make([]T, n, n+n/8)
 	}
 	return old[:n]
 }

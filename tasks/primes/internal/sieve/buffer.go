@@ -1,0 +1,70 @@
+package sieve
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	pageBytes     = 4 << 10
+	hugePageBytes = 2 << 20
+)
+
+// A buffer is memory that is read at random. One longer than a section is mapped
+// outside Go's heap. There it would be cleared without a yield, would let as much
+// garbage gather beside it, and would outlast its job.
+type buffer struct {
+	bytes  []byte
+	mapped bool
+}
+
+// reserve returns n bytes with any content, which last until the next reserve or release.
+func (b *buffer) reserve(n uint64, yield func() error) ([]byte, error) {
+	if n <= uint64(len(b.bytes)) {
+		return b.bytes[:n], nil
+	}
+	b.release()
+	switch room := n + min(n/8, hugePageBytes); {
+	case n < hugePageBytes:
+		b.bytes = make([]byte, room)
+	case n <= sectionBytes+lineBytes:
+		b.bytes = make([]byte, room+hugePageBytes)
+		b.bytes = b.bytes[-uintptr(unsafe.Pointer(&b.bytes[0]))%hugePageBytes:][:room]
+		askForHugePages(b.bytes[:n])
+	default:
+		if err := b.mapPages(room, yield); err != nil {
+			return nil, err
+		}
+	}
+	return b.bytes[:n], nil
+}
+
+// mapPages touches every page, so that no later step waits for many at once.
+func (b *buffer) mapPages(n uint64, yield func() error) error {
+	memory, err := unix.Mmap(-1, 0, int(n), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return fmt.Errorf("reserving %d MB for the sieve: %w", n>>20, err)
+	}
+	b.bytes, b.mapped = memory, true
+	askForHugePages(memory)
+	for part := range slices.Chunk(memory, hugePageBytes/4) {
+		for i := 0; i < len(part); i += pageBytes {
+			part[i] = 0
+		}
+		if err := yield(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// release gives back mapped memory, to which no pointer may remain. It keeps any other for reuse.
+func (b *buffer) release() {
+	if b.mapped {
+		_ = unix.Munmap(b.bytes) // fails only for memory that is not mapped
+		*b = buffer{}
+	}
+}
