@@ -47,11 +47,11 @@ func (r *run) onSignal(signal engine.Signal) {
 	}
 }
 
-// busy reports whether any item is running that a pause does not hold.
+// busy reports whether any item is running that a pause does not hold, or has ended and is not in the report yet.
 func (r *run) busy() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.running && l.executor.Reserve == nil })
+	return r.counts != r.reported || slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.running && l.executor.Reserve == nil })
 }
 
 // receive leaves the work to the next tick, since it may wait on the disk.

@@ -64,6 +64,9 @@ func (r *run) report() {
 		Values: engine.Values{engine.Int("items", counts.Total), engine.Int("done", counts.Done), engine.Int("failed", counts.Failed)},
 		Items:  &engine.Items{ItemCounts: counts, Active: len(running), Running: shown},
 	})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reported = counts
 }
 
 func (r *run) label(index int) string {

@@ -24,20 +24,21 @@ type run struct {
 	goroutines sync.WaitGroup
 	estimator  estimator
 
-	mu      sync.Mutex
-	changed sync.Cond // an item may be able to start, or the run is over
-	states  []State
-	counts  engine.ItemCounts
-	next    int     // no item before it is yet to be tried for the first time
-	again   []retry // due now, and ahead of next
-	delayed []retry
-	lanes   []*lane
-	running int
-	paused  bool
-	over    bool  // no more items will start
-	err     error // what aborted the run
-	first   *Outcome
-	usage   engine.Usage // the totals of the attempts that are over
+	mu       sync.Mutex
+	changed  sync.Cond // an item may be able to start, or the run is over
+	states   []State
+	counts   engine.ItemCounts
+	reported engine.ItemCounts // as of the last report
+	next     int               // no item before it is yet to be tried for the first time
+	again    []retry           // due now, and ahead of next
+	delayed  []retry
+	lanes    []*lane
+	running  int
+	paused   bool
+	over     bool  // no more items will start
+	err      error // what aborted the run
+	first    *Outcome
+	usage    engine.Usage // the totals of the attempts that are over
 
 	messages []string
 }

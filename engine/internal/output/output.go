@@ -159,6 +159,8 @@ func (t Target) checkVacant() error {
 		return err
 	case info.IsDir():
 		return fmt.Errorf("the output %s is a folder; name a file", t.Path)
+	case !t.Force && t.Append:
+		return fmt.Errorf("%s exists, and --append joins only the attempts of one job; name another file, or use --force to replace it", t.Path)
 	case !t.Force:
 		return fmt.Errorf("%s exists; use --force to replace it", t.Path)
 	}
