@@ -17,10 +17,12 @@ func TestNoAttemptsOutputIsLostOrPassesForTheResult(t *testing.T) {
 	t.Parallel()
 	const all = "1\n2\n3\n4\n"
 	for name, c := range map[string]struct{ program, command, want, kept string }{
-		"continued":            {continuing, "quern run 'exec -o rows sh p'; quern resume", "3\n4\n", "1\n2\n"},
-		"continued and joined": {continuing, "quern run 'exec -o rows --append sh p'; quern resume", all, ""},
+		"continued":            {continuing, "quern exec -o rows sh p; quern resume", "3\n4\n", "1\n2\n"},
+		"continued and joined": {continuing, "quern exec -o rows --append sh p; quern resume", all, ""},
 		"restarted":            {restarting, "quern exec -o rows --retries 1 sh p", all, ""},
 		"restarted otherwise":  {wavering, "quern exec -o rows --retries 1 sh p", all, "bad\n"},
+		"redirected":           {wavering, "quern exec --retries 1 sh p >rows", all, "bad\n"},
+		"piped":                {wavering, "quern exec --retries 2 sh p | cat >rows", all, "bad\n"},
 		"piped and joined":     {continuing, "quern exec --retries 2 --append sh p | cat >rows", all, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
