@@ -23,6 +23,9 @@ const statusLeak = 99
 // runRig is someone else's program on quern's front end. Its jobs use next to
 // no processor time, and end when a test says so.
 func runRig() int {
+	if dir := os.Getenv(footprintVariable); dir != "" {
+		return runMeasuredQuern(dir)
+	}
 	if len(os.Args) == 2 && os.Args[1] == "work" {
 		return runWorkRig()
 	}

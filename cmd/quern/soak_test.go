@@ -1,21 +1,24 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/cmd/internal/queuetest"
+	"github.com/quern-tui/quern/tui/app"
 )
 
 var (
@@ -27,6 +30,12 @@ const (
 	soakRounds = 2   // at the least
 	soakActs   = 150 // in a round
 	soakPace   = 20 * time.Millisecond
+
+	// cacheSlack is the bytes that later rounds may add to caches that the first did not fill.
+	cacheSlack = 1 << 20
+	// churnJobs come and go at the end, and each may leave jobSlack bytes behind.
+	churnJobs = 100
+	jobSlack  = 500
 
 	// escape is that key in the one spelling that cannot merge with the key after it.
 	escape = "\x1b[27u"
@@ -61,14 +70,21 @@ func TestRandomInputLeavesTheDashboardSoundAndNoLarger(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it reads /proc")
 	}
-	u := newUser(t, quernPath)
+	u := newUser(t, rigPath)
+	u.env = []string{footprintVariable + "=" + u.dir}
 	u.write("bar", `for i in $(seq 40); do printf '\r[%d/40]' $i; sleep 0.05; done`)
 	u.write("page.html", "<title>A page</title>"+strings.Repeat("<p>Some words, and then some more of them.", 2000))
-	s := soak{window: u.open("run", "--cores", "1", "primes 1e6").shows("quit"), random: rand.New(rand.NewPCG(*soakSeed, 0))}
+	w := u.open("run", "--cores", "1", "primes 1e6").shows("quit")
+	s := soak{window: w, random: rand.New(rand.NewPCG(*soakSeed, 0))}
 
-	var sizes []footprint
+	pids := []int{w.Process().Pid, u.queue()}
+
+	u.check(s.Resize(240, 70)) // the screen's buffers keep their largest size
+	s.catchUp()
+
+	var before []footprint
 	var stored int
-	for end := time.Now().Add(*soakTime); len(sizes) < soakRounds || time.Now().Before(end); {
+	for round, end := 0, time.Now().Add(*soakTime); round < soakRounds || time.Now().Before(end); round++ {
 		for range soakActs {
 			s.act()
 			time.Sleep(time.Duration(s.random.Int64N(int64(soakPace))))
@@ -76,27 +92,33 @@ func TestRandomInputLeavesTheDashboardSoundAndNoLarger(t *testing.T) {
 		stored += len(u.jobs())
 		s.deleteAll()
 		if raw := s.TakeRaw(); strings.Contains(raw, "panic") {
-			t.Fatalf("round %d shows a panic:\n%s", len(sizes), ansi.Strip(raw))
+			t.Fatalf("round %d shows a panic:\n%s", round, ansi.Strip(raw))
 		}
-		sizes = append(sizes, s.footprint())
-		t.Logf("round %d: %+v", len(sizes), sizes[len(sizes)-1])
+		for i, pid := range pids {
+			if round == 0 { // which has filled the caches
+				before = append(before, u.footprint(pid))
+			} else {
+				u.shrinksTo(pid, before[i], cacheSlack)
+			}
+		}
 	}
-	queue := u.queue()
+	s.churn()
+	for i, pid := range pids {
+		before[i] = u.footprint(pid)
+	}
+	s.churn()
+	for i, pid := range pids {
+		u.shrinksTo(pid, before[i], churnJobs*jobSlack)
+	}
 	s.submit("exec sleep 1000")
 	s.showsRow("sleep 1000", "running").press("qq").exits(1)
-	u.until("the queue to end", func() bool { return queuetest.HasEnded(queue) })
+	u.until("the queue to end", func() bool { return queuetest.HasEnded(pids[1]) })
 	if left := u.processes(); len(left) > 0 {
 		t.Errorf("these processes are left: %v", left)
 	}
 
 	if stored == 0 {
 		t.Error("no job ran")
-	}
-	// A leak raises the floor, which the garbage of a busy round does not.
-	early, late := floor(sizes[len(sizes)/4:len(sizes)/2]), floor(sizes[len(sizes)*3/4:])
-	t.Logf("%d acts, %d jobs stored; at the least %+v early, and %+v late", len(sizes)*soakActs, stored, early, late)
-	if late.kilobytes > early.kilobytes+25_000 || late.threads > early.threads+10 || late.files > early.files+2 {
-		t.Error("it has grown")
 	}
 }
 
@@ -139,6 +161,16 @@ func (s *soak) catchUp() {
 	s.satisfies("the filter to close", func(screen string) bool { return !strings.Contains(screen, mark) })
 }
 
+// churn has many jobs come and go.
+func (s *soak) churn() {
+	for i := range churnJobs {
+		line := fmt.Sprint([]string{"primes ", "exec echo "}[i%2], 100+i)
+		s.press("n" + ansi.BracketedPasteStart + line + ansi.BracketedPasteEnd + "\r")
+	}
+	s.user.until("every job to be done", func() bool { return len(s.user.run(0, "jobs", "--json", "--state", "done").objects()) == churnJobs })
+	s.deleteAll()
+}
+
 // deleteAll leaves no job, in the dashboard or the store, and no program.
 func (s *soak) deleteAll() {
 	s.user.check(s.Resize(100, 30))
@@ -162,28 +194,45 @@ func (u *user) processes() (commands []string) {
 	return commands
 }
 
-// A footprint is what a process holds.
-type footprint struct{ kilobytes, threads, files int }
+// A footprint is what a process holds once its garbage is collected.
+type footprint struct{ Heap, Goroutines, Files int }
 
-func (w window) footprint() footprint {
-	dir := fmt.Sprint("/proc/", w.Process().Pid)
-	status, err := os.ReadFile(dir + "/status")
-	w.user.check(err)
-	files, err := os.ReadDir(dir + "/fd")
-	w.user.check(err)
-	number := func(label string) int {
-		words := strings.Fields(string(status))
-		n, err := strconv.Atoi(words[slices.Index(words, label)+1])
-		w.user.check(err)
-		return n
-	}
-	return footprint{number("VmRSS:"), number("Threads:"), len(files)}
+// footprintVariable names a directory. With it the rig is quern itself, and
+// answers SIGUSR2 by writing its footprint there, under its process ID.
+const footprintVariable = "RIG_FOOTPRINTS"
+
+func runMeasuredQuern(dir string) int {
+	asked := make(chan os.Signal, 1)
+	signal.Notify(asked, syscall.SIGUSR2)
+	go func() {
+		for range asked {
+			runtime.GC()
+			runtime.GC() // pools keep their items through the first
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			files, _ := os.ReadDir("/proc/self/fd")
+			text, _ := json.Marshal(footprint{int(memory.HeapAlloc), runtime.NumGoroutine(), len(files)})
+			_ = os.WriteFile(filepath.Join(dir, strconv.Itoa(os.Getpid())), text, 0o600) // the test gives up waiting
+		}
+	}()
+	return app.Execute(config(), os.Args[1:])
 }
 
-func floor(sizes []footprint) footprint {
-	least := sizes[0]
-	for _, size := range sizes {
-		least = footprint{min(least.kilobytes, size.kilobytes), min(least.threads, size.threads), min(least.files, size.files)}
-	}
-	return least
+func (u *user) footprint(pid int) (size footprint) {
+	name := strconv.Itoa(pid)
+	u.check(os.RemoveAll(u.path(name)))
+	u.check(syscall.Kill(pid, syscall.SIGUSR2))
+	u.until("a footprint", func() bool { return json.Unmarshal([]byte(u.read(name)), &size) == nil })
+	return size
+}
+
+// shrinksTo waits for a process to hold no more than it did, apart from slack
+// bytes and what it opens on first use.
+func (u *user) shrinksTo(pid int, before footprint, slack int) {
+	u.Helper()
+	u.until("a process to shrink back", func() bool {
+		now := u.footprint(pid)
+		u.Logf("process %d held %+v, and holds %+v", pid, before, now)
+		return now.Heap <= before.Heap+slack && now.Goroutines <= before.Goroutines+2 && now.Files <= before.Files+2
+	})
 }

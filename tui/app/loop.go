@@ -107,7 +107,10 @@ func (s *session) outcome(ids []engine.ID) error {
 	defer s.mu.Unlock()
 	var faults []error
 	for _, id := range ids {
+		name, deleted := s.deleted[id]
 		switch job := s.undone[id]; {
+		case deleted:
+			faults = append(faults, fmt.Errorf("%s: it was deleted", name))
 		case job == nil:
 		case job.Err != nil:
 			faults = append(faults, fmt.Errorf("%s: %w", job.Name, job.Err))
@@ -131,7 +134,8 @@ func (s *session) record(event engine.Event) {
 	defer s.mu.Unlock()
 	switch {
 	case event.Type == engine.Removed:
-		s.undone[job.ID] = &engine.Status{ID: job.ID, Name: job.Name, State: engine.Cancelled, Reason: "it was deleted"}
+		delete(s.undone, job.ID)
+		s.deleted[job.ID] = job.Name
 	case job.State == engine.Done || job.State.Alive():
 		delete(s.undone, job.ID)
 	default:
