@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 )
 
 //go:embed everyday.py
@@ -42,28 +43,28 @@ int f$i() { return std::to_string($i).size(); }" >src/f$i.cc; done; `
 		{"cat-gzip", "cat rows.txt | gzip >/dev/null", ""},
 		{"gzip-several", "gzip -c a.log b.log c.log >/dev/null", "head -c 4M rows.txt >a.log; head -c 25M rows.txt >b.log; head -c 10M rows.txt >c.log"},
 		{"bzip2", "bzip2 -c rows.txt >/dev/null", "command -v bzip2"},
-		{"xz", "xz -1 -T1 -c rows.txt >/dev/null", "command -v xz"},
+		{"xz", "xz -0 -T1 -c rows.txt >/dev/null", "command -v xz"},
 		{"zstd", "zstd -9 --single-thread -c rows.txt >/dev/null", "command -v zstd"},
 		{"sha256sum", "sha256sum disk.img", sparse + "800M disk.img"},
-		{"cp", "cp --sparse=never disk.img /dev/null", sparse + "8G disk.img"},
-		{"dd", "dd if=disk.img of=/dev/null", sparse + "2G disk.img"},
+		{"cp", "cp large copy", "head -c 2G /dev/zero >large && sync large"},
+		{"dd", "dd if=disk.img of=/dev/null", sparse + "1G disk.img"},
 		{"pv", "pv -L 14M rows.txt >/dev/null", "command -v pv"},
 		{"tar-file", "tar czf - rows.txt >/dev/null", ""},
-		{"rsync", "rsync --progress --bwlimit 8M rows.txt copy", "rm -f copy; command -v rsync"},
-		{"curl", "curl -# --limit-rate 8M -o /dev/null $SERVER/rows.txt", "command -v curl"},
-		{"wget", "wget --limit-rate 12M -O /dev/null $SERVER/rows.txt", "command -v wget"},
+		{"rsync", "rsync --progress --bwlimit 3M rows.txt synced", "rm -f synced; command -v rsync"},
+		{"curl", "curl -# -o /dev/null $SERVER", "command -v curl"},
+		{"wget", "wget -O /dev/null $SERVER", "command -v wget"},
 		{"ffmpeg", "ffmpeg -i film.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", film},
 		{"ffmpeg-quiet", "ffmpeg -v error -i film.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", film},
 		{"shell-loop", "while read -r line; do sleep 0.03; done < list.txt", "head -n 100 rows.txt >list.txt"},
 		{"ninja", "ninja -j1 -C src", sources + `rm -f src/*.o; (printf 'rule cc\n command = c++ -c $in\n'; for i in $(seq 16); do echo "build f$i.o: cc f$i.cc"; done) >src/build.ninja; command -v ninja`},
 		{"pytest", "python3 -m pytest -v test_steps.py", `python3 -c 'import pytest' && for i in $(seq 40); do echo "def test_$i(): __import__('time').sleep(0.1)"; done >test_steps.py`},
-		python("lines", "zlib"),
+		python("lines", "math"),
 		python("tqdm-epochs", "tqdm"), python("tqdm-below-epochs", "tqdm"), python("tqdm-nested", "tqdm"), python("tqdm-long-label", "tqdm"),
 		python("tqdm-positions", "tqdm"), python("tqdm-one-line", "tqdm"), python("rich-rows", "rich"), python("rich-nested", "rich"),
 		python("click-bar", "click"), python("keras-fit", "keras"),
 
 		// The reading of these is not their progress.
-		python("load", "zlib"),
+		python("load", "math"),
 		{"sort", "sort -S 4M --parallel 1 rows.txt rows.txt >/dev/null", ""},
 		{"make", "make -B -C src", sources + `printf 'all: zip f1.o f2.o f3.o f4.o f5.o f6.o\nzip: ; gzip -3 <../rows.txt >/dev/null\n' >src/Makefile; command -v make`},
 		{"go-test", "go test -short -count 1 compress/flate compress/lzw", "go test -short -run none compress/flate compress/lzw"},
@@ -108,7 +109,7 @@ func (b *bench) writeEverydayFiles(dir string) error {
 }
 
 func (b *bench) runEveryday(p everydayProgram, dir string) (string, error) {
-	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	server := httptest.NewServer(http.HandlerFunc(serveSteadily))
 	defer server.Close()
 	cmd := b.command("run", "--json", "--interval=100ms", "exec "+p.script)
 	if b.recordings != "" {
@@ -125,6 +126,16 @@ func (b *bench) runEveryday(p everydayProgram, dir string) (string, error) {
 		return "recorded", err
 	}
 	return judgeBar(m.output)
+}
+
+// serveSteadily sends a download that takes four seconds.
+func serveSteadily(w http.ResponseWriter, _ *http.Request) {
+	const pieces, size = 200, 64 << 10
+	w.Header().Set("Content-Length", fmt.Sprint(pieces*size))
+	for range pieces {
+		_, _ = w.Write(make([]byte, size)) // the client says if it failed
+		time.Sleep(20 * time.Millisecond)
+	}
 }
 
 // judgeBar compares each figure of progress with the share of the time that had passed.

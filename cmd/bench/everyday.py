@@ -1,8 +1,8 @@
 """Loops of the kinds that people write. The argument names one."""
-import multiprocessing, sys, time, zlib
+import math, multiprocessing, sys, time
 
 
-def steps(n=20, seconds=0.05):
+def steps(n=20, seconds=0.08):
     for step in range(n):
         time.sleep(seconds)
         yield step
@@ -10,7 +10,7 @@ def steps(n=20, seconds=0.05):
 
 def lines():
     with open("rows.txt") as rows:
-        print(sum(len(zlib.compress(row.encode())) for row in rows))
+        print(sum(math.log(int(word) + 1) ** 0.5 for row in rows for word in row.split() * 2))
 
 
 def load():
@@ -92,7 +92,7 @@ def keras_fit():
     model = keras.Sequential([keras.Input((8,)), keras.layers.Dense(1)])
     model.compile("sgd", "mse")
     x = numpy.random.rand(32 * 40, 8)
-    slow = keras.callbacks.LambdaCallback(on_train_batch_begin=lambda *_: time.sleep(0.15))
+    slow = keras.callbacks.LambdaCallback(on_train_batch_begin=lambda batch, logs: time.sleep(0.15))
     model.fit(x, x.sum(1), epochs=4, callbacks=[slow])
 
 

@@ -65,13 +65,14 @@ func version(info fs.FileInfo) string { return fmt.Sprint(info.Size(), info.ModT
 // open returns the input from its beginning, or nil if it is empty. The note is
 // in dir; jobs of store format 1 have it in workDir.
 func (in *standardInput) open(ctx context.Context, dir, workDir string) (*os.File, error) {
-	if in.file == nil {
-		return in.reopen(dir, workDir)
-	}
-	if err := in.note(dir); err != nil || !in.noted {
-		return nil, err
+	if in.file != nil {
+		if err := in.note(dir); err != nil {
+			return nil, err
+		}
 	}
 	switch {
+	case !in.noted:
+		return in.reopen(dir, workDir)
 	case in.regular:
 		return rewind(in.file, in.start)
 	case in.spent:

@@ -48,14 +48,10 @@ func (r *reporter) update(change func(*engine.Report)) {
 		_ = r.w.Milestone(values...) // it writes nothing for a task that has output of its own
 	}
 
-	r.printed, report.Step, report.Following = state.Known, state.Step, ""
-	switch {
-	case state.Known:
-		r.w.Progress(state.Fraction)
-	case r.reading.Name != "":
-		report.Following = r.reading.Name
-		r.w.Progress(r.reading.Fraction)
-	default:
+	fraction, following, known := bestProgress(state, r.reading)
+	if r.printed, report.Step, report.Following = state.Known, state.Step, following; known {
+		r.w.Progress(fraction)
+	} else {
 		r.w.ClearProgress()
 	}
 
@@ -65,6 +61,14 @@ func (r *reporter) update(change func(*engine.Report)) {
 		report.Summary = shorten(state.Values.String())
 	}
 	r.w.Report(*report)
+}
+
+// bestProgress prefers what a program says to how far it has read.
+func bestProgress(printed progress.State, reading monitor.Reading) (fraction float64, following string, known bool) {
+	if printed.Known {
+		return printed.Fraction, "", true
+	}
+	return reading.Fraction, reading.Name, reading.Name != ""
 }
 
 func (r *reporter) setTail(tail string) { r.update(func(report *engine.Report) { report.Tail = tail }) }

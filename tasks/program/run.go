@@ -19,8 +19,12 @@ import (
 	"github.com/quern-tui/quern/tasks/program/internal/session"
 )
 
-// briefTime is how long a program may run before it is worth watching and recording.
-const briefTime = 100 * time.Millisecond
+const (
+	// briefTime is how long a program may run before it is worth watching and recording.
+	briefTime = 100 * time.Millisecond
+	// What a program leaves in the background is waited for until it has used less than workingCPU for idleLimit.
+	workingCPU, idleLimit = 0.1, 2 * time.Second
+)
 
 // A run is one execution of a command.
 type run struct {
@@ -33,11 +37,12 @@ type run struct {
 	interactive  bool
 	userTerminal *os.File
 
-	clock    clock
-	session  atomic.Pointer[session.Session] // nil until it has started
-	keyboard *keyboard                       // nil unless it is interactive; set before session
-	killed   chan struct{}                   // closed at a second cancel
-	killOnce sync.Once
+	clock     clock
+	session   atomic.Pointer[session.Session] // nil until it has started
+	keyboard  *keyboard                       // nil unless it is interactive; set before session
+	killed    chan struct{}                   // closed at a second cancel
+	killOnce  sync.Once
+	abandoned bool // something that it left behind was hung up on
 }
 
 func (r *run) grace() time.Duration { return cmp.Or(r.command.Grace, defaultGrace) }
@@ -83,6 +88,9 @@ func (r *run) execute(ctx context.Context) error {
 	r.keyboard.close()
 	lastLine, unwritten := out.finish()
 	s.Close()
+	if r.abandoned {
+		r.w.Log("quern: hung up on idle processes that it left in the background; use wait to wait for them, or nohup to keep them")
+	}
 
 	var exit session.Exit
 	if s.HasExited() { // one that cannot be ended has not
@@ -159,31 +167,62 @@ func (r *run) startWith(p session.Program, stdin *os.File, out *output) (s *sess
 	return r.command.start(p)
 }
 
-// supervise returns when the program is over: nil if it exited of its own accord.
+// supervise returns when the program is over: nil if it ended of its own accord.
 func (r *run) supervise(ctx context.Context, s *session.Session, out *output) error {
 	brief := time.NewTimer(briefTime)
 	defer brief.Stop()
-	for running := true; running; {
-		select {
-		case <-brief.C:
-			s.WriteRecord()
-			defer monitor.Watch(monitor.Program{
-				Session: s.ID(), Dir: r.command.Origin.Dir, Words: r.command.mentions(), Clock: r.clock.now,
-				Sampled: out.reporter.takeSample, NeedsReading: out.reporter.lacksProgress,
-			})()
-		case <-s.Exited():
-			running = false
-		case <-ctx.Done():
-			if running = !s.HasExited(); running {
-				r.end(s)
-				return context.Cause(ctx)
-			}
-		}
+	select {
+	case <-s.Exited():
+	case <-brief.C:
+	case <-ctx.Done():
 	}
-	if s.HangUp(); s.Exit().Status != 0 { // nothing may be left to run beside the next attempt
+	if s.Occupied() {
+		s.WriteRecord()
+		defer monitor.Watch(monitor.Program{
+			Session: s.ID(), Dir: r.command.Origin.Dir, Words: r.command.mentions(), Clock: r.clock.now,
+			Sampled: out.reporter.takeSample, NeedsReading: out.reporter.lacksProgress,
+		})()
+	}
+
+	select {
+	case <-s.Exited():
+	case <-ctx.Done():
+	}
+	if !s.HasExited() {
+		r.end(s)
+		return context.Cause(ctx)
+	}
+	remains, failed := s.Linger(), s.Exit().Status != 0
+	if remains && !failed && !r.awaitBackground(ctx, s, out) {
+		r.end(s)
+		return context.Cause(ctx)
+	}
+	if remains {
+		s.HangUp()
+	}
+	if failed { // nothing may be left to run beside the next attempt
 		r.end(s)
 	}
 	return nil
+}
+
+// awaitBackground lets work that a successful program left behind finish, such
+// as the gzip of "> >(gzip >file)". It returns false if ctx ends first.
+func (r *run) awaitBackground(ctx context.Context, s *session.Session, out *output) bool {
+	for workedAt := r.clock.now(); s.HasDependants(); {
+		if out.reporter.snapshot().Usage.CPU >= workingCPU {
+			workedAt = r.clock.now()
+		} else if r.clock.now()-workedAt >= idleLimit {
+			r.abandoned = true
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(idleLimit / 10):
+		}
+	}
+	return true
 }
 
 func (r *run) end(s *session.Session) {

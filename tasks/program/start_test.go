@@ -51,7 +51,7 @@ func TestAProgramIsDoneWhenItExitsAndOnlyThen(t *testing.T) {
 	j.becomes(engine.Done)
 
 	leash := b.leash()
-	b.start(`exec 3>leash; sleep 1000 & echo left`).gives("left\n")
+	b.start(`exec 3>leash; sleep 1000 & echo left`).logs("left\nquern: hung up").becomes(engine.Done)
 	b.until("the sleeper to be hung up on", func() bool { return !leash.held() })
 
 	b.start(`trap '' HUP; (until [ -e stop ] || [ ! -e go ]; do sleep 0.02; done; echo yes >lived) &`).becomes(engine.Done)
@@ -105,4 +105,12 @@ func TestProgramsWaitForTheirCores(t *testing.T) {
 	}
 	heavy.do(engine.Cancel).do(engine.Cancel)
 	next.becomes(engine.Done)
+}
+
+func TestWorkLeftInTheBackgroundIsFinished(t *testing.T) {
+	b := newBench(t)
+	b.start(`--output out echo a; (sleep 0.5; echo b) &`).gives("")
+	if b.read("out") != "a\nb\n" {
+		t.Errorf("the output is %q", b.read("out"))
+	}
 }

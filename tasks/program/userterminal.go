@@ -14,7 +14,7 @@ const (
 	// keyWait is how long one wait for a key lasts, and so how late the end of a program may be noticed.
 	keyWait = 20 * time.Millisecond
 	// keepTime is how long the terminal is kept after a question, in case there is another.
-	keepTime = 2 * time.Second
+	keepTime = 500 * time.Millisecond
 )
 
 // A userTerminal is the one in whose foreground quern runs. It is read only

@@ -28,30 +28,16 @@ func newCanvas(width, height int) *canvas {
 	return &canvas{width: width, height: height, cells: make([]cell, width*height)}
 }
 
-// draw sets the dots of column x from low to high.
-func (c *canvas) draw(x, low, high int) {
-	ink := uint8(len(c.inks) - 1)
-	for y := low; y <= high; y++ {
-		cell := &c.cells[y/dotsDown*c.width+x/dotsAcross]
-		cell.dots, cell.ink = cell.dots|dotBits[x%dotsAcross][y%dotsDown], ink
-	}
-}
-
 // line joins the heights of successive columns, starting at column from.
 func (c *canvas) line(ink paint.Ink, from int, heights []int) {
 	c.inks = append(c.inks, ink)
 	for i, y := range heights {
 		// Each column covers its half of the way to both its neighbours.
 		before, after := (heights[max(i-1, 0)]-y)/2+y, (heights[min(i+1, len(heights)-1)]-y)/2+y
-		c.draw(from+i, min(y, before, after), max(y, before, after))
-	}
-}
-
-// area fills the columns up to their heights.
-func (c *canvas) area(ink paint.Ink, from int, heights []int) {
-	c.inks = append(c.inks, ink)
-	for i, y := range heights {
-		c.draw(from+i, 0, y)
+		for dot, x := min(y, before, after), from+i; dot <= max(y, before, after); dot++ {
+			cell := &c.cells[dot/dotsDown*c.width+x/dotsAcross]
+			cell.dots, cell.ink = cell.dots|dotBits[x%dotsAcross][dot%dotsDown], uint8(len(c.inks)-1)
+		}
 	}
 }
 

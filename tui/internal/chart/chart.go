@@ -29,7 +29,7 @@ func View(t *paint.Theme, report engine.Report, width, height int) paint.Block {
 	case across == 0 || height < minHeight:
 		return paint.Block{}
 	case len(values) == 0:
-		return row(t, usage, across, width, min(height, usageHeight+1))
+		return row(t, usage, across, width, min(max(height*2/3, minHeight), usageHeight+1))
 	case height < 2*minHeight+2 || len(values) <= across && len(usage) == 0:
 		return row(t, slices.Concat(values, usage), max(min(across, len(values)), width/(2*minWidth)), width, height)
 	}
@@ -84,6 +84,6 @@ func usagePanels(t *paint.Theme, usage engine.Usage) []panel {
 	cores := max(math.Ceil(usage.CPUCurve.Max-0.1), 1)
 	return []panel{
 		{series: []series{{usage.CPUCurve, t.Busy}}, format: format.Cores, ceiling: cores},
-		{series: []series{{usage.MemoryCurve, t.Accent}}, format: func(x float64) string { return format.Quantity(x, "B") }, ceiling: max(usage.MemoryCurve.Max, 1)},
+		{series: []series{{usage.MemoryCurve, t.Busy}}, format: func(x float64) string { return format.Quantity(x, "B") }, ceiling: max(usage.MemoryCurve.Max, 1)},
 	}
 }

@@ -14,6 +14,9 @@ import (
 // logRatio is how many times its least a positive value's greatest must be for the scale to be logarithmic.
 const logRatio = 100
 
+// usualMargin fits most labels, so that the axes of panels line up and stay still.
+const usualMargin = len("999 MB")
+
 type series struct {
 	engine.Curve
 	ink paint.Ink
@@ -70,38 +73,49 @@ func (p panel) scale() scale {
 func (p panel) view(t *paint.Theme, width, height int) paint.Block {
 	scale, rows := p.scale(), height-2
 	labels := make([]paint.Text, rows)
-	labels[0], labels[rows-1] = t.Muted.Text(p.format(scale.high)), t.Muted.Text(p.format(scale.low))
+	label := func(x float64) paint.Text { return t.Muted.Text(strings.TrimSuffix(p.format(x), " cores")) }
+	labels[0], labels[rows-1] = label(scale.high), label(scale.low)
 	if rows >= 5 && rows%2 == 1 {
-		labels[rows/2] = t.Muted.Text(p.format(scale.middle()))
+		labels[rows/2] = label(scale.middle())
 	}
-	margin := paint.Lines(labels...).Width()
+	margin := max(paint.Lines(labels...).Width(), usualMargin)
 
 	from, to := p.series[0].From, p.series[0].To
 	for _, s := range p.series {
 		from, to = min(from, s.From), max(to, s.To)
 	}
-	plot := newCanvas(width-margin-2, rows)
-	for _, s := range p.series {
-		first, heights := s.trace(scale, from, to, plot.width*dotsAcross, rows*dotsDown)
-		if p.ceiling > 0 {
-			plot.area(s.ink, first, heights)
-		} else {
-			plot.line(s.ink, first, heights)
-		}
-	}
-
+	plotWidth := width - margin - 2
+	plot := p.plot(t, scale, from, to, plotWidth, rows)
 	body := paint.Lazy(rows, func(i int) paint.Text {
 		edge := " │"
 		if labels[i].Width() > 0 {
 			edge = " ┤"
 		}
-		return paint.Join(labels[i].Right(margin), t.Faint.Glyphs(edge, 2), plot.row(i))
+		return paint.Join(labels[i].Right(margin), t.Faint.Glyphs(edge, 2), plot.Line(i))
 	})
 	return paint.Stack(
-		paint.Lines(paint.Join(paint.Space(margin+2), p.title(t, scale, plot.width))),
+		paint.Lines(p.title(t, scale, width)),
 		body,
-		paint.Lines(paint.Join(paint.Space(margin+1), axis(t, from, to, plot.width+1))),
+		paint.Lines(paint.Join(paint.Space(margin+1), axis(t, from, to, plotWidth+1))),
 	)
+}
+
+// plot draws an amount as an area, and values as lines.
+func (p panel) plot(t *paint.Theme, scale scale, from, to time.Duration, width, height int) paint.Block {
+	if p.ceiling > 0 {
+		_, places := p.series[0].trace(scale, from, to, width)
+		return t.Area(places, height)
+	}
+	dots := newCanvas(width, height)
+	for _, s := range p.series {
+		first, places := s.trace(scale, from, to, width*dotsAcross)
+		heights := make([]int, len(places))
+		for i, place := range places {
+			heights[i] = int(math.Round(place * float64(height*dotsDown-1)))
+		}
+		dots.line(s.ink, first, heights)
+	}
+	return paint.Lazy(height, dots.row)
 }
 
 // title names each series with its latest value.
@@ -109,8 +123,8 @@ func (p panel) title(t *paint.Theme, scale scale, width int) paint.Text {
 	var names []paint.Text
 	for _, s := range p.series {
 		value := t.Strong.Text(p.format(s.Last))
-		room := (width+gap)/len(p.series) - gap - value.Width() - 1
-		names = append(names, paint.JoinWith(paint.Space(1), s.ink.Text(engine.Printable(s.Name)).Cut(max(room, 1)), value))
+		name := s.ink.Text(engine.Printable(s.Name)).Cut(width - value.Width() - 1)
+		names = append(names, paint.JoinWith(paint.Space(1), name, value))
 	}
 	title := paint.JoinWith(paint.Space(gap), names...).Cut(width)
 	if note := t.Muted.Text("log scale"); scale.logarithmic && title.Width()+gap+note.Width() <= width {
@@ -128,8 +142,8 @@ func axis(t *paint.Theme, from, to time.Duration, width int) paint.Text {
 	return paint.JoinWith(paint.Space(1), t.Faint.Glyphs("╰", 1), start, t.Faint.Repeat("─", rule), end)
 }
 
-// trace returns the height of the series in each column of dots that it spans, of those between two times.
-func (s series) trace(scale scale, from, to time.Duration, columns, rows int) (first int, heights []int) {
+// trace returns the place of the series on the scale in each column that it spans, of those between two times.
+func (s series) trace(scale scale, from, to time.Duration, columns int) (first int, places []float64) {
 	last := columns - 1
 	if span := float64(to - from); to-from >= time.Second && s.To > s.From {
 		first, last = int(float64(last)*float64(s.From-from)/span), int(float64(last)*float64(s.To-from)/span)
@@ -147,9 +161,9 @@ func (s series) trace(scale scale, from, to time.Duration, columns, rows int) (f
 				place += scale.place(float64(point)) / float64(end-left)
 			}
 		}
-		heights = append(heights, int(math.Round(place*float64(rows-1))))
+		places = append(places, place)
 	}
-	return first, heights
+	return first, places
 }
 
 // number has about four significant digits.

@@ -225,7 +225,7 @@ func (m *Model) remarks(width int) paint.Block {
 		summaryInk = t.Good
 	}
 	inLog := j.Report.Summary == strings.TrimSpace(ansi.Strip(j.LastLine()))
-	remark(j.Report.Summary != "" && !inLog, summaryInk, j.Report.Summary)
+	remark(j.Report.Summary != "" && !inLog && j.Report.Summary != j.Report.Values.String(), summaryInk, j.Report.Summary)
 	return paint.Stack(remarks...)
 }
 

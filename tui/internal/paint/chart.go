@@ -21,7 +21,13 @@ func (t *Theme) Chart(values []float64, width, height int) Block {
 	if len(values) == 0 {
 		return Block{}
 	}
-	peak := max(slices.Max(values), math.SmallestNonzeroFloat64)
+	return t.columns(values, max(slices.Max(values), math.SmallestNonzeroFloat64), cells, height)
+}
+
+// Area draws a column for each share, from 0 to 1 of the height.
+func (t *Theme) Area(shares []float64, height int) Block { return t.columns(shares, 1, 1, height) }
+
+func (t *Theme) columns(values []float64, peak float64, cells, height int) Block {
 	return Lazy(height, func(i int) Text {
 		row := height - 1 - i
 		var line strings.Builder

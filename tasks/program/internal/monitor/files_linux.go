@@ -29,6 +29,7 @@ type files struct {
 
 	samples int
 	open    []descriptor
+	last    []Position
 	// verdicts are on the files that are open. A nil one is of no use.
 	verdicts map[fileID]*namedFile
 	// readerNames are those in the arguments of the process reader.
@@ -37,21 +38,41 @@ type files struct {
 	inputs      int
 }
 
-// A descriptor is a regular file that a process has open only for reading.
+// A descriptor is a regular file that a process has open.
 type descriptor struct {
 	process procfs.Proc
 	number  string
 	id      fileID
 	path    string
 	file    *namedFile
+	copy    *descriptor // what it is being copied to, if that is known
 }
 
 func (d descriptor) link() string { return "/proc/" + strconv.Itoa(d.process.PID) + "/fd/" + d.number }
+
+// position returns false if the descriptor is no longer that file.
+func (d descriptor) position() (offset, size int64, ok bool) {
+	var info unix.Stat_t
+	state, err := d.process.FDInfo(d.number)
+	if err != nil || unix.Stat(d.link(), &info) != nil || idOf(&info) != d.id {
+		return 0, 0, false
+	}
+	offset, _ = strconv.ParseInt(state.Pos, 10, 64)
+	// copy_file_range(2) moves both positions only when it returns, up to 2 GB later. Meanwhile the copy grows.
+	if d.copy != nil {
+		if written, grown, ok := d.copy.position(); ok {
+			offset += max(grown-written, 0)
+		}
+	}
+	return offset, info.Size, true
+}
 
 func newFiles(dir string, words []string) *files { return &files{dir: dir, words: words} }
 
 // readsAllFirst reports whether a program's work mostly comes after its reading.
 func readsAllFirst(p process) bool { return p.name == "sort" || p.name == "shuf" || p.name == "tac" }
+
+func copies(p process) bool { return p.name == "cp" || p.name == "mv" || p.name == "cat" }
 
 // runsOthers reports whether a program is one whose children each do a small part of its work.
 func runsOthers(p process) bool {
@@ -79,9 +100,10 @@ func (f *files) look(members []process, at time.Duration) Snapshot {
 		f.search(members)
 		s.Open, _ = f.positions()
 	}
-	if len(s.Open) > 0 {
+	moved := !slices.Equal(s.Open, f.last)
+	if f.last = s.Open; moved && len(s.Open) > 0 {
 		largest := slices.MaxFunc(members, func(a, b process) int { return cmp.Compare(a.memory, b.memory) })
-		if p, err := procfs.NewProc(largest.id); err == nil {
+		if p, err := proc(largest.id); err == nil {
 			counts, _ := p.IO()
 			s.Memory, s.Written = largest.memory, counts.WChar
 		}
@@ -95,15 +117,13 @@ func (f *files) positions() (positions []Position, whole bool) {
 	offsets, paths := map[*namedFile]int64{}, map[*namedFile]string{}
 	var sets []*fileSet
 	for _, d := range f.open {
-		var info unix.Stat_t
-		state, err := d.process.FDInfo(d.number)
-		if err != nil || unix.Stat(d.link(), &info) != nil || idOf(&info) != d.id {
+		offset, size, ok := d.position()
+		if !ok {
 			whole = false
 			continue
 		}
-		offset, _ := strconv.ParseInt(state.Pos, 10, 64)
 		offsets[d.file], paths[d.file] = max(offsets[d.file], offset), d.path
-		if d.file.size, d.file.opened = info.Size, true; !slices.Contains(sets, d.file.set) {
+		if d.file.size, d.file.opened = size, true; !slices.Contains(sets, d.file.set) {
 			sets = append(sets, d.file.set)
 		}
 	}
@@ -145,8 +165,13 @@ func (f *files) search(members []process) {
 	// A child comes before its shell, which may have the same file open.
 	for _, member := range slices.Backward(members) {
 		reads, writes, walks := descriptors(member.id)
-		outputs = append(outputs, writes...)
+		for _, d := range writes {
+			outputs = append(outputs, d.id)
+		}
 		for _, d := range reads {
+			if copies(member) && len(writes) == 1 {
+				d.copy = &writes[0]
+			}
 			var judged bool
 			if d.file, judged = f.verdicts[d.id]; !judged {
 				if d.file, judged = earlier[d.id]; !judged {
@@ -170,8 +195,8 @@ func (f *files) search(members []process) {
 }
 
 // descriptors returns the regular files that a process reads and writes, and whether it has a directory open.
-func descriptors(id int) (reads []descriptor, writes []fileID, walks bool) {
-	p, err := procfs.NewProc(id)
+func descriptors(id int) (reads, writes []descriptor, walks bool) {
+	p, err := proc(id)
 	if err != nil {
 		return nil, nil, false
 	}
@@ -187,7 +212,7 @@ func descriptors(id int) (reads []descriptor, writes []fileID, walks bool) {
 		}
 		// The link's permissions are the mode in which the file is open.
 		if d.id = idOf(&info); link.Mode&unix.S_IWUSR != 0 {
-			writes = append(writes, d.id)
+			writes = append(writes, d)
 		} else if info.Size > 0 {
 			d.path, _ = os.Readlink(d.link())
 			d.path = strings.TrimSuffix(d.path, " (deleted)")

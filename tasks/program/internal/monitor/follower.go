@@ -37,6 +37,7 @@ type Reading struct {
 type Snapshot struct {
 	At time.Duration
 	// Memory and Written are the resident and written bytes of its largest process.
+	// They may be left out if no position has changed.
 	Memory, Written uint64
 	Open            []Position
 }

@@ -47,7 +47,11 @@ func resolve(dir string, words []string, next *int) names {
 	sets := map[string]*fileSet{}
 	var beside *fileSet
 	for i := 1; i < len(words); i++ {
-		before := beside
+		before, role := beside, words[i-1]
+		if strings.HasPrefix(words[i], "-") {
+			before = nil
+			role, _, _ = strings.Cut(words[i], "=")
+		}
 		if beside = nil; words[i-1] == ">" || words[i-1] == "-o" || isScript(words[i]) {
 			continue
 		}
@@ -63,7 +67,7 @@ func resolve(dir string, words []string, next *int) names {
 			if !isRegular(&info) {
 				continue
 			}
-			keys := []string{"after " + words[i-1]}
+			keys := []string{"after " + role}
 			if extension := filepath.Ext(path); extension != "" {
 				keys = append(keys, extension)
 			}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -15,6 +16,16 @@ const (
 	clockTick = 10 * time.Millisecond
 )
 
+var procFS = sync.OnceValues(procfs.NewDefaultFS)
+
+func proc(id int) (procfs.Proc, error) {
+	fs, err := procFS()
+	if err != nil {
+		return procfs.Proc{}, err
+	}
+	return fs.Proc(id)
+}
+
 func processIDs() []int {
 	all, _ := procfs.AllProcs()
 	ids := make([]int, len(all))
@@ -25,7 +36,7 @@ func processIDs() []int {
 }
 
 func stat(id int) (procfs.ProcStat, error) {
-	p, err := procfs.NewProc(id)
+	p, err := proc(id)
 	if err != nil {
 		return procfs.ProcStat{}, err
 	}
@@ -48,7 +59,7 @@ func measure(id int) (p process, ok bool) {
 func proportionalMemory(members []process) (sum uint64) {
 	for _, member := range members {
 		memory := member.memory
-		if p, err := procfs.NewProc(member.id); err == nil {
+		if p, err := proc(member.id); err == nil {
 			if pages, err := p.ProcSMapsRollup(); err == nil {
 				memory = pages.Pss
 			}

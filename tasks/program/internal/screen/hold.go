@@ -105,6 +105,7 @@ func (s *Screen) holdNewRows(now time.Time) {
 	case s.display.height > 0:
 	case s.display.cursorHidden:
 		hold = holdHidden
+	case len(fresh) > 0 && fresh[0].redrawn: // a bar that has finished, and what follows it
 	case several && figure:
 		hold = holdLikely
 	case several || figure:

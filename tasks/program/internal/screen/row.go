@@ -18,6 +18,7 @@ type row struct {
 	text    []byte
 	spans   []span
 	inPlace bool // the cursor has gone back over it
+	redrawn bool // and replaced text there
 	revived bool // it is no line of the output unless it gets text
 	// heldUntil is when it may be finished. It is zero until Settle has seen it.
 	heldUntil time.Time
@@ -53,7 +54,7 @@ func (r *row) add(text []byte, with pen) (rest []byte) {
 
 // erase removes the last n characters.
 func (r *row) erase(n int) {
-	r.inPlace = true
+	r.inPlace, r.redrawn = true, r.redrawn || len(r.text) > 0
 	if n >= len(r.text) {
 		r.text = r.text[:0]
 	}

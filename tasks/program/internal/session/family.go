@@ -7,13 +7,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// interruptBit is SIGINT in a set of signals.
-const interruptBit = 1 << (syscall.SIGINT - 1)
+// Members of a set of signals.
+const interruptBit, hangUpBit = 1 << (syscall.SIGINT - 1), 1 << (syscall.SIGHUP - 1)
 
 // A process is one that was alive when it was looked at.
 type process struct {
-	id, parent, group, session int
-	ignoresInterrupt           bool
+	id, parent, group, session      int
+	ignoresInterrupt, ignoresHangUp bool
 }
 
 // A family is the sessions of a program: its own, and any that its descendants

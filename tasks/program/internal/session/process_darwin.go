@@ -19,16 +19,28 @@ func processIDs() (ids []int) {
 func processes() (all []process) {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range table {
-		entry := &table[i]
-		id := int(entry.Proc.P_pid)
-		if session, _ := unix.Getsid(id); id > 0 && session > 0 && entry.Proc.P_stat != zombie {
-			all = append(all, process{
-				id: id, parent: int(entry.Eproc.Ppid), group: int(entry.Eproc.Pgid), session: session,
-				ignoresInterrupt: entry.Proc.P_sigignore&interruptBit != 0,
-			})
+		if p, alive := fromEntry(&table[i]); alive {
+			all = append(all, p)
 		}
 	}
 	return all
+}
+
+func describe(id int) (p process, alive bool) {
+	entry, err := unix.SysctlKinfoProc("kern.proc.pid", id)
+	if err != nil {
+		return p, false
+	}
+	return fromEntry(entry)
+}
+
+func fromEntry(entry *unix.KinfoProc) (p process, alive bool) {
+	id := int(entry.Proc.P_pid)
+	session, _ := unix.Getsid(id)
+	return process{
+		id: id, parent: int(entry.Eproc.Ppid), group: int(entry.Eproc.Pgid), session: session,
+		ignoresInterrupt: entry.Proc.P_sigignore&interruptBit != 0, ignoresHangUp: entry.Proc.P_sigignore&hangUpBit != 0,
+	}, id > 0 && session > 0 && entry.Proc.P_stat != zombie
 }
 
 func isZombie(id int) bool {

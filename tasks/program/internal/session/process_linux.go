@@ -75,7 +75,7 @@ func describe(id int) (p process, alive bool) {
 	}
 	return process{
 		id: id, parent: number(statParent), group: number(statGroup), session: number(statSession),
-		ignoresInterrupt: number(statIgnored)&interruptBit != 0,
+		ignoresInterrupt: number(statIgnored)&interruptBit != 0, ignoresHangUp: number(statIgnored)&hangUpBit != 0,
 	}, number(statSession) > 0
 }
 

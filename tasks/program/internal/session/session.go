@@ -133,9 +133,16 @@ func (s *Session) Exited() <-chan struct{} { return s.exited }
 
 // HasExited reports whether the program has exited, even a moment ago. If so, Exited is closed.
 func (s *Session) HasExited() bool {
+	if s.hasReported() {
+		return true
+	}
 	if isZombie(s.leader) || syscall.Kill(s.leader, 0) == syscall.ESRCH {
 		<-s.exited
 	}
+	return s.hasReported()
+}
+
+func (s *Session) hasReported() bool {
 	select {
 	case <-s.exited:
 		return true
@@ -175,20 +182,38 @@ func (s *Session) Thaw() {
 	}
 }
 
-// HangUp deals with what an exited program left in its process group. That gets
-// a moment to finish, and then SIGHUP as from a closing terminal, which whatever
-// was started under nohup survives.
-func (s *Session) HangUp() {
-	s.beginEnding()
-	group, deadline := []int{s.leader}, time.Now().Add(linger)
+// Occupied reports whether the program, or anything in its process group, is still there.
+func (s *Session) Occupied() bool { return !s.hasReported() || s.groupRemains() }
+
+// Linger gives what an exited program left in its process group a moment to
+// finish, and reports whether any of it remains.
+func (s *Session) Linger() (remains bool) {
+	deadline := time.Now().Add(linger)
 	for pause := time.Millisecond; s.groupRemains(); pause = min(2*pause, pollPeriod) {
-		thaw(group) // a pause may have come as the program exited
 		if time.Now().After(deadline) {
-			signalGroups(group, syscall.SIGHUP)
-			return
+			return true
 		}
 		time.Sleep(pause)
 	}
+	return false
+}
+
+// HasDependants reports whether HangUp would end anything. It does not end what was started under nohup.
+func (s *Session) HasDependants() bool {
+	return slices.ContainsFunc(processIDs(), func(id int) bool {
+		if group, _ := syscall.Getpgid(id); group != s.leader || id == s.leader {
+			return false
+		}
+		p, alive := describe(id)
+		return alive && !p.ignoresHangUp
+	})
+}
+
+// HangUp sends SIGHUP to the program's process group, as a closing terminal would.
+func (s *Session) HangUp() {
+	s.beginEnding()
+	signalGroups([]int{s.leader}, syscall.SIGHUP)
+	thaw([]int{s.leader}) // a pause may have come as the program exited
 }
 
 // groupRemains reports whether anything but a holder is in the program's process group.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -64,6 +65,7 @@ func record(script string) (recording.Recording, error) {
 		Session: cmd.Process.Pid, Words: strings.Fields(script), Clock: func() time.Duration { return time.Since(began) },
 		NeedsReading: func() bool { return true },
 		Sampled: func(s monitor.Sample) {
+			s.Input.Open = slices.Clone(s.Input.Open)
 			for i := range s.Input.Open {
 				s.Input.Open[i].Path = filepath.Base(s.Input.Open[i].Path)
 			}
