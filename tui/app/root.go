@@ -94,7 +94,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.controlCommand(engine.Cancel, "Stop jobs, which can be continued"),
 		p.controlCommand(engine.Pause, "Hold jobs, and free their cores"),
 		p.controlCommand(engine.Start, "Let paused jobs go on, and queue stopped ones again"),
-		p.priorityCommand(), p.limitCommand(),
+		p.priorityCommand(), p.limitCommand(), p.attachCommand(),
 		p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.resultsCommand(), p.removeCommand(),
 	}
 	if len(p.kernels()) > 0 {
