@@ -32,7 +32,7 @@ func (e *Engine) launch(j *job, granted allotment, now time.Time) {
 		quota = &j.group.quota
 	}
 	r := &run{
-		engine: e, job: j, task: j.spec.Task, needs: j.needs, folder: j.folder, durable: j.durable,
+		engine: e, job: j, task: j.spec.Task, needs: j.needs, folder: j.folder, durable: j.durable, restored: j.restored,
 		group: e.pool.Group(int(j.id), j.priority, quota), slots: granted.slots,
 	}
 	r.connect(j)

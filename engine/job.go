@@ -54,6 +54,7 @@ type job struct {
 	resumeAt   *snapshot
 	staysLocal bool // although it has a cluster
 	hasRun     bool // and may have written output
+	restored   bool // from a store
 	removed    bool
 	discarded  bool // it is no longer among the jobs
 	saving
@@ -126,6 +127,7 @@ type stop struct {
 }
 
 func (j *job) restore(stored *Stored) {
+	j.restored = true
 	r := &stored.Record
 	j.id, j.batch, j.created, j.priority = r.ID, r.Batch, r.Created, r.Priority
 	j.spec.Name, j.spec.Line, j.spec.Dir = r.Name, r.Line, r.Dir

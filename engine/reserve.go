@@ -101,6 +101,9 @@ func (w *Worker) ID() ID { return w.run.job.id }
 // ResultDir returns a directory of the task's own that lasts until the job is deleted.
 func (w *Worker) ResultDir() (string, error) { return resultDir(w.run.folder) }
 
+// Restored reports whether the job came from a store, so that its task is not the one that was prepared.
+func (w *Worker) Restored() bool { return w.run.restored }
+
 // OnMessage has receive called with the text of each [Send] during this run.
 // The event loop makes the calls, so receive must not block.
 func (w *Worker) OnMessage(receive func(text string)) {

@@ -14,12 +14,13 @@ import (
 // A run is one call of a task's Run: all that its workers share with the loop
 // and the savers.
 type run struct {
-	engine  *Engine
-	job     *job // only the loop may look at what changes in it
-	task    Task
-	needs   Needs
-	folder  Folder
-	durable bool // the folder outlives the process
+	engine   *Engine
+	job      *job // only the loop may look at what changes in it
+	task     Task
+	needs    Needs
+	folder   Folder
+	durable  bool // the folder outlives the process
+	restored bool
 	// logHoldsData is set for a task that writes data and has nowhere else to put it.
 	logHoldsData bool
 	subtask      bool // it is part of the job's own run, and the loop knows nothing of it

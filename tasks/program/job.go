@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -68,13 +69,18 @@ func (j *execJob) Run(w *engine.Worker) error {
 	if r.interactive = j.interactive; j.input.file != nil && isForeground(j.input.file) {
 		r.interactive, r.userTerminal = true, j.input.file
 	}
-	lasting, err := w.ResultDir()
-	if err != nil {
-		lasting = dir
+	if j.input.file != nil || w.Restored() {
+		lasting, err := w.ResultDir()
+		if err != nil {
+			lasting = dir
+		}
+		r.openInput = func(ctx context.Context) (*os.File, error) { return j.input.open(ctx, lasting, dir) }
+		defer j.input.close()
 	}
-	r.openInput = func(ctx context.Context) (*os.File, error) { return j.input.open(ctx, lasting, dir) }
-	defer j.input.close()
-	return w.Wait(r.execute)
+	if err = w.Wait(r.execute); err == nil {
+		_ = syscall.Rmdir(r.command.CheckpointDir) // if it is empty, this costs far less than deleting a tree
+	}
+	return err
 }
 
 // attemptMark counts one more attempt after the first, and returns the line that sets it apart in the log.
