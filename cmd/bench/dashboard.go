@@ -26,6 +26,7 @@ func (b *bench) dashboardTrials() []trial {
 		{name: "dashboard, idle", run: b.idleCost},
 		{name: "dashboard, key to screen under eight jobs", run: func() (string, error) { return b.timeKeys(saturating, moveSelection) }},
 		{name: "dashboard, cancel to screen under eight jobs", run: func() (string, error) { return b.timeKeys(saturating, cancelJob) }},
+		{name: "dashboard, key to screen with 100,000 jobs", long: true, run: b.keysInLongList},
 		{name: "dashboard, key to screen beside a flood", run: func() (string, error) {
 			return b.timeKeys([]string{"exec yes a line of a program that floods its terminal", "exec --weight 0 sleep 1000"}, moveSelection)
 		}},
