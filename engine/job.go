@@ -116,7 +116,7 @@ func (a *attempt) staysLocal() bool {
 	if d := a.divided.Load(); d != nil {
 		return !(*d).usesCluster()
 	}
-	return !a.computed() && (a.needs.External || a.begun())
+	return !a.needs.SendsItems && !a.computed() && (a.needs.External || a.begun())
 }
 
 // A stop is a state that ends a job.

@@ -67,6 +67,8 @@ type Needs struct {
 	// may lose work, so front ends ask first. See [Worker.OnSignal].
 	External bool
 	Cores    int
+	// SendsItems marks an External task that shares its work with the job's cluster.
+	SendsItems bool
 
 	// Fingerprint sums up the surroundings that the result depends on. It is
 	// stored, so that a job is not silently continued in different ones.

@@ -191,6 +191,25 @@ func TestProgressComesBackAndSignalsArrive(t *testing.T) {
 	})
 }
 
+func TestItemsCountAgainstTheWorkersLimits(t *testing.T) {
+	t.Parallel()
+	broker := keyed(t, natstest.Embedded.Start(t, "").URL())
+	worker := startItemWorker(t, broker, untilStopped)
+	for _, c := range []struct {
+		demand engine.Demand
+		fit    int64
+	}{{oneCore, 4}, {engine.Demand{Cores: 2}, 2}, {engine.Demand{Cores: 64}, 1}, {engine.Demand{Cores: 1, Memory: 3e8}, 3}, {engine.Demand{Cores: 1, Uses: []string{"gpu"}}, 1}} {
+		j := startItemJob(t, broker, c.demand, make([]string, 10)...)
+		eventually(t, "the worker is full", atLeast(&worker.running, c.fit))
+		if j.awaitPresence(t, 2); worker.running.Load() > c.fit {
+			t.Errorf("%d items of %+v run at once", worker.running.Load(), c.demand)
+		}
+		j.engine.Close()
+	}
+	j := startItemJob(t, broker, engine.Demand{Memory: 2e9}, "item")
+	eventually(t, "too much memory is explained", j.have("declines items: it needs about 2.0 GB of memory"))
+}
+
 func TestADeclinedItemIsNotAFailure(t *testing.T) {
 	t.Parallel()
 	broker := keyed(t, natstest.Embedded.Start(t, "").URL())

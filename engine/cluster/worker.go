@@ -29,6 +29,8 @@ type worker struct {
 	hostname string
 	identity presence
 	consumer jetstream.Consumer // nil until the queue is reached; only fetch uses it
+	// refusedVersions are the last that answerDiscovery has spoken of.
+	refusedVersions string
 	// cores holds a token for each unit that is being fetched or computed.
 	cores          chan struct{}
 	busy           atomic.Int64
@@ -39,6 +41,8 @@ type worker struct {
 type WorkerOptions struct {
 	// Engine gives the worker's limits.
 	Engine engine.Options
+	// Limits, if set, is asked every second for the memory and the named limits.
+	Limits func() (engine.Limits, map[string]int, error)
 	// Kernels compute the units that it takes.
 	Kernels []engine.Portable
 	// Programs, if set, has it run the items of the jobs that have the broker's ItemKey.
@@ -54,6 +58,9 @@ type WorkerOptions struct {
 func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error) {
 	w := &worker{engine: engine.New(options.Engine), kernels: options.Kernels, notice: options.Notice}
 	defer w.engine.Close()
+	if err := w.applyLimits(options); err != nil {
+		return err
+	}
 	cores := w.engine.Inspect().Limits.Cores
 	w.hostname, _ = os.Hostname()
 	w.hostname, w.cores = cmp.Or(w.hostname, "unknown"), make(chan struct{}, cores)
@@ -81,6 +88,11 @@ func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error
 			w.announce(false)
 		}
 	})
+	goroutines.Go(func() { // apart, since a slow disk must not make the worker seem lost
+		for sleep(ctx, presencePeriod()) {
+			_ = w.applyLimits(options) // the last ones stand
+		}
+	})
 	for msg := w.fetch(ctx); msg != nil; msg = w.fetch(ctx) {
 		goroutines.Go(func() { w.handle(ctx, msg) })
 	}
@@ -89,6 +101,17 @@ func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error
 	w.engine.Close()                          // which stops the items, and hands them back
 	_ = w.conn.FlushTimeout(presencePeriod()) // else coordinators find out from the silence
 	return nil
+}
+
+func (w *worker) applyLimits(options WorkerOptions) error {
+	if options.Limits == nil {
+		return nil
+	}
+	limits, named, err := options.Limits()
+	if err == nil {
+		w.engine.SetLimits(engine.Limits{Memory: limits.Memory}, named)
+	}
+	return err
 }
 
 // connect joins the cluster. host is nil for a worker that runs no programs.
@@ -160,7 +183,8 @@ func (w *worker) announce(leaving bool) {
 }
 
 func (w *worker) answerDiscovery(msg *nats.Msg) {
-	if theirs := string(msg.Data); theirs != w.identity.Versions {
+	if theirs := string(msg.Data); theirs != w.identity.Versions && theirs != w.refusedVersions {
+		w.refusedVersions = theirs
 		w.notice(engine.Printable("refusing a coordinator's units, as " + mismatch(w.identity.Versions, theirs)))
 	}
 	w.announce(false)

@@ -36,6 +36,9 @@ func IsSessionVariable(name string) bool {
 	})
 }
 
+// IsDeviceVariable reports whether the variable of that name selects some of a machine's devices.
+func IsDeviceVariable(name string) bool { return slices.Contains(allocatedDevices, name) }
+
 func isSecret(name, value string) bool {
 	return value != "" && (namesSecret(name) || holdsSecret(value))
 }
@@ -85,7 +88,7 @@ func newEnvironment(variables []string) *environment {
 }
 
 func (e *environment) ofSession(name string) bool {
-	return IsSessionVariable(name) || e.Allocated && slices.Contains(allocatedDevices, name)
+	return IsSessionVariable(name) || e.Allocated && IsDeviceVariable(name)
 }
 
 // restore completes the environment from the present one, and names the secrets which that lacks.

@@ -21,6 +21,7 @@ func (j *job) Needs(engine.Limits) engine.Needs {
 	needs := engine.Needs{Output: engine.OutputWhole, OutputOptional: true}
 	if !j.dryRun {
 		needs.External, needs.Fingerprint = true, program.Fingerprint(j.input.Origin)
+		needs.SendsItems = j.runsProgram()
 	}
 	return needs
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/store"
 	"github.com/quern-tui/quern/tasks/each/internal/template"
 	"github.com/quern-tui/quern/tasks/program"
 )
@@ -35,6 +36,16 @@ type description struct {
 	Progress string
 	Weight   uint64
 	Grace    time.Duration
+}
+
+// runsProgram reports whether the items are programs, and not a built-in kind, which stays local.
+func (j *job) runsProgram() bool {
+	words := j.line.command.Words
+	if len(words) == 0 {
+		return true
+	}
+	_, builtIn := findKind(j.input.Catalogue, words[0])
+	return !builtIn
 }
 
 func (r *run) remoteExecutor(remote items.Remote, demand engine.Demand) items.Executor {
@@ -89,7 +100,7 @@ func remoteTask(described []byte, slot int, started func(session int)) (engine.T
 		return nil, err
 	}
 	base := program.Command{
-		Origin:    jobline.Origin{Dir: d.Dir, Env: append([]string{}, d.Env...)},
+		Origin:    jobline.Origin{Dir: d.Dir, Env: workerEnvironment(d.Env, os.Environ())},
 		Variables: []string{fmt.Sprint("QUERN_ID=", d.Job)}, CheckpointDir: d.CheckpointDir,
 		Progress: d.Progress, Weight: d.Weight, Grace: d.Grace, Started: started,
 	}
@@ -113,6 +124,22 @@ func remoteTask(described []byte, slot int, started func(session int)) (engine.T
 		return unsharedStoreTask{command}, nil
 	}
 	return command.Task(), nil
+}
+
+// workerEnvironment is the job's, except for the variables that describe a
+// machine, a login or an allocation. Those are the worker's own.
+func workerEnvironment(job, worker []string) []string {
+	ofMachine := func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return store.IsSessionVariable(name) || store.IsDeviceVariable(name)
+	}
+	env := slices.DeleteFunc(append([]string{}, job...), ofMachine)
+	for _, variable := range worker {
+		if ofMachine(variable) {
+			env = append(env, variable)
+		}
+	}
+	return env
 }
 
 // An unsharedStoreTask runs a command on a machine that cannot see the job's

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -114,7 +115,7 @@ unless it is given --programs.`,
 	return command
 }
 
-func (p *program) workerOptions(programs bool) (cluster.WorkerOptions, error) {
+func (p *program) workerOptions(programs bool, jobs *manager.Jobs) (cluster.WorkerOptions, error) {
 	options := cluster.WorkerOptions{
 		Engine: engine.Options{Cores: int(p.cores)}, Kernels: p.kernels(),
 		Notice: func(text string) { fmt.Fprint(os.Stderr, p.remark(text)) },
@@ -128,7 +129,12 @@ func (p *program) workerOptions(programs bool) (cluster.WorkerOptions, error) {
 	}
 	options.Programs, options.Watchdog = p.receiver(), exec.Command(self, "worker", "--watchdog")
 	options.Watchdog.Args[0] = os.Args[0]
-	return options, nil
+	if options.Engine.SlotDir, options.Limits = jobs.WorkerLimits(); options.Limits == nil || p.coresFlag.Changed {
+		return options, nil
+	}
+	limits, _, err := options.Limits()
+	options.Engine.Cores = cmp.Or(limits.Cores, options.Engine.Cores)
+	return options, err
 }
 
 func (p *program) work(programs bool) error {
@@ -140,11 +146,13 @@ func (p *program) work(programs bool) error {
 	case p.broker.ItemKey.Path != "" && !programs:
 		return errors.New("--key is for a worker with --programs")
 	}
-	options, err := p.workerOptions(programs)
+	jobs := manager.Open(p.managerConfig(p.say))
+	defer jobs.Close()
+	options, err := p.workerOptions(programs, jobs)
 	if err != nil {
 		return failed(err)
 	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(int(p.cores) + manager.SpareProcs))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(options.Engine.Cores + manager.SpareProcs))
 	stops := make(chan os.Signal, 1)
 	signal.Notify(stops, stopSignals()...)
 	defer signal.Stop(stops)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -166,6 +167,9 @@ func freeAddress(t *testing.T) string {
 }
 
 func isFree(address string) bool {
+	// A child that is forked meanwhile would keep the listener open until its exec.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	listener, err := net.Listen("tcp", address)
 	return err == nil && listener.Close() == nil
 }
