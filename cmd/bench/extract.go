@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A layout is one way in which sites mark up a novel.
+// A layout is one way in which sites mark up a long text.
 type layout struct{ name, open, paragraph, close string }
 
 var layouts = []layout{
@@ -17,6 +17,7 @@ var layouts = []layout{
 	{"line breaks", "<div>", "%s<br><br>\n", "</div>"},
 	{"one pre", "<pre>", "%s\n\n", "</pre>"},
 	{"dense markup", "<main>", `<div class="para"><span lang="en">%s</span> <em>&ldquo;Yes,&rdquo; she said.</em></div>` + "\n", "</main>"},
+	{"a thread", "<main>", `<div class="post"><a class="author" href="/u">miller</a><div class="content"><p>%s</p></div><a href="/r">Reply</a></div>` + "\n", "</main>"},
 }
 
 // The peer is a program that prints the text of the file that it is given.

@@ -86,6 +86,31 @@ func TestTextIsWrittenAndReported(t *testing.T) {
 	}
 }
 
+func TestFlagsChooseHowThePageIsReadAndWritten(t *testing.T) {
+	origin := savedPage(t, `<title>Mill</title><meta name=author content=Ann><meta name=date content=2020-03-04><nav>Home</nav><p>Caf`+"\xe9 <b>noir</b>.")
+	for flags, want := range map[string]string{
+		"--encoding latin1":                   "Café noir.\n",
+		"--encoding cp1252 --all":             "Home\n\nCafé noir.\n",
+		"--encoding latin1 --format markdown": "# Mill\n\nCafé **noir**.\n",
+	} {
+		var out bytes.Buffer
+		e := newEngine(t)
+		start(t, e, "extract 'my page.html' "+flags, origin, &out)
+		values := finish(t, e).Report.Values
+		if got := fmt.Sprint(values.Get("author"), "|", values.Get("date")); out.String() != want || got != "Ann|2020-03-04" {
+			t.Errorf("%s wrote %q, by %s", flags, &out, got)
+		}
+	}
+}
+
+func TestPreviewSaysThatTheTextGoesOn(t *testing.T) {
+	e := newEngine(t)
+	start(t, e, "extract 'my page.html'", savedPage(t, strings.Repeat("<p>The wheel turns.", 1000)), new(bytes.Buffer))
+	if got := finish(t, e).Report.Preview; !strings.HasPrefix(got, "The wheel turns.\n") || !strings.HasSuffix(got, "…\n\n[16 kB more]\n") {
+		t.Errorf("the preview is %q", got)
+	}
+}
+
 func TestWithoutOutputTheTextGoesToTheLog(t *testing.T) {
 	long := strings.Repeat("a word ", 50_000) + strings.Repeat("猫", 50_000)
 	e := newEngine(t)
@@ -109,6 +134,8 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 		"extract my page.html":           "one file, but got 2",
 		"extract https://example.com/a":  "is a URL",
 		"extract file://elsewhere/a.htm": "is a URL",
+		"extract a --encoding klingon":   "klingon is not known",
+		"extract a --format pdf":         "markdown",
 		"extract -":                      "standard input",
 	} {
 		if _, err := (jobline.Catalogue{Kind()}).Parse(line, jobline.Origin{}); err == nil || !strings.Contains(err.Error(), want) {

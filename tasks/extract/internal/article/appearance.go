@@ -11,7 +11,8 @@ const (
 	visible
 	offscreen   // it is for screen readers alone
 	decorative  // screen readers skip it, but others see it
-	collapsible // a tab or a panel, which a click opens
+	collapsible // a set of tabs or panels, which a click opens
+	panel       // it is one such panel, if it is hidden
 	popup       // it covers the page when it is shown
 	icon        // its text is the name of a glyph
 	raised

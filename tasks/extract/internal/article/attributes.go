@@ -72,13 +72,13 @@ func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 		case "href":
 			a.link, a.inward, r.address = true, r.inward(value), append(r.address[:0], value...)
 		case "hidden":
-			styled |= undisplayed | when(string(r.fold(value)) == "until-found", collapsible)
+			styled |= undisplayed | when(string(r.fold(value)) == "until-found", panel)
 		case "popover":
 			styled |= undisplayed | popup
 		case "aria-hidden":
 			styled |= when(string(r.fold(value)) == "true", decorative)
 		case "aria-labelledby", "aria-expanded":
-			styled |= collapsible
+			styled |= panel
 		case "style":
 			style := r.fold(value)
 			inline = styleAppearance(style)
@@ -131,7 +131,7 @@ func (r *attributeReader) readClass(value []byte) *class {
 	lower := bytes.ToLower(value)
 	c = &class{
 		hints: classHints(value), appearance: classAppearance(lower), style: hash(0, value),
-		words: appendNameWords(nil, value), author: containsAny(lower, "author", "byline"),
+		words: appendNameWords(nil, value), author: containsAny(lower, "author", "byline", "username", "user-name"),
 	}
 	for name := range bytes.FieldsSeq(value) {
 		c.appearance |= when(r.sheet.hides('.', name), undisplayed)
@@ -152,7 +152,7 @@ func isLanguage(name []byte) bool {
 func roleAppearance(role []byte) appearance {
 	switch string(role) {
 	case "tabpanel", "region":
-		return collapsible
+		return panel
 	case "dialog", "alertdialog", "tooltip", "menu":
 		return popup
 	case "presentation", "none":

@@ -112,12 +112,14 @@ func (style numbering) format(n int32) string {
 
 // A tally is what an open list or table has counted.
 type tally struct {
-	next     int32 // the number of the next item, or the next column of the row
-	items    int32 // or rows
-	relative bool  // next counts from the end of the list, whose length is not yet known
+	next     int32  // the number of the next item, or the next column of the row
+	items    int32  // or rows
+	lastItem uint32 // the frame of the latest item that has text
+	relative bool   // next counts from the end of the list, whose length is not yet known
 
 	spannedTo []int32 // by column, the first row that no cell above reaches
 	rowFirst  uint32  // the row's first block
+	footer    span    // of a <tfoot>
 	nested    bool    // the table holds another
 	roomy     bool    // a cell holds as much as a part of a page does
 	layout    bool
@@ -137,6 +139,9 @@ func (p *parser) openFrame(e *element, a *attributes) {
 	}
 	switch f.kind {
 	case listFrame:
+		if outer.kind == listFrame && p.tally().lastItem != 0 { // it is beside the item that it belongs in
+			f.parent, f.depth = p.tally().lastItem, f.depth+1
+		}
 		p.openList(&f, e.tag, a)
 	case itemFrame:
 		p.openItem(&f, outer, a)
@@ -225,6 +230,21 @@ func (p *parser) endRowGroup() {
 	}
 }
 
+// An earlyFooter is a <tfoot> that comes before other rows, and is shown after them.
+type earlyFooter struct {
+	span
+	tableEnd uint32
+}
+
+// isSublist reports whether the list that is opening or closing is inside another.
+func (p *parser) isSublist(closing bool) bool {
+	f := p.page.frames.at(p.top().frame)
+	if closing {
+		f = p.page.frames.at(f.parent)
+	}
+	return p.li.innermost > 0 || f.kind == listFrame || f.kind == itemFrame
+}
+
 // closeFrame finishes the frame of an element that has closed.
 func (p *parser) closeFrame(e *element) {
 	f := p.page.frames.at(e.frame)
@@ -232,6 +252,10 @@ func (p *parser) closeFrame(e *element) {
 	case listFrame:
 		f.number = p.tally().items
 		p.tallies = p.tallies[:len(p.tallies)-1]
+	case itemFrame:
+		if p.page.frames.at(f.parent).kind == listFrame && e.first < e.end {
+			p.tally().lastItem = e.frame
+		}
 	case cellFrame:
 		table, blocks := p.tally(), e.end-e.first
 		table.nested = table.nested || e.has&subtable != 0
@@ -241,6 +265,9 @@ func (p *parser) closeFrame(e *element) {
 		plain := !table.roomy && !table.nested
 		if f.number > 1 && !table.layout && (plain || f.flags&headed != 0 && table.items > 1) {
 			f.flags |= grid
+		}
+		if footers := &p.page.footers; table.footer.first < table.footer.end && table.footer.end < e.end && (footers.len == 0 || footers.at(footers.len-1).tableEnd <= e.first) {
+			footers.add(earlyFooter{table.footer, e.end})
 		}
 		p.tallies = p.tallies[:len(p.tallies)-1]
 	}

@@ -65,6 +65,11 @@ func TestThreadKeepsEveryPost(t *testing.T) {
 	}
 }
 
+func TestThreadSaysWhoWroteEachPost(t *testing.T) {
+	post := `<article class="message"><div class="message-user"><a class="username" href="/u/#">user#;</a></div><div class="message-body"><p>%s</div><a href="/r">Reply</a></article>`
+	wantEntries(t, `<script type="application/ld+json">{"@type":"DiscussionForumPosting"}</script><main class="forum thread">`+headline+numbered(12, post)+"</main>", 12, "user#;")
+}
+
 func TestListingKeepsEveryEntry(t *testing.T) {
 	for name, form := range map[string]struct {
 		around, entry string

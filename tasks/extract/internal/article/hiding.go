@@ -34,8 +34,8 @@ func (p *parser) muting(t *tag, a *attributes) muting {
 	if inline && look&textless != 0 && p.pending() > 0 {
 		look |= invisible
 	}
-	opens := (look&collapsible != 0 || top.collapsible > 0) && look&popup == 0 && (!inline || p.pending() == 0)
-	if opens || p.reveal && look&popup == 0 && (!inline || p.pending() == 0) {
+	opens := look&(collapsible|panel) != 0 || top.collapsible > 0 && !inline
+	if (opens || p.reveal) && look&popup == 0 && (!inline || p.pending() == 0) {
 		look &^= undisplayed | invisible
 	}
 	return m | when(look&undisplayed != 0, notShown) | when(look&invisible != 0, notVisible) | when(look&offscreen != 0, screenOnly)
@@ -52,7 +52,8 @@ func (p *parser) mutedText(text []byte) {
 	case top.muted == screenOnly && p.pending() == 0:
 		p.offer(text)
 	case top.muted&^(notShown|notVisible) == 0 && top.within&(inPopup|inNavigation|inFooter) == 0 && len(text) >= longestLabel/2:
-		p.page.hiddenProse += uint32(len(text))
+		plea := p.noscript.innermost > 0 && containsAny(text, "JavaScript", "Javascript", "javascript")
+		p.page.hiddenProse += when(!plea, uint32(len(text)))
 	}
 }
 

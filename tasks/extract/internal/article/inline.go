@@ -78,6 +78,7 @@ func (p *parser) beforeText(text []byte) {
 		return
 	}
 	p.flushDrawn()
+	dropCapital := p.written <= 2
 	switch {
 	case p.midSentence && len(p.standIn) > 0 && !unicode.IsUpper(next):
 		p.write([]byte{' '}, false)
@@ -85,7 +86,7 @@ func (p *parser) beforeText(text []byte) {
 		if unicode.IsLetter(next) {
 			p.write([]byte{' '}, false)
 		}
-	case p.abutting && (startsAnew(p.last, next) || p.unlike && unicode.IsLower(p.last) && unicode.IsLower(next)):
+	case p.abutting && startsAnew(p.last, next), p.abutting && p.unlike && !dropCapital && unicode.IsLetter(p.last) && unicode.In(next, unicode.Ll, unicode.Lu):
 		p.write([]byte{' '}, false)
 	}
 	p.standIn, p.afterFormula, p.abutting = p.standIn[:0], false, false
@@ -144,6 +145,9 @@ func (p *parser) closeInline(e *element) {
 		case c.appearance&drawing == 0:
 			p.text([]byte(p.script(text, c)))
 		case !p.afterFormula && strings.TrimSpace(text) != "":
+			if bytes.HasSuffix(p.drawn, []byte{' '}) { // it is another formula, and no preview of this one
+				p.flushDrawn()
+			}
 			p.drawn = append(p.drawn[:0], text...)
 		}
 	}
@@ -254,6 +258,7 @@ func (p *parser) image(a *attributes) {
 			if !p.afterFormula {
 				p.text([]byte(bareTeX(text)))
 			}
+			p.afterFormula = false
 			return
 		}
 		p.offer([]byte(text))

@@ -57,6 +57,7 @@ func TestFormulasAreWrittenOnce(t *testing.T) {
 		{"<p>So <math><mfrac><mn>1</mn><mn>2</mn></mfrac><mi>m</mi><msub><mi>v</mi><mi>k</mi></msub><mi>t</mi></math>.", "So (1/2)mv_k t."},
 		{"<p>So <math><munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mi>N</mi></munderover><mover><mi>x</mi><mo>¯</mo></mover></math>.", "So ∑_(i=1)^N x̄."},
 		{"<p>So <math><mi>x</mi><p>It was never closed.", "So x\n\nIt was never closed."},
+		{`<p>So <script type="math/tex">a</script> <script type="math/tex">b</script> <span class=katex-html>c</span> <span class=katex-html>d</span>.`, "So a b c d."},
 		{`<p>So <img alt="\frac{a}{b}"> is small.`, `So \frac{a}{b} is small.`},
 	})
 }
@@ -65,6 +66,8 @@ func TestListsKeepTheirNumbersAndNesting(t *testing.T) {
 	wantInArticle(t, Options{}, [][2]string{
 		{"<ol><li>Mix<ul><li>flour<li>water<br>and salt</ul><li>Bake</ol>", "1. Mix\n   - flour\n   - water\n     and salt\n2. Bake"},
 		{"<ol start=9><li>a<li hidden>b<li>c<li value=20>d<li>e</ol>", "9. a\n10. c\n20. d\n21. e"},
+		{"<ol><li>a</li><ol><li>b</ol><li>c</ol>", "1. a\n   1. b\n2. c"},
+		{"<ol><li><pre>if a:\n  b</pre></ol>", "1.\nif a:\n  b"},
 		{"<ol reversed><li>a<li>b<li>c</ol>", "3. a\n2. b\n1. c"},
 		{`<ol type=A start=26><li>a<li>b<ol style="list-style-type: lower-roman" start=4><li>c</ol></ol>`, "Z. a\nAA. b\n    iv. c"},
 		{"<ol><li><p>Run:<pre>go\n  test</pre><p>Wait.<li><p>Stop.</ol>", "1. Run:\n\ngo\n  test\n\n   Wait.\n\n2. Stop."},
@@ -82,6 +85,7 @@ func TestCellsStayInTheirColumns(t *testing.T) {
 		{"<table><caption>Yield</caption><tr><td><p>a<p>b<td>c<br>d<td><ul><li>e<li>f</ul></table>", "Yield\n\na b\tc d\te; f"},
 		{`<table><tr><td hidden>a<td class=date>May<td class=author><a href="/x">Ada</a><td id=rating>5</table>`, "May\tAda\t5"},
 		{`<table><tr><th>a<td><img alt=Yes><td><svg><title>No</title></svg><td><span class=sr-only>Some</span></table>`, "a\tYes\tNo\tSome"},
+		{"<table><tfoot><tr><td><s>Sum</s><td>3<tbody><tr><td>a<td><s>1</s><tr><td>b<td>2</table>", "a\t~~1~~\nb\t2\n~~Sum~~\t3"},
 		{"<table><td>a<td>b</table>", "a\tb"},
 		{"<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\n\tb</pre></table>", "a\n\tb"},
 		{"<pre><div>a</div><div>  b</div></pre>", "a\n  b"},
@@ -126,6 +130,9 @@ func TestPartsOfTheTextAreNotTakenForFurniture(t *testing.T) {
 		{"<div id=menu><h2>The autumn menu</h2><p>" + said + "<p>" + said + "<p>" + said + "</div>", "The autumn menu\n\n" + said + "\n\n" + said + "\n\n" + said},
 		{"<section id=comments><h2>Comments</h2><p>" + said + "</section>", "Comments\n\n" + said},
 		{"<h2 id=sharing><span id=related>Sharing</span></h2><p>" + said, "Sharing\n\n" + said},
+		{"<section class=menu><h2>Menu</h2><p>" + said + "</section>", "Menu\n\n" + said},
+		{"<p class=date>" + said, said},
+		{"<section><header><h2>Part two</h2><p>The sale</header><p>" + said + "</section>", "Part two\n\nThe sale\n\n" + said},
 		{"<aside class=warning><p>Mind the stone.</aside>", "Mind the stone."},
 		{"<aside><p>" + said + "</aside>", said},
 		{"<div role=alert><b>Warning:</b> mind the stone.</div>", "Warning: mind the stone."},
@@ -143,7 +150,7 @@ func TestMarkdownKeepsTheStructure(t *testing.T) {
 		{`<p>It is a fine thing to see!<a href="https://a.example/">Go</a>`, `It is a fine thing to see\![Go](https://a.example/)`},
 		{"<ol><li>Mix<ol start=3><li>flour</ol><li><p>Run:<pre><code class=language-go>a := `b`\n```\n</code></pre></ol>",
 			"1. Mix\n\n   3. flour\n\n2. Run:\n\n   ````go\n   a := `b`\n   ```\n   ````"},
-		{"<ol type=a><li>one<li>two</ol>", "- a\\. one\n- b\\. two"},
+		{"<ol type=a><li>one<li><h3>two</h3></ol>", "- a\\. one\n\n- b\\. \n\n  ### two"},
 		{"<table><tr><th><th>A<tr><td>x|y<td><code>a|b</code><br>c<td>d</table>", "|  | A |  |\n| --- | --- | --- |\n| x\\|y | `a\\|b`<br>c | d |"},
 		{"<table><tr><td>a<td>b</table>", "| | |\n| --- | --- |\n| a | b |"},
 	})

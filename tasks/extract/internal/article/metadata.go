@@ -37,15 +37,16 @@ const (
 
 // A mention is an author or a date in the visible text, which may be another story's.
 type mention struct {
-	fact  fact
-	block uint32
-	text  string
+	fact      fact
+	block     uint32
+	text      string
+	discussed bool // it is in a comment
 }
 
 const (
-	mostMentions      = 256
+	mostMentions      = 4096
 	longestName       = 100
-	longestLinkedData = 96 << 10
+	longestLinkedData = 64 << 10
 )
 
 func statedBy(role []byte) fact {
@@ -144,7 +145,8 @@ func (m *metadata) readLinkedData(data []byte) {
 		Graph      oneOrMany[thing] `json:"@graph"`
 		MainEntity oneOrMany[thing] `json:"mainEntity"`
 	}]
-	if data = bytes.TrimSpace(data); len(data) > 0 {
+	const mostValues = 2000 // more would take too long between two steps
+	if data = bytes.TrimSpace(data); len(data) > 0 && bytes.Count(data, []byte{','}) < mostValues {
 		_ = documents.UnmarshalJSON(data)
 	}
 	var things []thing
@@ -180,13 +182,16 @@ func joinNames(names, name string) string {
 	if names == "" || name == "" || len(names) > 10*longestName {
 		return cmp.Or(names, name)
 	}
+	if strings.Contains(name, ",") { // as in "Byron, Ada"
+		return names + "; " + name
+	}
 	return names + ", " + name
 }
 
-// mention notes an author or a date that the text from start on states.
-func (p *parser) mention(f fact, block, start uint32) {
-	if size := p.page.text.len - start; size > 0 && size <= longestName && len(p.page.mentions) < mostMentions {
-		p.page.mentions = append(p.page.mentions, mention{f, block, cleanLine(p.page.text.appendTo(nil, start, start+size))})
+// mention notes an author or a date that the text of a closing element states.
+func (p *parser) mention(e *element) {
+	if size := p.page.text.len - e.start; size > 0 && size <= longestName && len(p.page.mentions) < mostMentions {
+		p.page.mentions = append(p.page.mentions, mention{e.states, e.first, cleanLine(p.page.text.appendTo(nil, e.start, e.start+size)), e.discussed})
 	}
 }
 
@@ -196,7 +201,7 @@ func (m *metadata) credit(headline uint32) credit {
 	const before, after = 4, 12 // blocks
 	for _, seen := range m.mentions {
 		switch {
-		case headline == none || seen.block+before < headline || seen.block > headline+after:
+		case seen.discussed || headline == none || seen.block+before < headline || seen.block > headline+after:
 		case seen.fact == dateFact:
 			c.date = cmp.Or(c.date, calendarDate(seen.text))
 		case !strings.ContainsAny(seen.text, "0123456789:|"):
@@ -221,7 +226,9 @@ func authorName(text string) string {
 
 // calendarDate returns the day in text as 2006-01-02, or "" if it is in doubt, as 03/04/2020 is.
 func calendarDate(text string) string {
-	text = strings.TrimSpace(text)
+	if text = strings.TrimSpace(text); !strings.ContainsAny(text, "12") {
+		return ""
+	}
 	for _, layout := range [...]string{
 		time.DateOnly, "2006/01/02", "2006-1-2", "2006/1/2", "20060102", "2006年1月2日",
 		"January 2, 2006", "Jan 2, 2006", "Jan. 2, 2006", "2 January 2006", "2 Jan 2006", "Mon, 2 Jan 2006",

@@ -9,6 +9,7 @@ type page struct {
 	boxes list[box]
 
 	frames    list[frame]
+	footers   list[earlyFooter] // in order, and none inside the table of another
 	runs      list[run]
 	addresses list[string] // of links; a run has the index plus one
 	languages list[string] // of listings; a frame has the index plus one

@@ -14,7 +14,7 @@ import (
 // soup is what random pages are made of.
 var soup = strings.Split(`<p>|</p>|<div>|</div>|<div class=ad>|<div hidden>|<span class=date>|<span hidden>|</span>|<b>|</b>|<br>|<hr>|<img>|`+
 	`<a href=/x>|</a>|<h1>|</h1>|<h2>|<ul>|<li>|</ul>|<table>|<tr>|<td>|</table>|<pre>|</pre>|<article>|</article>|<figure>|<header>|`+
-	`<sup>|</sup>|<del>|<q>|<code>|<math>|<mfrac>|</math>|<ol reversed>|<dd>|<blockquote>|<th colspan=2 rowspan=2>|<tbody>|<caption>|<noscript>|<select>|<option>|<img alt=x>|`+
+	`<sup>|</sup>|<del>|<q>|<code>|<math>|<mfrac>|</math>|<ol reversed>|<dd>|<blockquote>|<th colspan=2 rowspan=2>|<tbody>|<tfoot>|<caption>|<noscript>|<select>|<option>|<img alt=x>|`+
 	`<span class=katex-html>|<textarea>|</textarea>|<i style=display:block>|<div style=white-space:pre>|<input type=radio>|<time>|<svg>|</svg>|<button>|</button>|<x-y class=text>|</x-y>|<script>|</script>|<!--|-->|<title>|</title>|<p class=share>|<|&|&amp;|&#27;|&#x9b;|"|`+
 	" |\n|\r|\t|\x1b|\u0085|\u2028|\u202e|\u00a0|é|猫|\xff|word|More:|A sentence that ends.|"+strings.Repeat("Prose goes on. ", 20), "|")
 

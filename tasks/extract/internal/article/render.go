@@ -2,7 +2,6 @@ package article
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -26,6 +25,7 @@ type renderer struct {
 	indent         []byte // what begins each further line of this block
 	lineEnd        string // what a line end in the text becomes, before the indent
 	column         int32  // of the row that is being written
+	owed           gap    // before the next block
 	begun          bool
 
 	nextRun uint32
@@ -60,24 +60,36 @@ func (r *renderer) render() {
 		r.escape([]byte(r.Title))
 		r.write("\n\n")
 	}
-	owed := noGap
-	for i := r.span.first; i < r.span.end && r.err == nil; i++ {
-		b := r.page.blocks.at(i)
-		if i%(4*stride) == 0 || len(r.out) >= chunkSize {
-			r.at = r.page.start(i)
-			r.flush()
+	next := uint32(0)
+	for i := uint32(0); i < r.page.footers.len && r.err == nil; i++ {
+		footer := r.page.footers.at(i)
+		for _, part := range [...]span{{next, footer.first}, {footer.end, footer.tableEnd}, footer.span} {
+			r.blocks(part)
 		}
-		if owed = max(owed, b.gap); b.drop {
-			owed = min(owed, paragraphGap)
-			continue
-		}
-		r.block(b, r.page.start(i), owed)
-		owed = noGap
+		next = footer.tableEnd
 	}
+	r.blocks(span{next, r.span.end})
 	r.endRow(&r.place)
 	r.write("\n")
 	r.at = r.page.start(r.span.end)
 	r.flush()
+}
+
+// blocks writes those of a span that are kept.
+func (r *renderer) blocks(s span) {
+	for i := max(s.first, r.span.first); i < min(s.end, r.span.end) && r.err == nil; i++ {
+		b := r.page.blocks.at(i)
+		if i%stride == 0 || len(r.out) >= chunkSize {
+			r.at = max(r.at, r.page.start(i))
+			r.flush()
+		}
+		if r.owed = max(r.owed, b.gap); b.drop {
+			r.owed = min(r.owed, paragraphGap)
+			continue
+		}
+		r.block(b, r.page.start(i), r.owed)
+		r.owed = noGap
+	}
 }
 
 func (r *renderer) write(text string) { r.out = append(r.out, text...) }
@@ -103,7 +115,7 @@ func (r *renderer) block(b *block, start uint32, gap gap) {
 	r.lineEnd, r.inHeading, r.inCell = "\n", false, here.cell != 0
 	if here.row == 0 || here.row != r.earlier.row {
 		r.endRow(&r.earlier)
-		r.startLine(gap)
+		r.startLine(gap, b.kind < preformatted && here.row == 0)
 	}
 	end := r.trimEnd(start, b.end)
 	switch {
@@ -158,7 +170,7 @@ func (r *renderer) locate(innermost uint32) {
 }
 
 // startLine parts a block from the one before, and writes the marks of its lists and quotations.
-func (r *renderer) startLine(gap gap) {
+func (r *renderer) startLine(gap gap, isText bool) {
 	here, earlier := &r.place, &r.earlier
 	shared := 0
 	for shared < min(len(here.nesting), len(earlier.nesting)) && here.nesting[shared] == earlier.nesting[shared] {
@@ -182,9 +194,17 @@ func (r *renderer) startLine(gap gap) {
 		marker := r.marker(i)
 		r.write(marker)
 		r.indent = r.appendIndent(r.indent, i, marker)
+		// A number that is mere text to Markdown can share its line only with more text.
+		if strings.HasSuffix(marker, `\. `) && (!isText || i != here.nesting[len(here.nesting)-1]) {
+			r.write("\n" + strings.TrimRight(string(r.indent), " ") + "\n" + string(r.indent))
+		}
 	}
-	if here.code != 0 && here.cell == 0 && !r.options.Markdown { // so that it can be copied
-		r.out = r.out[:len(r.out)-int(when(shared == len(here.nesting), uint32(len(r.indent))))]
+	if here.code != 0 && here.cell == 0 && !r.options.Markdown { // a listing is not indented, so that it can be copied
+		if shared == len(here.nesting) {
+			r.out = r.out[:len(r.out)-len(r.indent)]
+		} else { // its first line must be level with the rest
+			r.out = append(bytes.TrimRight(r.out, " "), '\n')
+		}
 		r.indent = r.indent[:0]
 	}
 	if here.row != 0 {
@@ -240,83 +260,6 @@ func (r *renderer) appendIndent(indent []byte, i uint32, marker string) []byte {
 	return append(indent, "                        "[:width]...)
 }
 
-func (r *renderer) cellSeparator() string {
-	if r.options.Markdown {
-		return " | "
-	}
-	return cmp.Or(r.options.CellSeparator, "\t")
-}
-
-func (r *renderer) startRow() {
-	if r.column = 0; !r.options.Markdown {
-		return
-	}
-	if r.place.table != r.earlier.table {
-		// Markdown's tables must have a header, which is as wide as the widest row.
-		if r.inHeader = r.page.frames.at(r.place.row).flags&headed != 0; !r.inHeader {
-			r.fillRow(r.place.table, " |")
-			r.write("\n" + string(r.indent))
-			r.fillRow(r.place.table, " --- |")
-			r.write("\n" + string(r.indent))
-		}
-	}
-	r.write("| ")
-}
-
-func (r *renderer) fillRow(table uint32, cell string) {
-	r.write("|")
-	r.repeat(cell, r.page.frames.at(table).number)
-}
-
-func (r *renderer) repeat(text string, times int32) {
-	for ; times > 0 && r.err == nil; times-- {
-		if r.write(text); len(r.out) >= 2*chunkSize {
-			r.flush()
-		}
-	}
-}
-
-func (r *renderer) startCell() {
-	here := &r.place
-	if r.lineEnd = " "; r.options.Markdown {
-		r.lineEnd = "<br>"
-	}
-	numbered := here.cellItem != 0 && r.page.frames.at(here.cellItem).numbering > bullets && r.page.frames.at(here.cellItem).numbering != noMarks
-	switch {
-	case here.cell != r.earlier.cell:
-		column := r.page.frames.at(here.cell).number
-		r.repeat(r.cellSeparator(), column-r.column)
-		r.column = column
-	case here.cellItem != r.earlier.cellItem && r.earlier.cellItem != 0 && !numbered && !r.options.Markdown:
-		r.write("; ")
-	default:
-		r.write(r.lineEnd)
-	}
-	if numbered && here.cellItem != r.earlier.cellItem {
-		r.write(strings.TrimPrefix(r.marker(here.cellItem), "- "))
-	}
-}
-
-// endRow writes the empty cells that end the row of a place, if it is in one.
-func (r *renderer) endRow(p *place) {
-	if p.row == 0 {
-		return
-	}
-	width := r.page.frames.at(p.row).number
-	if r.inHeader {
-		width = r.page.frames.at(p.table).number
-	}
-	r.repeat(r.cellSeparator(), width-1-r.column)
-	if r.options.Markdown {
-		r.write(" |")
-	}
-	if r.inHeader {
-		r.write("\n" + string(r.indent))
-		r.fillRow(p.table, " --- |")
-		r.inHeader = false
-	}
-}
-
 // styled writes text with its links and emphasis.
 func (r *renderer) styled(start, end uint32) {
 	written := start // what lies between this and the next ink is white space
@@ -343,14 +286,15 @@ func (r *renderer) styled(start, end uint32) {
 	r.relink(0, written, end)
 }
 
-// lookAt returns the look of the text at an offset, and where it ends. Offsets must not fall.
+// lookAt returns the look of the text at an offset, and where it ends.
 func (r *renderer) lookAt(offset uint32) (l look, until uint32) {
 	runs := &r.page.runs
-	isLater := func(i int) bool { return runs.at(r.nextRun+uint32(i)).start > offset }
-	if left := int(runs.len - r.nextRun); left > 1 && isLater(1) {
-		r.nextRun += uint32(sort.Search(1, isLater))
-	} else {
-		r.nextRun += uint32(sort.Search(left, isLater))
+	isLater := func(i int) bool { return i >= int(runs.len) || runs.at(uint32(i)).start > offset }
+	switch next := int(r.nextRun); {
+	case next > 0 && isLater(next-1), !isLater(next + 1):
+		r.nextRun = uint32(sort.Search(int(runs.len), isLater))
+	case !isLater(next):
+		r.nextRun++
 	}
 	if until = none; r.nextRun < runs.len {
 		until = runs.at(r.nextRun).start
@@ -365,7 +309,7 @@ func (r *renderer) lookAt(offset uint32) (l look, until uint32) {
 func (r *renderer) copy(start, end uint32, escaped bool) {
 	for start < end && r.err == nil {
 		if len(r.out) >= chunkSize {
-			r.at = start
+			r.at = max(r.at, start)
 			r.flush()
 		}
 		piece := r.page.text.piece(start, end)

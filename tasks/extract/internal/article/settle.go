@@ -39,6 +39,9 @@ func (c *chooser) settle(measured *survey, verdict classifier.Verdict) {
 	s.dropForeign()
 	s.dropLandmarks()
 	s.keepWholeFrames()
+	if s.Genres[classifier.Thread] > 0.5 {
+		s.keepAuthors()
+	}
 	s.keepInserts()
 	s.keepHeadings(func(i uint32) bool { return s.byText[i].first == i })
 	if c.repeatsTitle && (!c.isBook() || c.kept(span{0, c.headline}) < 4*longParagraph) {
@@ -118,6 +121,23 @@ func (s *settler) keepEntries() {
 		inPost := s.Genres[classifier.Thread] > 0.3 || s.nodes[s.holder[i]].hinted[bits.TrailingZeros(uint(discussion))] >= 0
 		return inPost && 2*s.byRole[i].prose > s.byRole[i].size
 	})
+}
+
+// keepAuthors keeps the first name in each post that is kept.
+func (s *settler) keepAuthors() {
+	named := none
+	for _, seen := range s.mentions {
+		if seen.fact != authorFact || seen.block >= s.blocks.len || !s.goOn() {
+			continue
+		}
+		post := s.nodes[s.holder[seen.block]].record
+		if post == none || post == named || s.texts[seen.block].count > 2*shortText {
+			continue
+		}
+		if rest := (span{seen.block, min(s.boxes.at(post).end, seen.block+4*longestGap)}); s.kept(rest) > 0 {
+			s.blocks.at(seen.block).drop, named = false, post
+		}
+	}
 }
 
 // keepPrice keeps the price that stands by the name of a product.

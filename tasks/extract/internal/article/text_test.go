@@ -45,8 +45,9 @@ func TestTitleIsTheBestThatThePageHas(t *testing.T) {
 func TestWhatIsNoArticleIsRefused(t *testing.T) {
 	for page, want := range map[string]error{
 		"": ErrNoText,
-		"<title>App</title><script>run()</script><div id=app>&nbsp;</div>": ErrNoText,
-		"<pre> \n </pre><dialog>Loading.</dialog>":                         ErrNoText,
+		"<title>App</title><script>run()</script><div id=app>&nbsp;</div>":    ErrNoText,
+		"<noscript>You need to enable JavaScript to run this app.</noscript>": ErrNoText,
+		"<pre> \n </pre><dialog>Loading.</dialog>":                            ErrNoText,
 	} {
 		if got, err := extract(page, proceed); !errors.Is(err, want) {
 			t.Errorf("%.40q gave %q, %v; want %v", page, got.text, err, want)

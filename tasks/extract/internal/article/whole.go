@@ -25,9 +25,11 @@ func (c *chooser) keepWholeFrames() {
 	}
 }
 
+// longestGap is the most blocks that an insert, or a gap within a text, may have.
+const longestGap = 16
+
 // keepInserts keeps what belongs to the text in each short gap after a kept block.
 func (s *settler) keepInserts() {
-	const longestGap = 16 // blocks
 	for first := uint32(1); first < s.blocks.len && s.goOn(); first++ {
 		if !s.blocks.at(first).drop || s.blocks.at(first-1).drop {
 			continue
@@ -68,8 +70,12 @@ func (s *settler) isInsert(i uint32, gap span) bool {
 	switch {
 	case hints == 0:
 		return b.within&inNote != 0 && m.linkDensity() < 0.5 || b.kind == preformatted && s.byText[i].first == i
+	case hints == header && gap.end < s.blocks.len && i > s.anchor:
+		return s.blocks.at(gap.end-1).within&inHeader != 0 && s.within(gap).headings > 0 && m.linked == 0 && s.boxes.at(s.winner).holds(i)
+	case hints&^doubtful == 0 && s.hintsAt(i)&(advert|sidebar) == 0 && s.isPlainProse(gap):
+		return hints == byline && b.stops || s.blocks.at(gap.first).kind >= heading
 	case hints == landmark && b.within&inAside != 0:
-		return gap.end < s.blocks.len && s.within(gap).linked == 0 && s.within(gap).prose >= longLine/2
+		return s.isPlainProse(gap)
 	case hints == caption && b.within&inFigure != 0:
 		for _, other := range [...]uint32{i - 1, i + 1} {
 			if s.boxes.at(s.holder[i]).holds(other) {
@@ -80,6 +86,20 @@ func (s *settler) isInsert(i uint32, gap span) bool {
 		}
 	}
 	return false
+}
+
+// isPlainProse holds for a gap within the text that has sentences, and nothing to click.
+func (s *settler) isPlainProse(gap span) bool {
+	sum := s.within(gap)
+	if gap.end == s.blocks.len || gap.end-gap.first > longestGap || sum.linked > 0 || sum.prose < longLine/2 {
+		return false
+	}
+	for i := gap.first; i < gap.end; i++ {
+		if s.blocks.at(i).within&(inButton|inForm) != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // resumes holds for a plain paragraph that only an advert parts from an article's text.

@@ -2,72 +2,82 @@ package classifier
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
-	"slices"
 )
 
-// Encode returns a model in 32-bit little-endian words: the number of words and
-// each key and weight, the same for the genres, then for each forest the number of trees and each tree.
-func (m *Model) Encode() (data []byte) {
-	put := func(word uint32) { data = binary.LittleEndian.AppendUint32(data, word) }
-	put(uint32(len(m.lexicon)))
-	for _, key := range slices.Sorted(maps.Keys(m.lexicon)) {
-		put(key)
-		put(math.Float32bits(m.lexicon[key]))
-	}
-	put(uint32(len(m.genres)))
-	for _, key := range slices.Sorted(maps.Keys(m.genres)) {
-		put(key)
-		for _, weight := range m.genres[key] {
-			put(math.Float32bits(weight))
-		}
-	}
-	for _, f := range []forest{m.first, m.second} {
-		put(uint32(len(f)))
-		for _, t := range f {
-			data = append(data, t.features[:]...)
-			for i := range leafCount {
-				put(math.Float32bits(t.thresholds[i]))
-				put(math.Float32bits(t.leaves[i]))
-			}
-		}
-	}
-	return data
+// A coder writes a model or reads one, so that its form is stated once.
+type coder struct {
+	data    []byte
+	reading bool
+}
+
+// Encode returns the model as 32-bit little-endian words.
+func (m *Model) Encode() []byte {
+	var c coder
+	c.model(m)
+	return c.data
 }
 
 // Decode is the reverse of Encode. It panics on anything else.
 func Decode(data []byte) *Model {
-	take := func() uint32 {
-		word := binary.LittleEndian.Uint32(data)
-		data = data[4:]
-		return word
+	var m Model
+	(&coder{data: data, reading: true}).model(&m)
+	return &m
+}
+
+func (c *coder) model(m *Model) {
+	c.vocabulary(&m.lexicon.vocabulary)
+	c.floats(sized(c, &m.lexicon.weights))
+	c.vocabulary(&m.genres.vocabulary)
+	for i := range sized(c, &m.genres.weights) {
+		c.floats(m.genres.weights[i][:])
 	}
-	words := take()
-	m := &Model{lexicon: make(lexicon, words)}
-	for range words {
-		key := take()
-		m.lexicon[key] = math.Float32frombits(take())
-	}
-	words = take()
-	m.genres = make(genreLexicon, words)
-	for range words {
-		key, weights := take(), Genres{}
-		for genre := range weights {
-			weights[genre] = math.Float32frombits(take())
-		}
-		m.genres[key] = weights
-	}
-	for _, f := range []*forest{&m.first, &m.second} {
-		*f = make(forest, take())
-		for i := range *f {
+	for _, f := range []*[]tree{(*[]tree)(&m.first), (*[]tree)(&m.second)} {
+		for i := range sized(c, f) {
 			t := &(*f)[i]
-			data = data[copy(t.features[:], data):]
-			for j := range leafCount {
-				t.thresholds[j] = math.Float32frombits(take())
-				t.leaves[j] = math.Float32frombits(take())
-			}
+			c.bytes(t.features[:])
+			c.floats(t.thresholds[:])
+			c.floats(t.leaves[:])
 		}
 	}
-	return m
+}
+
+// sized codes the length of a list, and returns the list.
+func sized[T any](c *coder, list *[]T) []T {
+	length := uint32(len(*list))
+	if c.word(&length); c.reading {
+		*list = make([]T, length)
+	}
+	return *list
+}
+
+func (c *coder) vocabulary(v *vocabulary) {
+	for i := range sized(c, &v.words) {
+		c.word(&v.words[i])
+	}
+	*v = newVocabulary(v.words)
+}
+
+func (c *coder) word(word *uint32) {
+	if c.reading {
+		*word, c.data = binary.LittleEndian.Uint32(c.data), c.data[4:]
+	} else {
+		c.data = binary.LittleEndian.AppendUint32(c.data, *word)
+	}
+}
+
+func (c *coder) floats(values []float32) {
+	for i, value := range values {
+		bits := math.Float32bits(value)
+		c.word(&bits)
+		values[i] = math.Float32frombits(bits)
+	}
+}
+
+func (c *coder) bytes(values []byte) {
+	if c.reading {
+		c.data = c.data[copy(values, c.data):]
+	} else {
+		c.data = append(c.data, values...)
+	}
 }

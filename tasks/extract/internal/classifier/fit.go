@@ -1,10 +1,5 @@
 package classifier
 
-import (
-	"math"
-	"math/rand/v2"
-)
-
 // An Example is a page whose main text is known.
 type Example struct {
 	*Page
@@ -71,69 +66,4 @@ func fitStage(examples []Example, rows [][][]float32, trees int) (forest, [][]fl
 		}
 	}
 	return table.fitForest(-1, trees), chances
-}
-
-// fewestSites is on how many sites a word must be found to get a weight, so that none stands for a site.
-const fewestSites = 8
-
-// commonWords returns the words that many sites use.
-func commonWords(examples []*Example, wordsOf func(*Example) []uint32) (common []uint32) {
-	type use struct {
-		word uint32
-		site string
-	}
-	seen, sites := map[use]bool{}, map[uint32]int{}
-	for _, e := range examples {
-		for _, word := range wordsOf(e) {
-			if u := (use{word, e.Site}); sites[word] < fewestSites && !seen[u] {
-				seen[u] = true
-				if sites[word]++; sites[word] == fewestSites {
-					common = append(common, word)
-				}
-			}
-		}
-	}
-	return common
-}
-
-func (e *Example) keys() (keys []uint32) {
-	for _, bag := range e.Bags {
-		for _, word := range bag.Words {
-			keys = append(keys, bag.key(word))
-		}
-	}
-	return keys
-}
-
-// fitLexicon fits by AdaGrad, a page at a time.
-func fitLexicon(examples []*Example) lexicon {
-	const epochs, rate, damping = 3, 0.25, 0.003
-	words, squares := lexicon{}, lexicon{}
-	for _, key := range commonWords(examples, (*Example).keys) {
-		words[key] = 0
-	}
-	random := rand.New(rand.NewPCG(1, 1))
-	for range epochs {
-		for _, i := range random.Perm(len(examples)) {
-			e := examples[i]
-			errs := make([]float32, len(e.Labels)+1) // of the blocks before each
-			for block, score := range words.scores(e.Page, always) {
-				errs[block+1] = errs[block] + e.Weights[block]*(e.Labels[block]-logistic(score[totalScore]))
-			}
-			gradient := lexicon{}
-			for _, bag := range e.Bags {
-				slope := (errs[bag.End] - errs[bag.First]) * bag.scale()
-				for _, word := range bag.Words {
-					gradient[bag.key(word)] += slope
-				}
-			}
-			for key, slope := range gradient {
-				if _, common := words[key]; common {
-					squares[key] += slope * slope
-					words[key] += rate * slope / float32(math.Sqrt(float64(squares[key]+damping)))
-				}
-			}
-		}
-	}
-	return words
 }

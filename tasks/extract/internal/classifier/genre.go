@@ -23,15 +23,18 @@ const (
 type Genres [genreCount]float32
 
 // A genreLexicon is a multinomial regression over the words of a whole page.
-type genreLexicon map[uint32]Genres
+type genreLexicon struct {
+	vocabulary
+	weights []Genres
+}
 
 // chances returns the chance of each genre.
 func (l genreLexicon) chances(p *Page) (chances Genres) {
 	var total, known float32
 	for _, word := range p.Words {
-		if weights, ok := l[word]; ok {
+		if n, ok := l.number(word); ok {
 			known++
-			for genre, weight := range weights {
+			for genre, weight := range l.weights[n] {
 				chances[genre] += weight
 			}
 		}
@@ -49,25 +52,22 @@ func (l genreLexicon) chances(p *Page) (chances Genres) {
 // fitGenres fits by stochastic gradient descent.
 func fitGenres(examples []*Example) genreLexicon {
 	const epochs, rate = 12, 0.08
-	words := genreLexicon{}
-	for _, word := range commonWords(examples, func(e *Example) []uint32 { return e.Words }) {
-		words[word] = Genres{}
-	}
+	l := genreLexicon{vocabulary: commonWords(examples, func(e *Example) []uint32 { return e.Words })}
+	l.weights = make([]Genres, len(l.words))
 	random := rand.New(rand.NewPCG(3, 3))
 	for range epochs {
 		for _, i := range random.Perm(len(examples)) {
 			e := examples[i]
-			errs := words.chances(e.Page)
+			errs := l.chances(e.Page)
 			errs[e.Genre]--
 			for _, word := range e.Words {
-				if weights, ok := words[word]; ok {
-					for genre := range weights {
-						weights[genre] -= rate * errs[genre]
+				if n, known := l.number(word); known {
+					for genre, err := range errs {
+						l.weights[n][genre] -= rate * err
 					}
-					words[word] = weights
 				}
 			}
 		}
 	}
-	return words
+	return l
 }

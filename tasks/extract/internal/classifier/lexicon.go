@@ -1,6 +1,9 @@
 package classifier
 
-import "math"
+import (
+	"math"
+	"math/rand/v2"
+)
 
 // A Bag is words that bear on a run of blocks.
 type Bag struct {
@@ -22,25 +25,16 @@ const (
 	sourceCount
 )
 
-// Word is the hash by which a word is known, in either case.
-func Word(word []byte) uint32 {
-	sum := uint32(2166136261)
-	for _, c := range word {
-		if c-'A' < 26 {
-			c |= 0x20
-		}
-		sum = (sum ^ uint32(c)) * 16777619
-	}
-	return sum
-}
-
 func (b *Bag) key(word uint32) uint32 { return word + uint32(b.Source)*0x9E3779B9 }
 
 // scale keeps a long bag from outweighing a short one.
 func (b *Bag) scale() float32 { return float32(1 / math.Sqrt(float64(len(b.Words)+1))) }
 
 // A lexicon has the weights of words, by key.
-type lexicon map[uint32]float32
+type lexicon struct {
+	vocabulary
+	weights []float32
+}
 
 // wordScores are a block's sum for each source, their total, and then the
 // lowest, the highest and the innermost of the elements' scores.
@@ -60,7 +54,9 @@ func (l lexicon) scores(p *Page, pace Pace) []wordScores {
 		bag := &p.Bags[i]
 		var score float32
 		for _, word := range bag.Words {
-			score += l[bag.key(word)]
+			if n, known := l.number(bag.key(word)); known {
+				score += l.weights[n]
+			}
 		}
 		score *= bag.scale()
 		for block := bag.First; block < bag.End && (block%64 != 0 || pace()); block++ {
@@ -76,4 +72,45 @@ func (l lexicon) scores(p *Page, pace Pace) []wordScores {
 		}
 	}
 	return scores
+}
+
+func (e *Example) keys() (keys []uint32) {
+	for _, bag := range e.Bags {
+		for _, word := range bag.Words {
+			keys = append(keys, bag.key(word))
+		}
+	}
+	return keys
+}
+
+// fitLexicon fits by AdaGrad, a page at a time.
+func fitLexicon(examples []*Example) lexicon {
+	const epochs, rate, damping = 3, 0.25, 0.003
+	l := lexicon{vocabulary: commonWords(examples, (*Example).keys)}
+	l.weights = make([]float32, len(l.words))
+	squares := make([]float32, len(l.words))
+	random := rand.New(rand.NewPCG(1, 1))
+	for range epochs {
+		for _, i := range random.Perm(len(examples)) {
+			e := examples[i]
+			errs := make([]float32, len(e.Labels)+1) // of the blocks before each
+			for block, score := range l.scores(e.Page, always) {
+				errs[block+1] = errs[block] + e.Weights[block]*(e.Labels[block]-logistic(score[totalScore]))
+			}
+			gradient := map[uint32]float32{}
+			for _, bag := range e.Bags {
+				slope := (errs[bag.End] - errs[bag.First]) * bag.scale()
+				for _, word := range bag.Words {
+					gradient[bag.key(word)] += slope
+				}
+			}
+			for key, slope := range gradient {
+				if n, known := l.number(key); known {
+					squares[n] += slope * slope
+					l.weights[n] += rate * slope / float32(math.Sqrt(float64(squares[n]+damping)))
+				}
+			}
+		}
+	}
+	return l
 }

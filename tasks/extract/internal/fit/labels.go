@@ -87,25 +87,18 @@ func label(texts []string, expected string) (labels, weights []float32) {
 // excuseOmissions gives no weight to a block that is left out though many like
 // it are in. Some expected texts stop after a few posts or entries, and that is not to be learnt.
 func excuseOmissions(e *classifier.Example) {
-	type tally struct{ in, first, last int }
-	groups := map[uint32]*tally{}
-	last := 0
+	const path, text = 0, 2 // the groups
+	in, last := map[uint32]int{}, 0
 	for i, label := range e.Labels {
-		g := groups[e.Groups[i][0]]
-		if g == nil {
-			g = &tally{}
-			groups[e.Groups[i][0]] = g
-		}
 		if label > 0.5 {
-			g.in, last = g.in+1, i
-		} else if g.in == 0 {
-			g.first++
+			in[e.Groups[i][path]]++
+			last = i
 		}
 	}
 	for i, label := range e.Labels {
-		g := groups[e.Groups[i][0]]
-		repeated := e.Groups[i][2] != uint32(i)
-		if label < 0.5 && !repeated && g.in >= 3 && (e.Genre == classifier.Thread || i > last && g.in >= 10 && e.Sizes[i] > 60 && i+20 < len(e.Labels) && e.Groups[i][0] == e.Groups[last][0]) {
+		alike, repeated := in[e.Groups[i][path]], e.Groups[i][text] != uint32(i)
+		pastEnd := i > last && alike >= 10 && e.Groups[i][path] == e.Groups[last][path] && e.Sizes[i] > 60
+		if label < 0.5 && !repeated && (pastEnd || alike >= 3 && e.Genre == classifier.Thread) {
 			e.Weights[i] = 0
 		}
 	}

@@ -52,12 +52,21 @@ func examples(pages []page) []classifier.Example {
 		all[i].Labels, all[i].Weights = label(p.study.Blocks, p.expected)
 		excuseOmissions(&all[i])
 		for block := range all[i].Weights {
-			if p.exact {
-				all[i].Weights[block] *= 2
-			}
+			all[i].Weights[block] *= p.weight()
 		}
 	}
 	return all
+}
+
+// weight favours the texts that were cut from their pages, not drafted by a model, and the rarer genres.
+func (p *page) weight() float32 {
+	switch {
+	case p.exact:
+		return 2
+	case genre(p.kind) != classifier.Article:
+		return 1.5
+	}
+	return 1
 }
 
 func genre(kind string) classifier.Genre {

@@ -19,7 +19,7 @@ import (
 // A page is one whose main text is known.
 type page struct {
 	path, kind, site, expected string
-	exact                      bool // its text was cut from the page, not drafted by a model, so it counts double
+	exact                      bool // its text was cut from the page word for word
 	study                      *article.Study
 }
 

@@ -22,7 +22,7 @@ type element struct {
 	name        string
 	open, close string // the brackets of an <mfenced>
 	unruled     bool   // an <mfrac> has no line
-	text        string
+	text        []byte
 	children    []string
 }
 
@@ -53,7 +53,7 @@ func (m *MathML) Attribute(key, value string) {
 func (m *MathML) Text(text []byte) {
 	e := &m.open[len(m.open)-1]
 	if !e.silent() {
-		e.text, m.size = e.text+string(text), m.size+len(text)
+		e.text, m.size = append(e.text, text...), m.size+len(text)
 	}
 }
 
@@ -138,9 +138,9 @@ func (e *element) line() string {
 	case "mspace":
 		return " "
 	case "mtext", "ms":
-		return e.text + e.row()
+		return string(e.text) + e.row()
 	}
-	return token(e.name, strings.TrimSpace(e.text)) + e.row()
+	return token(e.name, strings.TrimSpace(string(e.text))) + e.row()
 }
 
 // fractionEdge is a space that marks the ends of a fraction until its row is joined.

@@ -1,0 +1,47 @@
+package classifier
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// example is a page whose main text is the long blocks that are not named "aside".
+func example(seed uint64) Example {
+	random := rand.New(rand.NewPCG(seed, 0))
+	e := Example{Page: &Page{}, Site: fmt.Sprint(seed), Genre: Genre(seed % 2)}
+	e.Words = []uint32{Word([]byte{byte(e.Genre)})}
+	for i := range uint32(30) {
+		size, name := 1+100*random.Float32(), []string{"aside", "text"}[random.IntN(2)]
+		e.Sizes, e.Features, e.Prior = append(e.Sizes, size), append(e.Features, []float32{size}), append(e.Prior, false)
+		e.Scopes, e.Groups = append(e.Scopes, [ScopeCount]Span{}), append(e.Groups, [GroupCount]uint32{})
+		e.Bags = append(e.Bags, Bag{Span: Span{i, i + 1}, Words: []uint32{Word([]byte(name))}})
+		e.Labels, e.Weights = append(e.Labels, 0), append(e.Weights, 1)
+		if size > 50 && name == "text" {
+			e.Labels[i] = 1
+		}
+	}
+	return e
+}
+
+func TestFittedModelJudgesNewPagesAndSurvivesEncoding(t *testing.T) {
+	var examples []Example
+	for seed := range uint64(24) {
+		examples = append(examples, example(seed))
+	}
+	fitted, _ := Fit(examples)
+	fresh := example(101)
+	verdict := Decode(fitted.Encode()).Judge(fresh.Page, always)
+	if !slices.Equal(verdict.Blocks, fitted.Judge(fresh.Page, always).Blocks) {
+		t.Error("the decoded model judges differently")
+	}
+	for i, chance := range verdict.Blocks {
+		if clear := fresh.Sizes[i] < 45 || fresh.Sizes[i] > 55; clear && (chance > 0.5) != (fresh.Labels[i] == 1) {
+			t.Errorf("block %d has the chance %v and the label %v", i, chance, fresh.Labels[i])
+		}
+	}
+	if verdict.Genres[fresh.Genre] != slices.Max(verdict.Genres[:]) {
+		t.Errorf("genre %d has the chances %v", fresh.Genre, verdict.Genres)
+	}
+}
