@@ -18,8 +18,8 @@ func TestAQueuedProgramCanBeAttachedTo(t *testing.T) {
 	u.awaitJob("exec", "running")
 	u.open("attach", "1").shows("Ctrl-]", "Name:").press("Al\r").shows("hello Al").press("\x1d").exits(0)
 
-	dashboard := u.open().showsRow("exec", "waiting for input")
-	dashboard.press("/exec\r").press("a").shows("Ctrl-]").press("Bo\r").showsRow("exec", "done").press("q").exits(0)
+	dashboard := u.open().showsRow("#1", "waiting for input")
+	dashboard.press("a").shows("Ctrl-]").press("Bo\r").showsRow("#1", "done").press("q").exits(0)
 	u.run(0, "log", "1").prints("hello Al", "hello Bo")
 	u.run(2, "attach", "1").says("not running")
 }
