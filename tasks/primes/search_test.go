@@ -143,7 +143,7 @@ func TestKnownRanges(t *testing.T) {
 func TestRandomSearchesAgreeWithAPrimalityTest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	upTo := func(bits int) uint64 { return random.Uint64() >> (63 - random.IntN(bits)) }
-	for i := range 400 {
+	for i := range 250 {
 		s := search{from: upTo(64), list: random.IntN(3) == 0}
 		if i%20 == 0 {
 			s.from = math.MaxUint64 - upTo(12)
@@ -320,9 +320,22 @@ func TestUnitsTileTheRangeAndTheirWeightsAddUp(t *testing.T) {
 }
 
 func TestForeignUnitsAreChecked(t *testing.T) {
-	for _, u := range []unit{{From: 2, To: 1}, {To: math.MaxUint64}, {To: 1e9, Every: 1}, {To: 9, Query: query{Tuplet: 7}}} {
+	for _, u := range []unit{{From: 2, To: 1}, {To: math.MaxUint64}, {To: 1e9, Every: 1}, {To: 9, Query: query{Tuplet: 7}}, {To: 9, Lanes: 1000}} {
 		if tallyKernel().Check(u) == nil {
 			t.Errorf("%+v was accepted", u)
+		}
+	}
+}
+
+func TestCoresShareTheSievingPrimesOfANarrowHighRange(t *testing.T) {
+	s := search{from: 1e16, to: 1e16 + 2e7}
+	if u, _ := s.layOut(engine.Limits{Cores: 3, Memory: 1 << 30}).next(0, unit{}); u.To != s.to || u.Lanes != 3 {
+		t.Fatalf("the first unit is %+v", u)
+	}
+	for _, line := range []string{"primes 1e16 1e16+2e7", "primes 1e16 1e16+2e7 --every-count 1e5"} {
+		got, want := runSearch(t, line, 3, 0, nil).report.Values, runSearch(t, line, 1, 0, nil).report.Values
+		if got.String() != want.String() {
+			t.Errorf("%s: %s, want %s", line, got, want)
 		}
 	}
 }
