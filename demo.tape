@@ -8,60 +8,72 @@ Set Theme "Catppuccin Mocha"
 Set FontFamily "JetBrains Mono"
 Set FontSize 14
 Set Width 960
-Set Height 740
+Set Height 640
 Set Padding 20
 # Frames of moving digits are what makes the GIF large, and it must stay under 2 MB.
 Set Framerate 4
 Set CursorBlink false
-Set TypingSpeed 60ms
-Set WaitTimeout 30s
+Set TypingSpeed 25ms
+Set WaitTimeout 2m
 
-# Build quern, and keep its jobs out of the real store.
+# Build quern, keep its jobs and settings apart from the real ones, and give it room for all four jobs.
 Hide
-Type@1ms `scratch=$(mktemp -d) && export QUERN_HOME=$scratch/store PATH=$scratch:$PATH COLORTERM=truecolor`
+Type@1ms `scratch=$(mktemp -d) && export QUERN_HOME=$scratch/store XDG_CONFIG_HOME=$scratch PATH=$scratch:$PATH COLORTERM=truecolor`
 Enter
-Type@1ms `go build -o $scratch ./cmd/quern && cd docs/examples && clear && quern`
+Type@1ms `go build -o $scratch ./cmd/quern && quern limit cores 4 && cd docs/examples && clear && quern`
 Enter
-Wait+Screen@5m /ready/
+Wait+Screen@10m /ready/
 Sleep 500ms
 Show
 Sleep 1.5s
 
-# Start both jobs.
+# Start both jobs, and cancel the first with its own key.
 Type "1"
 Sleep 500ms
 Type "2"
-Sleep 3s
-
-# Pause the first, let it go on, and cancel it with its own key.
-Space
-Sleep 1.5s
-Space
-Sleep 750ms
+Sleep 2.5s
 Type "1"
-Sleep 1.5s
-
-# A program of the user's own, through to its result.
-Type "n"
-Sleep 400ms
-Type@35ms "collatz: exec python3 collatz.py 250000"
-Sleep 300ms
-Enter
-Wait+Screen /1 done/
+Sleep 750ms
+Type "j"
 Sleep 2s
 
-# Quit, and continue from the middle.
-Type "q"
+# An unmodified training loop gets a bar and a curve.
+Type "n"
+Sleep 300ms
+Type "train: python3 train.py 0.0003 8 1200"
+Sleep 300ms
+Enter
+Sleep 4.5s
+
+# A sweep is one row, and its table sorts by any column.
+Type "n"
+Sleep 300ms
+Type@15ms "sweep: each python3 train.py {1} {2} 25 ::: 0.001 0.01 0.03 0.5 ::: 4 8 16"
+Sleep 300ms
+Enter
+Sleep 3.5s
+Enter
+Sleep 1s
+Left
+Sleep 2.5s
+Escape
+Sleep 500ms
+
+# Leave, and come back to find it all still running.
+Type "D"
 Wait
 Sleep 1.5s
-Type "quern resume 1 2"
+Type@80ms "quern"
 Sleep 400ms
 Enter
-Sleep 2.5s
+Wait+Screen /running/
+Sleep 750ms
+Type "jj"
+Sleep 3s
 
 Hide
-Type "q"
+Type "D"
 Wait
-Type@1ms `rm -r $scratch`
+Type@1ms `quern cancel --all; rm -r $scratch; echo cleaned-$?`
 Enter
-Sleep 200ms
+Wait+Screen /cleaned-0/

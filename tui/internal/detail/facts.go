@@ -43,7 +43,7 @@ func (m *Model) brief(width int, charted bool) paint.Block {
 	singles, _ := splitLists(report.Values)
 	for _, value := range singles {
 		hasCurve := slices.ContainsFunc(report.Curves, func(curve engine.Curve) bool { return curve.Name == value.Name })
-		if !charted || !hasCurve {
+		if report.Items == nil && (!charted || !hasCurve) { // a job of items counts them in its summary
 			facts = append(facts, m.valueFact(value))
 		}
 	}

@@ -37,14 +37,16 @@ type Model struct {
 	input   *lineinput.Model // while the filter is being typed
 	scanned uint             // the filter has been tried on the indexes below this
 
-	shown       bitset.BitSet // the indexes that pass the filter
-	count       int           // of shown
-	chosen      bool          // the user has made a selection
-	cursor      uint          // the selected job is the first shown from here, or else the last
-	top         uint          // where the rows that scroll begin
-	whenWidth   int           // of the history's times that are in view
-	hasPrograms bool          // one has been shown
-	labelWidth  int           // of the longest that has been shown
+	shown  bitset.BitSet // the indexes that pass the filter
+	count  int           // of shown
+	cursor uint          // the selected job is the first shown from here, or else the last
+	chosen bool          // the user has made a selection
+	top    uint          // where the rows that scroll begin
+
+	// The columns have room for the widest that has been shown, so that they keep still.
+	labelWidth, itemsWidth int
+	hasPrograms            bool
+	whenWidth              int // of the history's times that are in view
 }
 
 type scanMsg struct{ list *Model }

@@ -149,3 +149,15 @@ func TestALineSaysHowItsJobStands(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobOfItemsKeepsItsBarCountsAndTimeBesideALongLabel(t *testing.T) {
+	m := waitingJobs(0)
+	m.SetSize(78, 9)
+	m.Changed(m.set.Apply(engine.Event{Job: &engine.Status{
+		ID: 1, Name: strings.Repeat("long ", 20), State: engine.Running, HasProgress: true, Progress: 0.25, ETA: time.Hour,
+		Report: engine.Report{Step: "1,204/5,000, 3 failed", Items: &engine.Items{}},
+	}}))
+	if row := tuitest.Text(m.View()); !strings.HasSuffix(row, "running     ━━────── 1,204/5,000, 3 failed 1:00:00") {
+		t.Errorf("the row is %q", row)
+	}
+}

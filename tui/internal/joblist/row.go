@@ -131,7 +131,7 @@ func (m *Model) row(j *jobs.Job, selected, afterGap bool) paint.Text {
 		}
 		return paint.Join(start, label(labelRoom), paint.Space(1), state)
 	}
-	labelRoom := min((width-when.Width())*36/100, width-start.Width()-2-stateWidth-percentWidth-minBarWidth)
+	labelRoom := min((width-when.Width())*36/100, width-start.Width()-2-stateWidth-when.Width()-minBarWidth-max(percentWidth, m.itemsWidth))
 	start = paint.Join(start, label(max(labelRoom, stateWidth-2)), paint.Space(2), state.Left(stateWidth))
 	room := width - start.Width() - when.Width()
 	var used paint.Text
@@ -142,6 +142,13 @@ func (m *Model) row(j *jobs.Job, selected, afterGap bool) paint.Text {
 	}
 	room -= used.Width()
 	return paint.Join(start, outlook(t, j, room).Left(room), used, when)
+}
+
+// makeRoomFor has the labels give way to the counts and time left of a job of many items.
+func (m *Model) makeRoomFor(j *jobs.Job) {
+	if j.Report.Items != nil && j.State == engine.Running {
+		m.itemsWidth = max(m.itemsWidth, 1+len(j.Report.Step)+etaWidth)
+	}
 }
 
 // usage is the cores and memory that a program is using.
@@ -187,6 +194,8 @@ func outlook(t *paint.Theme, j *jobs.Job, width int) paint.Text {
 	case bar >= minBarWidth:
 		start := paint.Join(t.Bar(j.Progress, bar, tone), percent.Right(percentWidth))
 		return paint.Join(start, note.Cut(width-start.Width()-figures.Width()-1).Left(width-start.Width()-figures.Width()), figures)
+	case j.Report.Items != nil && alert.Width() == 0 && width-figures.Width()-1 >= minBarWidth: // its counts stand for the percentage
+		return paint.Join(t.Bar(j.Progress, width-figures.Width()-1, tone), paint.Space(1), figures)
 	case alert.Width() > 0 || j.Report.Items != nil:
 		if percent.Width()+figures.Width()+2 > width {
 			return cmp.Or(alert, rate(t, j, width)).Cut(width)

@@ -79,9 +79,11 @@ func (m *Model) visible() []uint {
 func (m *Model) View() paint.Block {
 	rows := m.visible()
 	selected, _ := m.selection()
-	if m.whenWidth = 0; m.Live != nil {
-		for _, index := range rows {
-			m.whenWidth = max(m.whenWidth, len("  ")+len(format.When(m.job(index).Created, time.Now())))
+	m.whenWidth = 0
+	for _, index := range rows {
+		j := m.job(index)
+		if m.makeRoomFor(j); m.Live != nil {
+			m.whenWidth = max(m.whenWidth, len("  ")+len(format.When(j.Created, time.Now())))
 		}
 	}
 	return paint.Lazy(len(rows), func(i int) paint.Text {
@@ -92,7 +94,10 @@ func (m *Model) View() paint.Block {
 }
 
 // Row draws one job as the selected row.
-func (m *Model) Row(j *jobs.Job) paint.Text { return m.row(j, true, false) }
+func (m *Model) Row(j *jobs.Job) paint.Text {
+	m.makeRoomFor(j)
+	return m.row(j, true, false)
+}
 
 // Position says where the selection is, if some jobs are out of view.
 func (m *Model) Position() string {

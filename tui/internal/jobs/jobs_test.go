@@ -127,16 +127,16 @@ func TestOverallProgressWeighsJobsByHowLongTheyTake(t *testing.T) {
 	long := engine.Status{State: engine.Running, HasProgress: true, Progress: 0.105, Elapsed: time.Hour, ETA: 9 * time.Hour}
 	for name, test := range map[string]struct {
 		jobs    []engine.Status
-		percent int
+		percent int // -1 for unknown
 	}{
 		"quick jobs do not fill the bar": {[]engine.Status{quick, quick, quick, long}, 10},
-		"nor beside a long spinner":      {[]engine.Status{quick, quick, {State: engine.Running, Elapsed: time.Hour}}, 0},
+		"a long spinner hides the bar":   {[]engine.Status{quick, quick, {State: engine.Running, Elapsed: time.Hour}}, -1},
 		"a sweep counts its jobs":        {[]engine.Status{quick, waiting, waiting, waiting}, 25},
 		"an estimate is no progress":     {[]engine.Status{quick, {State: engine.Running, Elapsed: 2 * time.Second, EstimatedETA: time.Second}}, 25},
 		"a cancelled job is left out":    {[]engine.Status{long, {State: engine.Cancelled, Elapsed: time.Hour}}, 10},
 	} {
-		if got := batchOf(test.jobs).Summary().Percent(); got != test.percent {
-			t.Errorf("%s: %d%%", name, got)
+		if got := batchOf(test.jobs).Summary(); got.HasProgress != (test.percent >= 0) || got.Percent() != max(test.percent, 0) {
+			t.Errorf("%s: %+v", name, got)
 		}
 	}
 }

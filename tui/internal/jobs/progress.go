@@ -49,11 +49,15 @@ func (p *progressTotals) count(j *Job, sign int64) {
 	p.done += sign * int64(fraction*float64(length.Microseconds()))
 }
 
-// fraction takes the jobs of unknown length to be like the others, unless they have already run for longer.
-func (p *progressTotals) fraction() float64 {
+// fraction takes the jobs of unknown length to be like the others. It is not
+// known once they have run for so long that they plainly are not.
+func (p *progressTotals) fraction() (fraction float64, known bool) {
 	if p.length == 0 {
-		return 0
+		return 0, p.withProgress > 0
 	}
-	mean := float64(p.length) / float64(p.known)
-	return float64(p.done) / (float64(p.length) + max(float64(p.unknown)*mean, float64(p.elapsed)))
+	assumed := float64(p.unknown) * float64(p.length) / float64(p.known)
+	if float64(p.elapsed) > 2*assumed && p.elapsed > p.length/10 {
+		return 0, false
+	}
+	return float64(p.done) / (float64(p.length) + assumed), p.withProgress > 0
 }

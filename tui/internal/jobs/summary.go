@@ -117,10 +117,8 @@ type Summary struct {
 // Summary takes time in proportion to the running jobs.
 func (s *Set) Summary() Summary {
 	b := &s.totals.batch
-	summary := Summary{
-		Counts: s.totals.counts, Batch: b.counts,
-		Progress: b.progress.fraction(), HasProgress: b.progress.withProgress > 0,
-	}
+	summary := Summary{Counts: s.totals.counts, Batch: b.counts}
+	summary.Progress, summary.HasProgress = b.progress.fraction()
 	summary.Left, summary.Estimated = s.timeLeft()
 	return summary
 }
