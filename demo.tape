@@ -48,7 +48,7 @@ Sleep 4.5s
 # A sweep is one row, and its table sorts by any column.
 Type "n"
 Sleep 300ms
-Type@15ms "sweep: each python3 train.py {1} {2} 25 ::: 0.001 0.01 0.03 0.5 ::: 4 8 16"
+Type@15ms "sweep: each python3 train.py {1} {2} 30 ::: 0.5 0.1 0.03 0.01 0.003 0.001 ::: 4 8 16 32 64"
 Sleep 300ms
 Enter
 Sleep 3.5s
@@ -68,7 +68,7 @@ Sleep 400ms
 Enter
 Wait+Screen /running/
 Sleep 750ms
-Type "jj"
+Type "j"
 Sleep 3s
 
 Hide

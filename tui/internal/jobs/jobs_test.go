@@ -66,6 +66,7 @@ func TestTimeLeftCoversTheRunningAndTheWaiting(t *testing.T) {
 		estimated bool
 	}{
 		"built-in jobs share the cores":   {[]engine.Status{builtIn(20 * s), builtIn(60 * s)}, 40 * s, false},
+		"but not with programs":           {[]engine.Status{program(2 * s), builtIn(60 * s)}, 60 * s, false},
 		"programs do not":                 {[]engine.Status{program(20 * s), program(60 * s)}, 60 * s, false},
 		"waiting jobs by earlier runs":    {[]engine.Status{program(10 * s), program(10 * s), waiting(40 * s), waiting(20 * s)}, 40 * s, true},
 		"or by the batch's done jobs":     {[]engine.Status{done, done, done, program(5 * s), waiting(0), waiting(0)}, 25 * s, true},

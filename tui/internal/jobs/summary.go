@@ -124,8 +124,8 @@ func (s *Set) Summary() Summary {
 }
 
 // timeLeft shares out the work that is left among as many jobs at once as run
-// now. Built-in jobs speed up as others end; a program does not, so the time is
-// at least the longest program's.
+// now. The time is at least the longest program's, and at least the mean of the
+// built-in jobs', which speed up as others of them end.
 func (s *Set) timeLeft() (left time.Duration, estimated bool) {
 	b := &s.totals.batch
 	var typical time.Duration
@@ -137,6 +137,8 @@ func (s *Set) timeLeft() (left time.Duration, estimated bool) {
 		return 0, false
 	}
 	work, estimated := b.knownTime+time.Duration(b.unknown)*typical, b.counts.Of(engine.Waiting) > 0
+	var builtIn int
+	var builtInWork time.Duration
 	for j := range s.Running() {
 		own := cmp.Or(j.ETA, j.EstimatedETA, typical-j.Elapsed)
 		if own <= 0 && (typical == 0 || j.Elapsed > 2*typical) {
@@ -145,9 +147,11 @@ func (s *Set) timeLeft() (left time.Duration, estimated bool) {
 		work, estimated = work+max(own, 0), estimated || j.ETA == 0
 		if j.External || j.Owner.Remote {
 			left = max(left, own)
+		} else {
+			builtIn, builtInWork = builtIn+1, builtInWork+own
 		}
 	}
-	return max(left, work/time.Duration(running)), estimated
+	return max(left, work/time.Duration(running), builtInWork/time.Duration(max(builtIn, 1))), estimated
 }
 
 // Counts cover every job.

@@ -36,7 +36,7 @@ func (m *Model) send(msgs ...tea.Msg) *Model {
 
 func TestTabFillsInWhatIsSharedAndThenCycles(t *testing.T) {
 	m := newPrompt().send(tuitest.Keys("pr\t9 -")...)
-	if view := tuitest.Text(m.View(60, 10)); !strings.Contains(view, "completions") || !strings.Contains(view, "--every-count") {
+	if view := tuitest.Text(m.View(60, 10)); !strings.Contains(view, "completions") || !strings.Contains(view, "\n  --every-count") {
 		t.Errorf("the view is\n%s", view)
 	}
 	for _, want := range []string{"primes 9 --every", "primes 9 --every", "primes 9 --every-count", "primes 9 --every"} {

@@ -1,6 +1,8 @@
 package prompt
 
 import (
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/tui/internal/format"
@@ -43,7 +45,17 @@ func (m *Model) View(width, height int) paint.Block {
 	if len(m.completions) == 0 {
 		return paint.Sections(head, m.offersView("examples", m.examples, m.chosen, hidden)).Head(height)
 	}
-	return paint.Sections(head, m.offersView("completions", m.completions, m.chosen, hidden), m.offersView("examples", m.examples, -1, 0)).Head(height)
+	return paint.Sections(head, m.offersView("completions", lastWords(m.completions), m.chosen, hidden), m.offersView("examples", m.examples, -1, 0)).Head(height)
+}
+
+// lastWords drops the words that all the lines begin with, so that what differs is in view.
+func lastWords(lines []string) []string {
+	shared := strings.LastIndexByte(commonPrefix(lines), ' ') + 1
+	words := make([]string, len(lines))
+	for i, line := range lines {
+		words[i] = line[shared:]
+	}
+	return words
 }
 
 func (m *Model) offersView(label string, offers []string, chosen, hidden int) paint.Block {
