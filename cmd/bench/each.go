@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/quern-tui/quern/cmd/internal/ptytest"
+	"github.com/quern-tui/quern/cmd/internal/queuetest"
 )
 
 func (b *bench) eachTrials() []trial {
@@ -20,6 +23,7 @@ func (b *bench) eachTrials() []trial {
 		{name: "each extract of 1,000 pages, beside xargs", run: b.eachExtract},
 		{name: "each of a million programs, to the first", run: b.eachFirstOfMillion},
 		{name: "each of a million built-in items, and results", long: true, run: b.eachMillion},
+		{name: "each of a million programs, key to screen", run: b.eachKeys},
 		{name: "each ETA, uneven items with bars", run: b.eachETA(60, `for i in 1 2 3 4 5 6 7 8 9 10; do sleep {}; echo "${i}0%"; done`, 0.1)},
 		{name: "each ETA, uneven silent items", run: b.eachETA(300, "sleep {}", 1)},
 	}
@@ -88,8 +92,44 @@ func (b *bench) eachExtract() (string, error) {
 	return b.compare(b.ours(discard, "each extract ::::", inputs), "xargs", theirs, nil)()
 }
 
+func framePath(i int) string {
+	return fmt.Sprintf("/data/survey/2027/night-%04d/frame-%07d.fits", i/1000, i)
+}
+
+// eachKeys moves in the table while the items run, once it is sorted by their inputs. The memory is the dashboard's.
+func (b *bench) eachKeys() (result string, err error) {
+	home := filepath.Join(b.dir, "keys")
+	defer func() { err = errors.Join(err, queuetest.Stop(home)) }()
+	inputs, err := b.writeInputs(1_000_000, framePath)
+	if err != nil {
+		return "", err
+	}
+	delays := make([]time.Duration, keyPresses/2)
+	state, err := onTerminal(b.commandIn(home, "run", "each true :::: "+inputs), func(terminal *ptytest.Terminal) error {
+		shows := func(text string) func(string) bool {
+			return func(screen string) bool { return strings.Contains(screen, text) }
+		}
+		_, err := terminal.Await(shows("# ↑"))
+		if err == nil {
+			_, err = press(terminal, "\r\x1b[D", shows("input ↑"))
+		}
+		if err == nil {
+			_, err = terminal.Await(shows(" 1 of 1,000,000 │"))
+		}
+		for i := 0; i < len(delays) && err == nil; i++ {
+			time.Sleep(40 * time.Millisecond)
+			delays[i], err = press(terminal, "j", shows(fmt.Sprintf(" %d of 1,000,000 │", i+2)))
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s; %d MB", spread(delays), peakMemory(state)/1e6), nil
+}
+
 func (b *bench) eachFirstOfMillion() (string, error) {
-	inputs, err := b.writeInputs(1_000_000, func(i int) string { return fmt.Sprintf("/data/survey/2027/night-%04d/frame-%07d.fits", i/1000, i) })
+	inputs, err := b.writeInputs(1_000_000, framePath)
 	if err != nil {
 		return "", err
 	}
@@ -110,12 +150,16 @@ func (b *bench) eachFirstOfMillion() (string, error) {
 }
 
 func (b *bench) eachMillion() (string, error) {
-	inputs, err := b.writeInputs(1_000_000, func(i int) string { return strconv.Itoa(100 + i%1000) })
+	page := filepath.Join(b.dir, "page.html")
+	if err := os.WriteFile(page, []byte("<title>A page</title><p>A few words."), 0o600); err != nil {
+		return "", err
+	}
+	inputs, err := b.writeInputs(1_000_000, func(int) string { return page })
 	if err != nil {
 		return "", err
 	}
 	home := filepath.Join(b.dir, "million")
-	m, err := measure(b.commandIn(home, "each", "primes", "--count-only", "::::", inputs), discard)
+	m, err := measure(b.commandIn(home, "each", "extract", "::::", inputs), discard)
 	text := []string{m.String()}
 	for _, format := range []string{"--plain", "--csv", "--json"} {
 		if err == nil {

@@ -114,7 +114,7 @@ func (f *Form) finish(input Input) (engine.Spec, error) {
 	spec.Line, spec.Dir = f.line(input), input.Dir
 	spec.Name = cmp.Or(spec.Name, f.kind.Name)
 	spec.Priority, spec.Retries = int(f.priority), int(f.retries)
-	if spec.Output != "" {
+	if input.Output = spec.Output; spec.Output != "" {
 		spec.Output = input.Path(spec.Output)
 	}
 	spec.Umask, input.Catalogue = input.Umask, f.Catalogue

@@ -69,6 +69,8 @@ type Input struct {
 
 	// Item holds the flags that a PerItem kind applies to each of its items.
 	Item ItemFlags
+	// Output is the job's --output as it was typed, for the kind to check.
+	Output string
 	// Catalogue is all the program's kinds, or nil if they are not known.
 	Catalogue Catalogue
 }

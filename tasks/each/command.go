@@ -28,6 +28,10 @@ func (t typedCommand) compile(columns []string) (c command, err error) {
 }
 
 func (j *job) compile(columns []string) (command, error) {
+	if template.HasPlaceholder(j.input.Output, columns) {
+		return command{}, errors.New("--output before the command is one file for all the items; " +
+			"for a file each, redirect in a quoted command, as in 'sort {} > {.}.out', or give a built-in kind its own --output")
+	}
 	c, err := j.line.command.compile(columns)
 	if err != nil || c.words == nil {
 		return c, err

@@ -38,6 +38,7 @@ func TestJobLines(t *testing.T) {
 		"each exec sh -c 'echo {}' ::: a":    "refused: sh -c",
 		"each eval {} ::: a":                 "refused: eval",
 		"each each p ::: a":                  "refused: items of its own",
+		"each -o {.}.out p ::: a":            "refused: one file for all",
 		"each -j 0 p ::: a":                  "refused: --jobs",
 		"each primes --{} ::: count-only":    "refused: cannot name a flag",
 		"each primes --retries 2 ::: 5":      "refused: goes before primes",

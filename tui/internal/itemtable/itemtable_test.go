@@ -176,6 +176,25 @@ func TestTheBestRunIsOneKeyAway(t *testing.T) {
 	}
 }
 
+func TestTextsSortAsStringsDo(t *testing.T) {
+	long := strings.Repeat("x", 300)
+	all := []string{"data/b/1", "data/b/1", "data/b/10", "data/b", "data/a/9", "data/c", "d", "e", "a", long + "b", long + "a", long}
+	for first := range all {
+		var set textSet
+		keys := make([]sortKey, len(all))
+		for i := range all {
+			set.add(&keys[(first+i)%len(all)], all[(first+i)%len(all)])
+		}
+		for i, a := range all {
+			for k, b := range all {
+				if got := set.compare(keys[i], keys[k]); got != strings.Compare(a, b) {
+					t.Fatalf("after %q, %q and %q compare as %d", all[first], a, b, got)
+				}
+			}
+		}
+	}
+}
+
 func TestFilters(t *testing.T) {
 	for filter, want := range map[string][]int{
 		"DIVERGED": {5}, "loss<2": {1, 3}, "loss<=2 lr>0.01": {3, 4}, "state=running": {6, 7}, "lr=1e1": {1000}, "9.99 waiting": {999}, "none": nil,

@@ -99,7 +99,7 @@ func (l *loader) sort(ctx context.Context, want request, columns []column) error
 		return nil
 	}
 	began := time.Now()
-	if want.query == l.sorted && (!l.outdated || want.alive && began.Before(l.restEnds)) {
+	if want.query == l.sorted && (!l.outdated || want.settled() || want.alive && began.Before(l.restEnds)) {
 		return nil
 	}
 	indexes, err := l.order(ctx, want.query, columns)

@@ -87,6 +87,12 @@ func cutBase(path string) (parent, base string) {
 	return path[:i], path[i:]
 }
 
+// HasPlaceholder reports whether a text has one, or what was surely meant as one.
+func HasPlaceholder(text string, columns []string) bool {
+	found, err := find(text, columns)
+	return len(found) > 0 || err != nil
+}
+
 // find returns the placeholders of a text, given the name of each input ("" for one that has none).
 func find(text string, columns []string) (found []placeholder, err error) {
 	open := -1
