@@ -98,14 +98,19 @@ func framePath(i int) string {
 
 // eachKeys moves in the table while the items run, once it is sorted by their inputs. The memory is the dashboard's.
 func (b *bench) eachKeys() (result string, err error) {
-	home := filepath.Join(b.dir, "keys")
+	home, err := os.MkdirTemp(b.dir, "keys-")
+	if err != nil {
+		return "", err
+	}
 	defer func() { err = errors.Join(err, queuetest.Stop(home)) }()
 	inputs, err := b.writeInputs(1_000_000, framePath)
 	if err != nil {
 		return "", err
 	}
 	delays := make([]time.Duration, keyPresses/2)
-	state, err := onTerminal(b.commandIn(home, "run", "each true :::: "+inputs), func(terminal *ptytest.Terminal) error {
+	dashboard := b.commandIn(filepath.Join(home, "store"), "run", "each true :::: "+inputs)
+	dashboard.Env = append(dashboard.Env, "QUERN_RUNTIME_DIR="+home)
+	state, err := onTerminal(dashboard, func(terminal *ptytest.Terminal) error {
 		shows := func(text string) func(string) bool {
 			return func(screen string) bool { return strings.Contains(screen, text) }
 		}
