@@ -34,6 +34,7 @@ func randomGraph(random *rand.Rand) graph {
 // Whatever is killed, and whenever, a submission is stored whole or not at all,
 // and a job never runs again once anything has counted on its end.
 func TestRandomKillsLoseNoJobAndRepeatNoFinishedOne(t *testing.T) {
+	skipUnderRaceDetector(t, "a slower binary is mostly killed before it does anything")
 	u := newUser(t, quernPath)
 	random := rand.New(rand.NewPCG(2027, 0))
 	for round, killed := 0, 0; killed < *kills; round++ {

@@ -14,6 +14,7 @@ import (
 
 // buildOutside builds one of docs/examples as a module of its own.
 func (u *user) buildOutside(example string) {
+	skipUnderRaceDetector(u.T, "the example is not built for it")
 	checkout, err := filepath.Abs("../..")
 	u.check(err)
 	for _, name := range []string{"docs/examples/" + example + "/main.go", "go.sum"} {

@@ -103,6 +103,7 @@ func TestAProgramIsNotContinuedWithoutItsInput(t *testing.T) {
 }
 
 func TestWildOutputLeavesTheScreenIntactAndMemoryFlat(t *testing.T) {
+	skipUnderRaceDetector(t, "it takes a minute there")
 	const megabytes = 10
 	u := newUser(t, quernPath)
 	u.write("wild", fmt.Sprintf(`

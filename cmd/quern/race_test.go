@@ -6,12 +6,19 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"testing"
 )
 
 // underRaceDetector reports whether the tests were built with -race. Then so is quern.
 func underRaceDetector() bool {
 	info, _ := debug.ReadBuildInfo()
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func skipUnderRaceDetector(t *testing.T, why string) {
+	if underRaceDetector() {
+		t.Skip("not under the race detector: " + why)
+	}
 }
 
 func raceFlag() string { return fmt.Sprint("-race=", underRaceDetector()) }

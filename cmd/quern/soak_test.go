@@ -81,6 +81,7 @@ func TestRandomInputLeavesTheDashboardSoundAndNoLarger(t *testing.T) {
 
 	u.check(s.Resize(240, 70)) // the screen's buffers keep their largest size
 	s.catchUp()
+	u.check(s.Resize(100, 30))
 
 	var before []footprint
 	var stored int
