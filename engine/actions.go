@@ -200,6 +200,9 @@ func (e *Engine) setSuspended(suspended bool) {
 func (e *Engine) beginClosing() {
 	e.closing = true
 	for j := range e.all {
+		if j.storedAsWaiting && e.options.Release && !j.inFlight {
+			j.folder = nil // the end of the process lets go of it, and it then reads as interrupted
+		}
 		e.interrupt(j)
 		if j.saveError != "" { // there may be room by now
 			e.saveSoon(j)

@@ -11,8 +11,8 @@ const (
 	firstSave = time.Second
 	// savePeriod is the time between checkpoints, unless they are slow to write.
 	savePeriod = 2 * time.Second
-	// maxWrites bounds the writes in flight, apart from those of started jobs.
-	maxWrites = 64
+	// maxWrites bounds the threads that wait on the disk. Ends that are saved at the same time share one sync.
+	maxWrites = 128
 )
 
 // saveInterval spaces out the writes that hold a worker up, so that they take under 2% of its time.
