@@ -43,6 +43,7 @@ func (g *Group) Batch() ID { return ID(g.batch.Load()) }
 
 // A Batch is jobs that are accepted together.
 type Batch struct {
+	// Specs are the engine's once it has accepted them.
 	Specs []Spec
 	// Group is optional. The new jobs of one group share their [Status.Batch].
 	Group *Group
@@ -60,7 +61,9 @@ type Batch struct {
 // Add accepts jobs, all or none, and returns their IDs. New ones are ready,
 // and stored ones are as they were left; [Start] runs them. A refusal is a
 // [*SpecError]. Add may wait on the disk.
-func (e *Engine) Add(specs ...Spec) ([]ID, error) { return e.AddBatch(Batch{Specs: specs}) }
+func (e *Engine) Add(specs ...Spec) ([]ID, error) {
+	return e.AddBatch(Batch{Specs: slices.Clone(specs)})
+}
 
 // AddBatch is Add with more choices.
 func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
@@ -78,7 +81,8 @@ func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 		return nil, ErrClosed
 	}
 	var refusal error
-	for i, spec := range batch.Specs {
+	for i := range batch.Specs {
+		spec := &batch.Specs[i]
 		j := e.newJob(spec, batch.Group, budget)
 		if jobs = append(jobs, j); batch.Draft != nil && spec.Stored == nil {
 			j.id, j.folder = batch.Draft.Folder(i)
@@ -202,7 +206,7 @@ func (e *Engine) createFolders(jobs []*job) {
 	}
 }
 
-func (e *Engine) newJob(spec Spec, group *Group, budget Limits) *job {
+func (e *Engine) newJob(spec *Spec, group *Group, budget Limits) *job {
 	j := &job{
 		spec: spec, group: group, cluster: cmp.Or(group.Cluster, e.options.Cluster), report: noReport,
 		// A limit that is lowered may be raised again while the job runs.
@@ -214,7 +218,10 @@ func (e *Engine) newJob(spec Spec, group *Group, budget Limits) *job {
 		j.needs = demanding.Needs(j.limits)
 	}
 	j.needs.Memory = max(j.needs.Memory, spec.Memory)
-	if j.target = newTarget(spec, j.needs); j.target.IsFile() {
+	if j.target = noTarget; spec.Output != "" || spec.Stdout != nil {
+		j.target = new(newTarget(*spec, j.needs))
+	}
+	if j.target.IsFile() {
 		j.outputFile = j.target.Resolved()
 	}
 	if spec.Stored != nil {

@@ -28,8 +28,8 @@ type job struct {
 	toStdout   bool
 	outputFile string // the target's resolved path, if it is a file
 
-	spec   Spec
-	target output.Target
+	spec   *Spec
+	target *output.Target
 
 	state     State
 	reason    string
@@ -73,6 +73,9 @@ type failure struct {
 	stack    string
 	exitCode int
 }
+
+// noTarget is that of a job that has nowhere to write.
+var noTarget = &output.Target{}
 
 // noReport is that of a job that has reported nothing.
 var noReport = &Report{}

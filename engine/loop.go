@@ -13,6 +13,8 @@ import (
 const (
 	// tickPeriod is how often running jobs are sampled. With none, the loop sleeps.
 	tickPeriod = 100 * time.Millisecond
+	// mostEvents are sent at once, so that readers can keep up with a burst.
+	mostEvents = 1024
 	// longestSleep keeps a time of day true on a machine that was asleep meanwhile.
 	longestSleep = time.Minute
 )
@@ -225,7 +227,9 @@ func (e *Engine) show(j *job) {
 	if j.shownState != j.state || j.shownReason != j.reason {
 		event.Type, j.shownState, j.shownReason = StateChanged, j.state, j.reason
 	}
-	e.events = append(e.events, event)
+	if e.events = append(e.events, event); len(e.events) >= mostEvents {
+		e.sendEvents()
+	}
 	if a := j.attempt; a != nil {
 		a.published.Store(&publication{status: event.Job, at: a.clocked})
 	}
@@ -238,12 +242,17 @@ func (e *Engine) publish() {
 			e.show(j)
 		}
 	}
+	e.sendEvents()
+	e.touched = emptied(e.touched)
+}
+
+func (e *Engine) sendEvents() {
 	if len(e.events) > 0 {
 		for _, s := range e.subscribers.all() {
 			s.publish(e.events)
 		}
 	}
-	e.touched, e.events = emptied(e.touched), emptied(e.events)
+	e.events = emptied(e.events)
 }
 
 // inspect takes time in the number of started jobs, not of all.

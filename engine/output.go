@@ -31,12 +31,17 @@ func (r *run) connect(j *job) {
 	r.log.folder, r.log.loss = j.folder, j.report.Values.Get(logLostValue).Text
 	r.logHoldsData = j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
 
-	j.target.Owner = output.Owner{ID: int(j.id), Created: j.created.UnixNano()}
-	if folder, ok := j.folder.(SharedFolder); ok && j.outputFile != "" {
-		j.target.Owner.Marker = folder.Marker()
-	}
 	o := &r.out
-	o.target = j.target
+	if o.target = *j.target; j.target == noTarget {
+		o.target = newTarget(*j.spec, j.needs)
+	}
+	o.target.Owner = output.Owner{ID: int(j.id), Created: j.created.UnixNano()}
+	if folder, ok := j.folder.(SharedFolder); ok && j.outputFile != "" {
+		o.target.Owner.Marker = folder.Marker()
+	}
+	if j.target != noTarget {
+		j.target.Owner = o.target.Owner
+	}
 	if j.spec.Retries > 0 {
 		o.target.PartsDir, o.target.LastAttempt = (&Worker{run: r}).ResultDir, j.retried >= j.spec.Retries
 	}

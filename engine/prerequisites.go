@@ -33,11 +33,13 @@ func (p *prerequisite) doom() string {
 	return ""
 }
 
-// Awaited returns the jobs outside the engine that its own jobs come after.
+// Awaited returns the jobs outside the engine that its live jobs come after.
 func (e *Engine) Awaited() (ids []ID) {
 	e.call(func() {
-		for id := range e.outside {
-			ids = append(ids, id)
+		for id, p := range e.outside {
+			if slices.ContainsFunc(p.dependants, func(j *job) bool { return j.state.Alive() }) {
+				ids = append(ids, id)
+			}
 		}
 	})
 	slices.Sort(ids)

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 )
 
@@ -34,4 +38,46 @@ func TestAFormat1StoreOpensAndContinues(t *testing.T) {
 	if want := [...]string{"882206716", "51509099", "9999088822075", "79992676367108"}; got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+// A process of format 1 holds a job by flock on its lock file, which names the process.
+func TestAJobThatFormat1StillRunsIsShownAndLeftAlone(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.check(os.CopyFS(u.home, os.DirFS("testdata/format1")))
+	lock, err := os.Create(filepath.Join(u.home, "jobs", "2", "lock"))
+	u.check(err)
+	defer lock.Close()
+	fmt.Fprintf(lock, "%-10d socket\n", os.Getpid())
+	u.check(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+
+	if job := u.jobs()[1]; job.PID != os.Getpid() {
+		t.Errorf("job %+v", job)
+	}
+	u.run(1, "resume", "2").says("held by process")
+	u.run(1, "rm", "2").says("held by process")
+	if id := u.add("true"); id != "4" {
+		t.Errorf("the next ID is %s", id)
+	}
+}
+
+// testdata/format2 is a store as format 2 wrote it: a batch that is done; one in
+// which a program failed and blocked another, and whose first job was deleted;
+// and a half-done count. It must never be changed or regenerated.
+func TestAFormat2StoreOpensAndContinues(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.launch(u.prepare(exec.Command("cp", "-RP", must(filepath.Abs("testdata/format2")), u.home))).exits(0)
+	u.wantStates("done failed failed interrupted")
+	u.run(1, "resume", "3").says("API_TOKEN")
+	u.env = []string{"API_TOKEN=fresh"}
+	u.run(0, "resume", "--all").prints("| seed 7", "last done")
+	if jobs := u.jobs(); jobs[0].value("count") != "25" || jobs[3].value("count") != "882206716" || u.add("true") != "6" {
+		t.Errorf("jobs %+v", jobs)
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -42,45 +42,72 @@ type setting struct {
 // A recorder keeps what is typed for a flag, since a Value's String need not parse back.
 type recorder struct {
 	pflag.Value
-	record func(string)
+	form *Form
+	flag *pflag.Flag
 }
 
 func (r recorder) Set(text string) error {
-	r.record(text)
+	r.form.settings = append(r.form.settings, setting{r.flag, text})
 	return r.Value.Set(text)
 }
 
+// A wordList is a [pflag.Value] that may be given several times.
+type wordList []string
+
+func (l *wordList) Set(word string) error { *l = append(*l, word); return nil }
+func (l *wordList) String() string        { return strings.Join(*l, ",") }
+func (l *wordList) Type() string          { return "stringArray" }
+
 // NewForm returns a blank form for a job of this kind.
 func (k Kind) NewForm() *Form {
-	f := &Form{kind: k, Own: newFlagSet(), Common: newFlagSet(), priority: engine.MinPriority}
-	f.build = k.Define(f.Own)
+	return k.newForm(newFlagSet(), newFlagSet(), func(string) bool { return true })
+}
+
+// newForm defines the kind's flags in own, and those common ones that are wanted
+// in common, which may be the same set. A job file makes a form for each line.
+func (k Kind) newForm(own, common *pflag.FlagSet, wanted func(name string) bool) *Form {
+	f := &Form{kind: k, Own: own, Common: common, priority: engine.MinPriority}
+	f.build = k.Define(own)
 	if k.Verbatim {
-		f.Own.BoolVar(&f.noShell, "no-shell", false, "in a job line, run exactly these words, as the command line does")
+		own.BoolVar(&f.noShell, "no-shell", false, "in a job line, run exactly these words, as the command line does")
 	}
-
-	common := newFlagSet()
-	common.StringVar(&f.spec.Name, "name", "", "call the job `NAME`")
-	common.StringVarP(&f.spec.Output, "output", "o", "", "write the job's output to `FILE`")
-	common.BoolVar(&f.spec.Force, "force", false, "replace the output file if it exists")
-	common.BoolVar(&f.spec.Append, "append", false, "join the output of a program's attempts")
-	common.Var((*Number)(&f.priority), "priority", fmt.Sprintf("a share of the cores, `N` from %d to %d", engine.MinPriority, engine.MaxPriority))
-	common.Var((*Duration)(&f.spec.Delay), "delay", "wait for `TIME` before starting, such as 90s, 1h30m or 2d")
-	common.Var((*Duration)(&f.spec.Timeout), "timeout", "cancel an attempt that has been active for `TIME`")
-	common.Var((*Number)(&f.retries), "retries", "try `N` more times after a failure or a timeout")
-	common.StringArrayVar(&f.spec.After, "after", nil, "wait until `JOB`, an ID or a name, is done (repeatable)")
-	common.Var((*StartTime)(&f.spec.At), "at", "start at `TIME`, such as 22:30 or '2027-03-01 06:00'")
-	common.StringArrayVar(&f.spec.Uses, "uses", nil, "hold one slot of the limit `NAME`, such as gpu (repeatable)")
-	common.Var((*Size)(&f.spec.Memory), "memory", "set `SIZE` of memory aside for it, such as 8G")
-	common.StringVar(&f.spec.OnEnd, "on-end", "", "run the shell `COMMAND` when it is done, failed or cancelled")
-	common.VisitAll(func(flag *pflag.Flag) {
-		if f.Own.Lookup(flag.Name) == nil { // the kind's own flag wins
-			f.Common.AddFlag(flag)
+	free := func(name string) bool { return wanted(name) && own.Lookup(name) == nil } // the kind's own flag wins
+	text := func(to *string, name, shorthand, usage string) {
+		if free(name) {
+			if own.ShorthandLookup(shorthand) != nil {
+				shorthand = ""
+			}
+			common.StringVarP(to, name, shorthand, "", usage)
 		}
-	})
+	}
+	toggle := func(to *bool, name, usage string) {
+		if free(name) {
+			common.BoolVar(to, name, false, usage)
+		}
+	}
+	value := func(to pflag.Value, name, usage string) {
+		if free(name) {
+			common.Var(to, name, usage)
+		}
+	}
+	text(&f.spec.Name, "name", "", "call the job `NAME`")
+	text(&f.spec.Output, "output", "o", "write the job's output to `FILE`")
+	toggle(&f.spec.Force, "force", "replace the output file if it exists")
+	toggle(&f.spec.Append, "append", "join the output of a program's attempts")
+	value((*Number)(&f.priority), "priority", "a share of the cores, `N` from 1 to 100")
+	value((*Duration)(&f.spec.Delay), "delay", "wait for `TIME` before starting, such as 90s, 1h30m or 2d")
+	value((*StartTime)(&f.spec.At), "at", "start at `TIME`, such as 22:30 or '2027-03-01 06:00'")
+	value((*Duration)(&f.spec.Timeout), "timeout", "cancel an attempt that has been active for `TIME`")
+	value((*Number)(&f.retries), "retries", "try `N` more times after a failure or a timeout")
+	value((*wordList)(&f.spec.After), "after", "wait until `JOB`, an ID or a name, is done (repeatable)")
+	value((*wordList)(&f.spec.Uses), "uses", "hold one slot of the limit `NAME`, such as gpu (repeatable)")
+	value((*Size)(&f.spec.Memory), "memory", "set `SIZE` of memory aside for it, such as 8G")
+	text(&f.spec.OnEnd, "on-end", "", "run the shell `COMMAND` when it is done, failed or cancelled")
 
-	f.flags().VisitAll(func(flag *pflag.Flag) {
-		flag.Value = recorder{flag.Value, func(text string) { f.settings = append(f.settings, setting{flag, text}) }}
-	})
+	record := func(flag *pflag.Flag) { flag.Value = recorder{flag.Value, f, flag} }
+	if own.VisitAll(record); common != own {
+		common.VisitAll(record)
+	}
 	return f
 }
 
@@ -92,9 +119,12 @@ func newFlagSet() *pflag.FlagSet {
 }
 
 func (f *Form) flags() *pflag.FlagSet {
-	flags := newFlagSet()
-	flags.AddFlagSet(f.Own)
-	flags.AddFlagSet(f.Common)
+	flags := f.Own
+	if f.Common != f.Own {
+		flags = newFlagSet()
+		flags.AddFlagSet(f.Own)
+		flags.AddFlagSet(f.Common)
+	}
 	flags.SetInterspersed(!f.kind.Verbatim)
 	return flags
 }

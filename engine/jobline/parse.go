@@ -31,7 +31,7 @@ func (c Catalogue) ParseWith(leading []string, line string, origin Origin) (engi
 	if len(words) == 0 {
 		return engine.Spec{}, fmt.Errorf("the line has no job; begin with %s", oneOf(c.names()))
 	}
-	form, implied, err := c.formFor(words[0].text)
+	form, implied, err := c.formFor(words[0].text, slices.Concat(leading, texts(words)))
 	if err != nil {
 		return engine.Spec{}, err
 	}
@@ -70,7 +70,7 @@ func (c Catalogue) ParseWords(leading, words []string, extra *pflag.FlagSet, ori
 	if name, rest := c.cutName(words[0]); name != "" && rest == "" && len(words) > 1 {
 		leading, words = append([]string{"--name", name}, leading...), words[1:]
 	}
-	form, implied, err := c.formFor(words[0])
+	form, implied, err := c.formFor(words[0], slices.Concat(leading, words))
 	if err != nil {
 		return engine.Spec{}, err
 	}
@@ -85,12 +85,19 @@ func (c Catalogue) ParseWords(leading, words []string, extra *pflag.FlagSet, ori
 	return form.Spec(flags.Args(), origin)
 }
 
-func (c Catalogue) formFor(first string) (form *Form, implied bool, err error) {
+// formFor returns the form of a line with that first word, with only the common flags that its words may name.
+func (c Catalogue) formFor(first string, words []string) (form *Form, implied bool, err error) {
 	kind, implied, err := c.kindOf(first)
 	if err != nil {
 		return nil, false, err
 	}
-	form = kind.NewForm()
+	flags := newFlagSet()
+	form = kind.newForm(flags, flags, func(name string) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			long, isLong := strings.CutPrefix(word, "--")
+			return isLong && strings.HasPrefix(long, name) || !isLong && strings.HasPrefix(word, "-") && name == "output"
+		})
+	})
 	form.Catalogue, form.implied = c, implied
 	return form, implied, nil
 }

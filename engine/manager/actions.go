@@ -134,7 +134,11 @@ func (d *delivery) deliverTo(h *store.Holder, ids []engine.ID) (rest []engine.ID
 	if d.store.IsSelf(h) {
 		return d.deliver(d.backend, ids)
 	}
-	ctx, cancel := context.WithTimeout(d.ctx, answerTimeout)
+	timeout := answerTimeout + time.Duration(len(ids))*time.Millisecond
+	if h.Queue { // no shell suspends it, so it is only busy
+		timeout += startTimeout
+	}
+	ctx, cancel := context.WithTimeout(d.ctx, timeout)
 	defer cancel()
 	peer, err := d.reach(ctx, h)
 	if err != nil {

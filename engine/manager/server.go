@@ -277,6 +277,7 @@ func (v *visit) submit(request submitRequest, stdin *os.File) (receipt Receipt, 
 		}()
 		confirm = v.ping // an input that ended because the user gave up is not whole
 	}
+	conserveMemory(len(request.Lines))
 	specs := make([]engine.Spec, len(request.Lines))
 	for i, line := range request.Lines {
 		origin := v.session.origin

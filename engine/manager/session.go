@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,6 +80,8 @@ func (s *session) start(batch engine.Batch, describe func(i int) startedJob) ([]
 			s.notice(err.Error())
 		}
 	}
+	conserveMemory(len(batch.Specs))
+	awaitsOthers := slices.ContainsFunc(batch.Specs, func(spec engine.Spec) bool { return len(spec.AfterIDs) > 0 || spec.Stored != nil })
 	batch.Group, batch.Start = s.group, true
 	batch.Accepted = func(ids []engine.ID) {
 		s.users.Add(int64(len(ids)))
@@ -95,10 +99,19 @@ func (s *session) start(batch engine.Batch, describe func(i int) startedJob) ([]
 		}
 	}
 	ids, err := s.engine.AddBatch(batch)
-	if err == nil && slices.ContainsFunc(batch.Specs, func(spec engine.Spec) bool { return len(spec.AfterIDs) > 0 || spec.Stored != nil }) {
+	if err == nil && awaitsOthers {
 		s.observer.update()
 	}
 	return ids, err
+}
+
+// conserveMemory has the garbage collector run more often in a process that has
+// very many jobs, whose heap it would otherwise let grow to twice their size.
+func conserveMemory(jobs int) {
+	const many, growthPercent = 20_000, 20
+	if jobs > many && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthPercent)
+	}
 }
 
 func (s *session) submit(submission Submission) (Receipt, error) { return s.submitIf(submission, nil) }

@@ -33,15 +33,16 @@ type folder struct {
 
 	wantsMarker atomic.Bool
 
-	mu       sync.Mutex
-	marked   bool
-	holder   *Holder // unless there is a draft
-	batch    span    // likewise; zero for a job that format 1 began
-	claim    int
-	released bool // its last record ended the claim
-	hasDir   bool
-	hasWork  bool
-	blobs    map[string]*blobFile
+	mu         sync.Mutex
+	marked     bool
+	holder     *Holder // unless there is a draft
+	batch      span    // likewise; zero for a job that format 1 began
+	claim      int
+	released   bool // its last record ended the claim
+	hasDir     bool
+	hasResults bool
+	hasWork    bool
+	blobs      map[string]*blobFile
 
 	// Save's own; its calls do not overlap.
 	dirSynced bool
@@ -135,7 +136,7 @@ func (f *folder) makeDir(name string) (string, error) {
 	defer f.mu.Unlock()
 	err := f.ensureDir()
 	if err == nil && name != "" {
-		f.hasWork = f.hasWork || name == workDir
+		f.hasWork, f.hasResults = f.hasWork || name == workDir, f.hasResults || name == resultDir
 		if err = os.Mkdir(f.path(name), dirMode); errors.Is(err, fs.ErrExist) {
 			err = nil
 		}
@@ -205,7 +206,7 @@ func (f *folder) Save(job engine.Record) error {
 	} else if lost {
 		r.goBackTo(&record{})
 	}
-	if !f.appendEnd(&r) {
+	if !f.appendEnd(&r) && !f.releaseUnchanged(&r) {
 		if err := f.writeRecord(&r); err != nil {
 			return err
 		}
@@ -252,6 +253,21 @@ func (f *folder) appendEnd(r *record) (saved bool) {
 	}
 	line, err := appendLine(nil, kind, r.ID, r)
 	return err == nil && f.draft.ends.append(line) == nil
+}
+
+// releaseUnchanged gives up the claim, which takes no sync, if the job was
+// blocked when it was claimed and has only been blocked again in the same way.
+func (f *folder) releaseUnchanged(r *record) (released bool) {
+	if was := f.last; was == nil || !was.Blocked || !r.Blocked || was.Reason != r.Reason || was.Priority != r.Priority || was.format == 1 {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.store.writeClaim(r.ID, f.claim+1, claimReleased, false) != nil {
+		return false
+	}
+	f.claim++
+	return true
 }
 
 // writeRecord leaves a whole record at every moment: between the two renames,
@@ -312,10 +328,10 @@ func (f *folder) dropWork() {
 		_ = os.Remove(f.store.writerPath(id))
 	}
 	f.removeBlobs(func(string, *blobFile) bool { return true })
-	if f.hasWork {
+	if f.hasWork && syscall.Rmdir(f.path(workDir)) != nil {
 		_ = os.RemoveAll(f.path(workDir))
 	}
-	if f.hasDir {
+	if f.hasResults {
 		_ = syscall.Rmdir(f.path(resultDir)) // if it is empty
 	}
 	if f.hasDir && f.last == nil {
@@ -363,7 +379,7 @@ func (f *folder) Close() error {
 	switch {
 	case holder == nil && f.hasDir:
 		err = os.RemoveAll(f.path(""))
-	case holder == nil || f.check() != nil:
+	case holder == nil || f.released && len(f.blobs) == 0 || f.check() != nil:
 	case !f.released:
 		err = s.writeClaim(id, f.claim+1, claimReleased, false)
 		fallthrough

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -78,7 +79,7 @@ type Store struct {
 // Open returns the store at root, and touches nothing yet. It must be closed.
 // notice is called, from any goroutine, with a sentence on each damaged file.
 func Open(root string, notice func(string)) *Store {
-	return &Store{root: root, notice: notice, open: map[engine.ID]int{}}
+	return &Store{root: filepath.Clean(root), notice: notice, open: map[engine.ID]int{}}
 }
 
 // Close lets go of every job, and takes away a store that this process made and
@@ -102,12 +103,18 @@ func (s *Store) Watched() []string {
 	return []string{s.root, s.path(unfinishedDir), s.path(holdersDir)}
 }
 
-func (s *Store) path(names ...string) string {
-	return filepath.Join(s.root, filepath.Join(names...))
-}
+func (s *Store) path(names ...string) string { return join(s.root, names) }
 
 func (s *Store) jobPath(id engine.ID, names ...string) string {
-	return s.path(jobsDir, strconv.Itoa(int(id)), filepath.Join(names...))
+	return join(s.root+"/"+jobsDir+"/"+strconv.Itoa(int(id)), names)
+}
+
+// join is filepath.Join for names that need no cleaning, of which each job makes dozens.
+func join(dir string, names []string) string {
+	if len(names) == 0 || names[0] == "" {
+		return dir
+	}
+	return dir + "/" + strings.Join(names, "/")
 }
 
 func (s *Store) writerPath(id engine.ID) string { return s.path(writersDir, strconv.Itoa(int(id))) }

@@ -78,7 +78,8 @@ func (j *execJob) Run(w *engine.Worker) error {
 		defer j.input.close()
 	}
 	if err = w.Wait(r.execute); err == nil {
-		_ = syscall.Rmdir(r.command.CheckpointDir) // if it is empty, this costs far less than deleting a tree
+		// If nothing else is there, this costs far less than deleting a tree.
+		_, _ = syscall.Rmdir(r.command.CheckpointDir), syscall.Unlink(r.record)
 	}
 	return err
 }

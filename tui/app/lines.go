@@ -49,6 +49,7 @@ func (s *session) launch(start launch) ([]engine.ID, error) {
 }
 
 func (s *session) printEvents(events *engine.Subscription) error {
+	const writeSize = 64 << 10
 	defer events.Close()
 	lines := printer.New(s.format(), time.Duration(s.interval))
 	var text []byte
@@ -57,18 +58,17 @@ func (s *session) printEvents(events *engine.Subscription) error {
 		if err != nil {
 			return nil // the jobs have stopped
 		}
-		text = text[:0]
 		now := time.Now()
-		for _, event := range batch {
+		for i, event := range batch {
 			s.record(event)
 			s.advise(event.Job)
-			text = lines.Append(text, event, now)
-		}
-		if len(text) == 0 {
-			continue
-		}
-		if _, err := os.Stdout.Write(text); err != nil && !s.wentWithTerminal(err) {
-			return err
+			batch[i], text = engine.Event{}, lines.Append(text, event, now) // a batch may be huge
+			if len(text) >= writeSize || len(text) > 0 && i == len(batch)-1 {
+				if _, err := os.Stdout.Write(text); err != nil && !s.wentWithTerminal(err) {
+					return err
+				}
+				text = text[:0]
+			}
 		}
 	}
 }
@@ -85,8 +85,8 @@ func (s *session) wentWithTerminal(err error) bool {
 func (s *session) stacks() string {
 	var text strings.Builder
 	for _, job := range s.undoneJobs() {
-		if job.Stack != "" {
-			text.WriteString(printer.Label(job) + " panicked:\n" + printer.Stack(job))
+		if job.stack != "" {
+			text.WriteString(printer.Label(&engine.Status{ID: job.id, Name: job.name}) + " panicked:\n" + job.stack)
 		}
 	}
 	return text.String()

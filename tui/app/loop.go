@@ -2,16 +2,11 @@ package app
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"syscall"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/tui/app/internal/printer"
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
@@ -99,58 +94,6 @@ func (s *session) run(v view, named []engine.ID) error {
 		return failed(viewErr)
 	}
 	return s.outcome(named)
-}
-
-// outcome is nil if none of the jobs has ended undone. Its text is for callers of [Run]: the user has been told.
-func (s *session) outcome(ids []engine.ID) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var faults []error
-	for _, id := range ids {
-		name, deleted := s.deleted[id]
-		switch job := s.undone[id]; {
-		case deleted:
-			faults = append(faults, fmt.Errorf("%s: it was deleted", name))
-		case job == nil:
-		case job.Err != nil:
-			faults = append(faults, fmt.Errorf("%s: %w", job.Name, job.Err))
-		default:
-			faults = append(faults, fmt.Errorf("%s: %s", job.Name, printer.Outcome(job)))
-		}
-	}
-	if len(faults) == 0 && !s.incomplete {
-		return nil
-	}
-	return &exitError{status: statusFailed, cause: errors.Join(faults...), told: true}
-}
-
-// record notes how one of the command's own jobs stands. Views call it with each event.
-func (s *session) record(event engine.Event) {
-	job := event.Job
-	if event.Type == engine.MilestoneReached || event.Type == engine.Logged {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case event.Type == engine.Removed:
-		delete(s.undone, job.ID)
-		s.deleted[job.ID] = job.Name
-	case job.State == engine.Done || job.State.Alive():
-		delete(s.undone, job.ID)
-	default:
-		s.undone[job.ID] = job
-	}
-}
-
-// undoneJobs are those that record has seen end undone, in order.
-func (s *session) undoneJobs() (jobs []*engine.Status) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(s.undone)) {
-		jobs = append(jobs, s.undone[id])
-	}
-	return jobs
 }
 
 // quitWhenIdle is for jobs that run in this process. It returns at the latest when they are stopped.

@@ -80,8 +80,8 @@ func (p *program) resumeLine(ids []engine.ID) string {
 func (s *session) farewell() string {
 	var ids []engine.ID
 	for _, job := range s.undoneJobs() {
-		if !job.Saved.IsZero() {
-			ids = append(ids, job.ID)
+		if job.saved {
+			ids = append(ids, job.id)
 		}
 	}
 	if len(ids) == 0 {

@@ -35,10 +35,10 @@ type session struct {
 	incomplete   bool // a job that the command named could not be started
 
 	mu      sync.Mutex
-	leaving bool                         // its jobs go on in the queue
-	undone  map[engine.ID]*engine.Status // its own jobs that have ended in any other state than done
-	deleted map[engine.ID]string         // the names of its own jobs that are gone
-	warned  map[engine.ID]bool           // of not being saved
+	leaving bool // its jobs go on in the queue
+	undone  map[engine.ID]*undoneJob
+	deleted map[engine.ID]string // the names of its own jobs that are gone
+	warned  map[engine.ID]bool   // of not being saved
 	noticed []string
 	tell    func(text string)
 }
@@ -56,7 +56,7 @@ func (p *program) managerConfig(notice func(string)) manager.Config {
 func (p *program) open() (*session, error) {
 	s := &session{
 		program: p, procs: runtime.GOMAXPROCS(0), stopped: make(chan struct{}),
-		undone: map[engine.ID]*engine.Status{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
+		undone: map[engine.ID]*undoneJob{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
 	}
 	var err error
 	if s.settings, err = settings.Load(p.Name); err != nil {

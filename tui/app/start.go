@@ -143,8 +143,8 @@ func (s *session) startOne(submission manager.Submission) error {
 		err = alone.run(start)
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok && exit.status == statusFailed {
-		if jobs := s.undoneJobs(); len(jobs) == 1 && jobs[0].State == engine.Failed && jobs[0].ExitCode > 0 {
-			exit.status = jobs[0].ExitCode
+		if jobs := s.undoneJobs(); len(jobs) == 1 && jobs[0].exitCode > 0 {
+			exit.status = jobs[0].exitCode
 		}
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -29,6 +30,7 @@ func (s *session) readJobs(files, lines []string) (*jobList, error) {
 	var faults []error
 	for _, name := range files {
 		entries, err := s.readJobFile(name, origin)
+		list.Specs = slices.Grow(list.Specs, len(entries))
 		for _, entry := range entries {
 			list.Specs, list.places = append(list.Specs, entry.Spec), append(list.places, entry.Place)
 		}
