@@ -19,6 +19,8 @@ const (
 	gap         = 3
 	// minUsagePoints keeps a brief program from being charted.
 	minUsagePoints = 5
+	// A program that stays below idleCPU cores, and within idleMemory bytes, has nothing to chart.
+	idleCPU, idleMemory = 0.2, 10e6
 )
 
 // View draws as many of the report's curves as fit, the values first. It is empty if none does.
@@ -78,6 +80,9 @@ func measure(name string) string {
 
 func usagePanels(t *paint.Theme, usage engine.Usage) []panel {
 	if len(usage.CPUCurve.Points) < minUsagePoints || len(usage.MemoryCurve.Points) < minUsagePoints {
+		return nil
+	}
+	if usage.CPUCurve.Max < idleCPU && usage.MemoryCurve.Max-usage.MemoryCurve.Min < idleMemory {
 		return nil
 	}
 	// The scale is whole cores, so that an idle program's noise stays flat.

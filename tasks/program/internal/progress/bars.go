@@ -17,6 +17,7 @@ type bar struct {
 	reading
 	title string
 	row   int
+	drawn bool // with cells, and not only a figure
 	below bool // it was drawn beneath the row on which the cursor rests
 	// stride is the least that it has advanced by, if it is a percentage.
 	stride float64
@@ -25,6 +26,7 @@ type bar struct {
 	closed   bool // the cursor has left it complete
 	cleared  bool // its row has been erased, or taken by another bar
 	gone     bool // and others have advanced since
+	replaced bool // by a bar that began again in its place
 	spent    bool // it belongs to an earlier step of the first bar
 	overtook int  // how often an earlier bar has advanced in the middle of this one
 	endsSeen int  // bars.ends when it last advanced
@@ -68,15 +70,25 @@ func (g *bars) seeText(line screen.Line) {
 	}
 }
 
+// drawnOn reports whether a row was that of a drawn bar.
+func (g *bars) drawnOn(row int) bool {
+	return slices.ContainsFunc(g.list, func(b *bar) bool { return b.drawn && b.row == row })
+}
+
 func (g *bars) shift() {
 	for _, b := range g.list {
 		b.moved = true
 	}
 }
 
-func (g *bars) see(r reading, title []byte, line screen.Line) {
+func (g *bars) see(shown readings, line screen.Line) {
+	r, title := shown.inner, line.Text[:shown.start]
 	if line.Stacked && !g.stacked {
-		g.list = slices.DeleteFunc(g.list, func(b *bar) bool { return b.row < line.Top })
+		visible := map[int]*bar{}
+		for _, b := range g.list {
+			visible[b.row] = b
+		}
+		g.list = slices.DeleteFunc(g.list, func(b *bar) bool { return b.row < line.Top || visible[b.row] != b })
 		g.stacked = true
 	}
 	title = bytes.Trim(bytes.TrimRightFunc(title, isBarCell), " :[(|")
@@ -93,7 +105,7 @@ func (g *bars) see(r reading, title []byte, line screen.Line) {
 		b.closed = true
 		g.shift() // tqdm puts a finished bar above the others
 	}
-	b.reading, b.row, b.below = r, line.Row, line.Ending == screen.Up
+	b.reading, b.drawn, b.row, b.below = r, shown.drawn, line.Row, line.Ending == screen.Up
 	b.moved, b.cleared, b.gone, g.latest = false, false, false, b
 }
 
@@ -117,7 +129,7 @@ func (g *bars) likeness(b *bar, r reading, title []byte, line screen.Line) int {
 	closing := r.complete() && b.below
 	elsewhere := !g.stacked || b.moved || closing || line.Row < b.row && len(title) > 0
 	switch {
-	case r.done < b.done || b.complete() && !(r.complete() && sameTitle && (sameRow || !b.closed || b.moved && b.title != "")):
+	case b.replaced || r.done < b.done || b.complete() && !(r.complete() && sameTitle && (sameRow || !b.closed || b.moved && b.title != "")):
 	case sameTitle && sameTotal && (closing || sameRow && g.stacked && !b.moved):
 		return 4
 	case sameTitle && sameTotal && (sameRow || elsewhere):
@@ -141,7 +153,7 @@ func (g *bars) add(r reading, line screen.Line) *bar {
 	for i, b := range g.list {
 		if restarts(b) || g.stacked && b.closed && b.moved && b.row < line.Row {
 			g.topRestarted, g.lowerRestarted = g.topRestarted || i == 0, g.lowerRestarted || i > 0
-			b.cleared, b.gone = true, true
+			b.cleared, b.gone, b.replaced = true, true, b.replaced || !b.closed
 			g.ends++
 		}
 	}
@@ -173,8 +185,10 @@ func (g *bars) advance(b *bar, to reading) {
 	}
 	g.interleaved = g.interleaved || b.overtook > 0 && !to.complete()
 	i := slices.Index(g.list, b)
+	// Workers below a bar of their sum overtake each other too, so on rows only the first bar tells.
+	tells := !g.stacked || !slices.ContainsFunc(g.list[:i], func(earlier *bar) bool { return !earlier.ended() })
 	for _, later := range g.list[i+1:] {
-		if b.endsSeen == g.ends && !later.ended() {
+		if tells && b.endsSeen == g.ends && !later.ended() {
 			later.overtook++
 			g.interleaved = g.interleaved || g.stacked && later.overtook > 1
 		}

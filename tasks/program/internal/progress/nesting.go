@@ -87,7 +87,7 @@ func (n *nesting) see(shown readings, line screen.Line, now time.Duration) bool 
 		return depth >= 0
 	}
 
-	n.bars.see(r, line.Text[:shown.start], line)
+	n.bars.see(shown, line)
 	fraction := n.bars.level().fraction
 	if n.doubted > 0 {
 		n.resolveDoubt(fraction, true)

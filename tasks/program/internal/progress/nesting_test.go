@@ -72,8 +72,20 @@ func TestCountsAndBarsCombine(t *testing.T) {
 		"one bar for all epochs": {
 			{drawn("Epoch 1/2: ", 0, 100), 0}, {drawn("Epoch 1/2: ", 49, 100), 0.245}, {drawn("Epoch 2/2: ", 51, 100), 0.51}, {drawn("Epoch 2/2: ", 60, 100), 0.6},
 		},
-		"a bar of the epochs":      {{drawn("Epoch 1/4: ", 0, 4), 0}, {drawn("Epoch 2/4: ", 1, 4), 0.25}, {drawn("Epoch 3/4: ", 2, 4), 0.5}},
-		"remarks within a bar":     {{bar(4, 10), 0.4}, {"\r  \rstep 1/5\n" + bar(4, 10), 0.4}, {"\r  \rstep 2/5\n" + bar(5, 10), 0.5}},
+		"a bar of the epochs":  {{drawn("Epoch 1/4: ", 0, 4), 0}, {drawn("Epoch 2/4: ", 1, 4), 0.25}, {drawn("Epoch 3/4: ", 2, 4), 0.5}},
+		"remarks within a bar": {{bar(4, 10), 0.4}, {"\r  \rstep 1/5\n" + bar(4, 10), 0.4}, {"\r  \rstep 2/5\n" + bar(5, 10), 0.5}},
+		"a figure in a remark": {{bar(4, 10), 0.4}, {"\r  \rkept 93%\n", 0.4}, {bar(5, 10), 0.5}},
+		"results above nested bars": {
+			{bar(0, 4) + at(1, bar(5, 10)), 0.125}, {at(1, "\r  ") + "\r  \rEpoch 1/4 loss=1\n" + bar(0, 4) + bar(1, 4), 0.25}, {at(1, bar(0, 10)) + at(1, bar(5, 10)), 0.375},
+		},
+		"an outer bar that gains a title": {{bar(0, 2) + drawn("Epoch 1/2: ", 0, 2) + at(1, bar(0, 10)) + at(1, bar(5, 10)), 0.25}},
+		"workers below their sum": {
+			{bar(0, 10) + at(1, drawn("a: ", 0, 4)) + at(2, drawn("b: ", 0, 4)), 0}, {at(1, drawn("a: ", 2, 4)) + at(2, drawn("b: ", 2, 4)), 0.0625},
+		},
+		"three levels": {
+			{drawn("x: ", 0, 2) + at(1, drawn("y: ", 0, 2)) + at(1, drawn("y: ", 1, 2)), 0.25},
+			{at(1, "\r  ") + drawn("x: ", 1, 2) + at(1, drawn("y: ", 0, 2)) + at(1, drawn("y: ", 1, 2)) + at(2, drawn("z: ", 1, 2)), 0.875},
+		},
 		"stages with bars":         {{"[1/2] fetch\n" + bar(5, 10), 0.25}, {bar(10, 10) + "\n[2/2] build\n" + bar(1, 10), 0.55}},
 		"steps that are announced": {{"Processing 1/4\n", 0.25}, {"Processing 2/4\n", 0.25}, {"Processing 4/4\n", 0.75}},
 		"steps that are reported":  {{"", unknown}, {"step 1/4\n", 0.25}, {"step 2/4\n", 0.5}},

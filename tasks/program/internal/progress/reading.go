@@ -110,7 +110,7 @@ func figureOfText(figures []figure, inPlace bool) int {
 		switch label := f.label(); {
 		case measures(f) || measured && label == "":
 			measured = true
-		case chosen < 0:
+		case chosen < 0 || isInPhrase(figures[chosen]) && !figures[chosen].agrees(f):
 			if f.percent && showsPercent(f, inPlace) || !f.percent && showsCount(f, inPlace) {
 				chosen = i
 			}
@@ -123,6 +123,12 @@ func figureOfText(figures []figure, inPlace bool) int {
 	return chosen
 }
 
+// isInPhrase reports whether f is a percentage between other words, as in the title "Keep 5% only".
+func isInPhrase(f figure) bool {
+	sequel := f.sequel()
+	return f.percent && sequel != "" && !isProgress(sequel) && !isProgress(f.label()) && sequel != "of" && sequel != "eta"
+}
+
 // continuesRound reports whether f comes straight after the count of a round, as in "Epoch 1/3 [20/100]".
 func continuesRound(f, round figure) bool {
 	between := f.before[len(round.before)+len(round.text):]
@@ -132,7 +138,7 @@ func continuesRound(f, round figure) bool {
 // isOuter reports whether f may count parts of the work that have progress of their own.
 func isOuter(f figure) bool {
 	label := f.label()
-	return !f.percent && f.total > 1 && (isStep(label) || isActivity(label) || f.first() && (f.within("[", "]") || f.within("(", ")")))
+	return !f.percent && f.total > 1 && (isStep(label) || isActivity(label) && f.sequel() == "" || f.first() && (f.within("[", "]") || f.within("(", ")")))
 }
 
 // measures reports whether f is a share of something other than the work.

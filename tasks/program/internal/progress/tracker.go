@@ -107,6 +107,11 @@ func (t *Tracker) Line(line screen.Line) {
 		return
 	}
 	shown := read(line.Text, line.InPlace)
+	// A program erases its bar to print an ordinary line there.
+	if line.Ending == screen.Newline && line.InPlace && !shown.drawn && t.nesting.bars.drawnOn(line.Row) {
+		line.InPlace, line.Stacked = false, false
+		shown = read(line.Text, false)
+	}
 	t.readValues(line, shown)
 	if t.pattern != nil {
 		return
