@@ -128,8 +128,10 @@ func (g *bars) likeness(b *bar, r reading, title []byte, line screen.Line) int {
 	// tqdm draws a bar for the last time on the first row, wherever it was.
 	closing := r.complete() && b.below
 	elsewhere := !g.stacked || b.moved || closing || line.Row < b.row && len(title) > 0
+	// A complete bar can only be drawn again as it is.
+	repeated := r.complete() && sameTitle && (sameRow || !b.closed || b.moved && b.title != "")
 	switch {
-	case b.replaced || r.done < b.done || b.complete() && !(r.complete() && sameTitle && (sameRow || !b.closed || b.moved && b.title != "")):
+	case b.replaced || r.done < b.done || b.complete() && !repeated:
 	case sameTitle && sameTotal && (closing || sameRow && g.stacked && !b.moved):
 		return 4
 	case sameTitle && sameTotal && (sameRow || elsewhere):

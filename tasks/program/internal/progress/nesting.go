@@ -63,7 +63,7 @@ func (n *nesting) seeText(line screen.Line) { n.bars.seeText(line) }
 // see reports whether there is a new level.
 func (n *nesting) see(shown readings, line screen.Line, now time.Duration) bool {
 	r := shown.inner
-	isBar := (shown.drawn || line.InPlace) && !(isRound(r.label) && r.isCount() && countsRound(shown, line))
+	isBar := (shown.drawn || line.InPlace) && !countsRound(shown, line)
 	if line.InPlace { // what looked like a count was the first frame of a display
 		n.counts = slices.DeleteFunc(n.counts, func(c count) bool { return c.row >= line.Row })
 	}
@@ -100,8 +100,11 @@ func (n *nesting) see(shown readings, line screen.Line, now time.Duration) bool 
 
 // countsRound reports whether the reading is the line's own "Epoch 3/10", and not that of a bar with such a title.
 func countsRound(shown readings, line screen.Line) bool {
+	if !isRound(shown.inner.label) || line.Stacked {
+		return false
+	}
 	f, _, _ := nextFigure(line.Text, shown.start)
-	return !f.percent && !f.besideBar() && !line.Stacked
+	return !f.percent && !f.besideBar()
 }
 
 // depthOf returns the index of the count that r continues, or -1.

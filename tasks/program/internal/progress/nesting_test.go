@@ -3,6 +3,7 @@ package progress
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -116,5 +117,30 @@ func TestTranscodingAllowsForItsOptions(t *testing.T) {
 		"-frames:v 50": unknown, "-vf setpts=2*PTS": unknown, "-stream_loop -1 -t 200s": 0.05,
 	} {
 		check(t, strings.Fields("ffmpeg -i in.mp4 "+options+" out.mp4"), []step{{output, want}})
+	}
+}
+
+func TestAnyJumbleOfBarsGivesAFractionInBoundedMemory(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 4))
+	for range 60 {
+		var now time.Duration
+		tracker := NewTracker(nil, func() time.Duration { return now }, nil)
+		s := screen.New(tracker)
+		for range 500 {
+			total := 1 + random.IntN(4)
+			count := fmt.Sprintf("%d/%d", random.IntN(total+1), total)
+			title := []string{"", "a: ", "Total: ", "Epoch " + count + ": ", fmt.Sprint(random.Int(), ": ")}[random.IntN(5)]
+			pieces := []string{
+				at(random.IntN(4), drawn(title, random.IntN(total+1), total)), drawn(title, random.IntN(total+1), total),
+				"Epoch " + count + "\n", "step " + count + " loss=1\n", "Fold " + count + " Epoch " + count + "\r", "\r ", "\n", "\x1b[2A", "\x1b[H", "\x1b7", "\x1b8",
+			}
+			s.Write([]byte(pieces[random.IntN(len(pieces))]))
+			if now += time.Duration(random.IntN(3)) * 400 * time.Millisecond; random.IntN(2) == 0 {
+				s.Settle(time.Unix(0, 0).Add(now))
+			}
+			if got := tracker.Take().Fraction; !(0 <= got && got <= 1) || len(tracker.nesting.bars.list) > maxBars || len(tracker.nesting.counts) > maxCounts {
+				t.Fatalf("got %v from %+v", got, tracker.nesting)
+			}
+		}
 	}
 }

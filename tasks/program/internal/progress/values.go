@@ -108,10 +108,15 @@ func (v *values) read(line screen.Line, shown readings, clock func() time.Durati
 	for _, p := range pairs {
 		if !counts {
 			v.consider(p, line.Row, now)
-		} else if s := v.add(p.name); s != nil && !(line.InPlace && bytes.Equal(s.printed, p.number)) && (line.InPlace || line.Ending != screen.Unfinished) {
-			s.printed = append(s.printed[:0], p.number...)
-			s.history.Add(now, p.value)
+			continue
 		}
+		// A line counts once: when it is finished, or if it is redrawn, each time that the number changes.
+		s := v.add(p.name)
+		if s == nil || line.InPlace && bytes.Equal(s.printed, p.number) || !line.InPlace && line.Ending == screen.Unfinished {
+			continue
+		}
+		s.printed = append(s.printed[:0], p.number...)
+		s.history.Add(now, p.value)
 	}
 }
 
