@@ -30,6 +30,9 @@ func newTarget(spec Spec, needs Needs) output.Target {
 func (r *run) connect(j *job) {
 	r.log.folder, r.log.loss = j.folder, j.report.Values.Get(logLostValue).Text
 	r.logHoldsData = j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
+	if j.savedAt.IsZero() && j.saveError != "" && r.engine.subscribers.anyLossless() {
+		r.logHoldsData = false // it has never had a store, and a reader takes every line
+	}
 
 	o := &r.out
 	if o.target = *j.target; j.target == noTarget {

@@ -236,3 +236,7 @@ func (ss *subscribers) note(event Event) (behind []<-chan struct{}) {
 	}
 	return behind
 }
+
+func (ss *subscribers) anyLossless() bool {
+	return slices.ContainsFunc(ss.all(), func(s *Subscription) bool { return s.delivery == Lossless })
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/cmd/internal/ptytest"
+	"github.com/quern-tui/quern/cmd/internal/queuetest"
 )
 
 const keyPresses = 400
@@ -22,7 +23,10 @@ var saturating = []string{
 
 func (b *bench) dashboardTrials() []trial {
 	trials := []trial{
-		{name: "dashboard, first frame", run: b.compare(b.firstFrame(filepath.Join(b.dir, "empty")), "", nil, nil)},
+		{name: "dashboard, first frame with a queue to start", run: b.compare(func() (measurement, error) {
+			defer queuetest.Stop(b.runtimeDir) //nolint:errcheck // the trial's end reports it
+			return b.firstFrame(filepath.Join(b.dir, "empty"))()
+		}, "", nil, nil)},
 		{name: "dashboard, idle", run: b.idleCost},
 		{name: "dashboard, key to screen under eight jobs", run: func() (string, error) { return b.timeKeys(saturating, moveSelection) }},
 		{name: "dashboard, cancel to screen under eight jobs", run: func() (string, error) { return b.timeKeys(saturating, cancelJob) }},

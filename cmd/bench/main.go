@@ -19,9 +19,11 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/quern-tui/quern/cmd/internal/queuetest"
 )
 
-var peerNames = []string{"primesieve", "primecount", "polyominoes", "readability", "parallel", "nats-server", "release"}
+var peerNames = []string{"primesieve", "primecount", "polyominoes", "readability", "parallel", "pueue", "tsp", "nats-server", "release"}
 
 // A trial is one line of the report.
 type trial struct {
@@ -32,12 +34,13 @@ type trial struct {
 
 // A bench is what all the trials share.
 type bench struct {
-	quern  string
-	peers  map[string]string
-	dir    string // scratch
-	cores  int
-	budget time.Duration // for the repeats of one comparison
-	seed   uint64
+	quern      string
+	peers      map[string]string
+	dir        string // scratch
+	runtimeDir string // for the sockets of its queues
+	cores      int
+	budget     time.Duration // for the repeats of one comparison
+	seed       uint64
 	// recordings is where the everyday programs are recorded, if they are not to be timed.
 	recordings string
 }
@@ -71,20 +74,22 @@ func run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
+	b.runtimeDir = filepath.Join(b.dir, "run")
+	os.Setenv("QUERN_RUNTIME_DIR", b.runtimeDir)
 	if err := b.build(); err != nil {
 		return err
 	}
 
 	fmt.Printf("%s/%s, %d cores, %s, seed %d\n", runtime.GOOS, runtime.GOARCH, b.cores, runtime.Version(), b.seed)
 	// A child's peak memory counts this process's, so the trials that compute in it come last.
-	trials := slices.Concat(b.primeTrials(), b.polyominoTrials(), b.extractTrials(), b.programTrials(), b.eachTrials(), b.everydayTrials(), b.watchingTrials(),
+	trials := slices.Concat(b.primeTrials(), b.polyominoTrials(), b.extractTrials(), b.programTrials(), b.queueTrials(), b.eachTrials(), b.everydayTrials(), b.watchingTrials(),
 		b.storeTrials(), b.etaTrials(), b.dashboardTrials(), b.workTrials(), b.libraryTrials(), b.clusterTrials())
 	for _, t := range trials {
 		if !chosen.MatchString(t.name) || t.long && !*long {
 			continue
 		}
 		result, trialErr := t.run()
-		if trialErr != nil {
+		if trialErr = errors.Join(trialErr, queuetest.Stop(b.runtimeDir)); trialErr != nil {
 			result, err = "FAILED: "+trialErr.Error(), errors.New("a trial failed")
 		}
 		fmt.Printf("%-58s %s\n", t.name, result)

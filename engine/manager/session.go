@@ -108,11 +108,17 @@ func (s *session) start(batch engine.Batch, describe func(i int) startedJob) ([]
 // conserveMemory has the garbage collector run more often in a process that has
 // very many jobs, whose heap it would otherwise let grow to twice their size.
 func conserveMemory(jobs int) {
-	const many, growthPercent = 20_000, 20
-	if jobs > many && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(growthPercent)
+	if jobs > 20_000 {
+		collectOften()
 	}
 }
+
+var collectOften = sync.OnceFunc(func() {
+	const growthPercent = 20
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthPercent)
+	}
+})
 
 func (s *session) submit(submission Submission) (Receipt, error) { return s.submitIf(submission, nil) }
 

@@ -231,6 +231,7 @@ func (t *tracker) hearEvent(l *link, event engine.Event) {
 	if e == nil {
 		e = &entry{}
 		t.entries[job.ID] = e
+		conserveMemory(len(t.entries))
 	}
 	e.link, e.heard = l, t.clock
 	t.show(e, event, own || t.scope != Own)
