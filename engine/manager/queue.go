@@ -196,7 +196,7 @@ func ServeQueue(config Config) error {
 	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT)
 	defer signal.Stop(stops)
 	// Catching these, unlike ignoring them, leaves programs their default actions.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE, syscall.SIGQUIT)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 
 	jobs := Open(config)
 	defer jobs.Close()

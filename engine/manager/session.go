@@ -311,9 +311,13 @@ func (s *session) findPrerequisite(f *finder, word string, fromFile bool) (*stor
 			return own[len(own)-1], nil
 		}
 	}
-	if id, err := strconv.Atoi(word); err == nil {
-		if job, err := s.jobs.store.Get(engine.ID(id)); !errors.Is(err, store.ErrNotFound) {
-			return job, err
+	if id, err := strconv.Atoi(strings.TrimPrefix(word, "#")); err == nil {
+		if _, err := s.jobs.store.Get(engine.ID(id)); err == nil {
+			jobs, err := f.find(word, All) // which refuses a number that is a name too
+			if err != nil {
+				return nil, err
+			}
+			return jobs[0], nil
 		}
 	}
 	named, err := f.named(word, Unfinished)

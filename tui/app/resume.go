@@ -104,9 +104,9 @@ func (p *program) explain(err error) error {
 		return fmt.Errorf("%w; restore that, or add --accept-env", err)
 	}
 	if held, ok := errors.AsType[*store.HeldError](err); ok && held.Holder.Remote() {
-		return fmt.Errorf("%w; stop it there, or wait until that machine has been silent for %v", err, store.SilenceLimit)
+		return fmt.Errorf("%w; stop it there, or wait until that machine has been silent for %.0f minutes", err, store.SilenceLimit.Minutes())
 	} else if ok {
-		return fmt.Errorf("%w; '%s' shows it, and '%[2]s cancel' stops it", err, p.Name)
+		return fmt.Errorf("%w; '%s' shows it, and it must stop first", err, p.Name)
 	}
 	return err
 }
