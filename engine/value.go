@@ -135,6 +135,9 @@ func (vs Values) JSON() json.RawMessage {
 }
 
 func appendQuoted(to []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(to, '"'), text...), '"')
+	}
 	quoted, _ := json.Marshal(text) // a string always encodes
 	return append(to, quoted...)
 }

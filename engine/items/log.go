@@ -75,7 +75,7 @@ func (l *Log) Open() (*LogFile, error) {
 
 func (l *Log) findAttempts() error {
 	defer l.outcomes.close()
-	return l.outcomes.scan(func(_ int64, stored *record) {
+	return l.outcomes.scan(func(_ int64, stored *record, _ decoder) {
 		if stored.Index != l.index {
 			return
 		}

@@ -95,30 +95,63 @@ func appendText[T ~string | ~[]byte](to []byte, text T) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
 }
 
-// decodeRecord returns a record that shares no memory with from.
-func decodeRecord(from []byte) (r record, err error) {
+// decodeHead returns a record's numbers, and a decoder at its texts. It allocates nothing.
+func decodeHead(from []byte) (r record, d decoder, err error) {
 	if len(from) < 2 || from[0] != recordFormat || State(from[1]) >= stateCount {
-		return r, errRecordFormat
+		return r, d, errRecordFormat
 	}
-	d := decoder{rest: from[2:]}
+	d.rest = from[2:]
 	r.State, r.Index, r.logSize = State(from[1]), int(d.number()), int64(d.number())
 	r.Duration = time.Duration(d.number()) * time.Microsecond
 	if exit := d.number(); exit > 0 {
 		r.ExitCode, r.Exited = int(int32(exit-1)), true
 	}
-	r.PeakMemory, r.Reason, r.Host = d.number(), d.text(), d.text()
-	r.Data = append(r.Data, d.bytes()...)
+	if r.PeakMemory = d.number(); d.failed || r.Index < 0 {
+		err = errRecordFormat
+	}
+	return r, d, err
+}
+
+// decodeRecord returns a record that shares no memory with from.
+func decodeRecord(from []byte) (record, error) {
+	r, d, err := decodeHead(from)
+	if err != nil {
+		return record{}, err
+	}
+	texts := string(d.rest) // one allocation for them all
+	text := func() string {
+		length := len(d.bytes())
+		end := len(texts) - len(d.rest)
+		return texts[end-length : end]
+	}
+	r.Reason, r.Host, r.Data = text(), text(), append(r.Data, d.bytes()...)
+	if len(d.rest) > 0 {
+		r.Values = make(engine.Values, 0, 2)
+	}
 	for len(d.rest) > 0 {
-		v := engine.Value{Name: d.text(), Kind: engine.ValueKind(d.text()), Text: d.text()}
+		v := engine.Value{Name: text(), Kind: engine.ValueKind(text()), Text: text()}
 		for n := d.number(); n > 0 && !d.failed; n-- {
-			v.List = append(v.List, d.text())
+			v.List = append(v.List, text())
 		}
 		r.Values = append(r.Values, v)
 	}
-	if d.failed || r.Index < 0 {
+	if d.failed {
 		return record{}, errRecordFormat
 	}
 	return r, nil
+}
+
+// skim goes through the texts that follow a record's head, and calls visit with the name of each value.
+func (d *decoder) skim(visit func(name []byte)) (hasHost bool) {
+	_, host, _ := d.bytes(), d.bytes(), d.bytes()
+	for len(d.rest) > 0 {
+		name, _, _ := d.bytes(), d.bytes(), d.bytes()
+		for n := d.number(); n > 0 && !d.failed; n-- {
+			d.bytes()
+		}
+		visit(name)
+	}
+	return len(host) > 0
 }
 
 // A decoder returns zeros once it has failed.
@@ -146,5 +179,3 @@ func (d *decoder) bytes() (b []byte) {
 	b, d.rest = d.rest[:size], d.rest[size:]
 	return b
 }
-
-func (d *decoder) text() string { return string(d.bytes()) }

@@ -26,6 +26,7 @@ type Results struct {
 	states   []State
 	offsets  []int64 // of each item's latest record, plus one
 	names    []string
+	named    map[string]bool
 	hosts    bool
 }
 
@@ -36,7 +37,7 @@ func OpenResults(dir string) (*Results, error) {
 		return nil, err
 	}
 	return &Results{
-		Inputs: inputs, outcomes: outcomeScanner{dir: dir},
+		Inputs: inputs, outcomes: outcomeScanner{dir: dir}, named: map[string]bool{},
 		states: make([]State, inputs.Len()), offsets: make([]int64, inputs.Len()),
 	}, nil
 }
@@ -49,17 +50,12 @@ func (r *Results) Refresh(alive bool) (changed bool, err error) {
 		}
 	}
 	changed, r.alive, r.closed = alive != r.alive, alive, false
-	err = r.outcomes.scan(func(offset int64, stored *record) {
-		if stored.Index >= len(r.states) {
+	err = r.outcomes.scan(func(offset int64, head *record, texts decoder) {
+		if head.Index >= len(r.states) {
 			return
 		}
-		changed, r.hosts = true, r.hosts || stored.Host != ""
-		r.states[stored.Index], r.offsets[stored.Index] = stored.State, offset+1
-		for i, v := range stored.Values {
-			if (i >= len(r.names) || r.names[i] != v.Name) && len(r.names) < maxValueNames && !slices.Contains(r.names, v.Name) {
-				r.names = append(r.names, v.Name)
-			}
-		}
+		changed, r.hosts = true, texts.skim(r.noteName) || r.hosts
+		r.states[head.Index], r.offsets[head.Index] = head.State, offset+1
 	})
 	if r.reader != nil {
 		r.reader.Forget()
@@ -67,6 +63,13 @@ func (r *Results) Refresh(alive bool) (changed bool, err error) {
 		r.reader = journal.NewReader(r.outcomes.file, 4<<10)
 	}
 	return changed, err
+}
+
+func (r *Results) noteName(name []byte) {
+	if !r.named[string(name)] && len(r.names) < maxValueNames {
+		r.names = append(r.names, string(name))
+		r.named[string(name)] = true
+	}
 }
 
 // State is an item's, and costs no read.
@@ -112,8 +115,8 @@ type outcomeScanner struct {
 	end  int64
 }
 
-// scan calls visit with each record that is new.
-func (s *outcomeScanner) scan(visit func(offset int64, stored *record)) (err error) {
+// scan calls visit with each record that is new, as [decodeHead] gives it.
+func (s *outcomeScanner) scan(visit func(offset int64, head *record, texts decoder)) (err error) {
 	if s.file == nil {
 		if s.file, err = os.Open(filepath.Join(s.dir, outcomesFile)); errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -121,10 +124,11 @@ func (s *outcomeScanner) scan(visit func(offset int64, stored *record)) (err err
 			return err
 		}
 	}
-	var stored record
+	var head record
 	s.end, err = journal.Scan(s.file, s.end, func(offset int64, encoded []byte) (err error) {
-		if stored, err = decodeRecord(encoded); err == nil {
-			visit(offset, &stored)
+		var texts decoder
+		if head, texts, err = decodeHead(encoded); err == nil {
+			visit(offset, &head, texts)
 		}
 		return err
 	})

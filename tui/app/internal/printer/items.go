@@ -14,14 +14,21 @@ import (
 	"github.com/quern-tui/quern/tui/internal/table"
 )
 
-// maxColumn is the widest that a column is padded. A longer cell is whole, and pushes the rest along.
-const maxColumn = 60
+// A column is padded to the widest cell in a sample of maxMeasured rows, up to
+// maxColumn. A longer cell is whole, and pushes the rest along.
+const maxColumn, maxMeasured = 60, 50_000
 
 // Items prints a row for each of a job's items.
 type Items struct {
 	*items.Results
 	// States picks the items. Empty means all.
 	States []items.State
+
+	skip int // how many rows to pass over after each
+}
+
+func (p Items) picks(index int) bool {
+	return len(p.States) == 0 || slices.Contains(p.States, p.State(index))
 }
 
 // write calls row with each item, and writes what it appends.
@@ -29,10 +36,14 @@ func (p Items) write(to io.Writer, header []byte, row func(text []byte, inputs [
 	out := bufio.NewWriterSize(to, 64<<10) // whose Flush reports any write's error
 	_, _ = out.Write(header)
 	var outcome items.Outcome
-	for index := range p.Len() {
-		if len(p.States) > 0 && !slices.Contains(p.States, p.State(index)) {
+	for index, skip := 0, 0; index < p.Len(); index++ {
+		if !p.picks(index) {
 			continue
 		}
+		if skip--; skip >= 0 {
+			continue
+		}
+		skip = p.skip
 		inputs, err := p.At(index)
 		if err == nil {
 			outcome, err = p.Outcome(index)
@@ -168,18 +179,28 @@ func (p Items) Table(to io.Writer) error {
 		return append(text, '\n')
 	}
 	var cells []string
-	pass := func(to io.Writer, row func([]byte, []string) []byte) error {
+	sizes := map[uint64]string{0: ""} // since writing one costs a quarter of a row
+	pass := func(p Items, to io.Writer, row func([]byte, []string) []byte) error {
 		return p.write(to, row(nil, headings), func(text []byte, inputs []string, o *items.Outcome) []byte {
-			memory := ""
-			if o.PeakMemory > 0 {
-				memory = humanize.Bytes(o.PeakMemory)
+			const precision = 10_000 // finer than is shown
+			rounded := (o.PeakMemory + precision - 1) / precision * precision
+			if _, known := sizes[rounded]; !known {
+				sizes[rounded] = humanize.Bytes(rounded)
 			}
-			cells = append(p.cells(cells, inputs, o, memory), o.Reason)
+			cells = append(p.cells(cells, inputs, o, sizes[rounded]), o.Reason)
 			return row(text, cells)
 		})
 	}
-	if err := pass(io.Discard, measure); err != nil {
+	sample, picked, last := p, 0, 0
+	for index := range p.Len() {
+		if p.picks(index) {
+			picked, last = picked+1, index
+		}
+	}
+	sample.skip = picked / maxMeasured
+	columns.Fit(0, len(strconv.Itoa(last+1)))
+	if err := pass(sample, io.Discard, measure); err != nil {
 		return err
 	}
-	return pass(to, align)
+	return pass(p, to, align)
 }
