@@ -96,7 +96,8 @@ func (l *Log) findChunks(file *os.File) error {
 			frame, err := frames.At(l.searched)
 			if errors.Is(err, io.EOF) && attempt.to == math.MaxInt64 {
 				return nil // it is still running
-			} else if errors.Is(err, io.EOF) {
+			}
+			if errors.Is(err, io.EOF) {
 				break // a kill tore the frame
 			} else if err != nil {
 				return err

@@ -108,11 +108,12 @@ func (a *attempt) runBuiltIn(slots []engine.Slot) error {
 	}
 	subtask := a.subtask(spec)
 
-	if needs := subtask.Needs(); needs.Memory > a.input.Item.Memory || needs.Cores > 0 && !a.weightGiven {
-		more := engine.Demand{Memory: max(needs.Memory, a.input.Item.Memory) - a.input.Item.Memory}
-		if !a.weightGiven {
-			more.Cores = float64(needs.Cores)
-		}
+	// Its memory is asked for all at once, or items could each hold a part and wait for the rest.
+	more := engine.Demand{Memory: max(subtask.Needs().Memory, a.input.Item.Memory)}
+	if !a.weightGiven {
+		more.Cores = float64(subtask.Needs().Cores)
+	}
+	if more.Memory > 0 || more.Cores > 0 {
 		reservation, err := a.w.Reserve(a.item.Context(), more)
 		if err != nil {
 			return err

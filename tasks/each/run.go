@@ -87,7 +87,7 @@ func (r *run) runner() items.Runner {
 	demand := engine.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
 	remote := items.RemoteOf(r.w)
 	if r.command.builtIn != nil {
-		remote = nil
+		remote, demand.Memory = nil, 0 // see runBuiltIn
 	}
 	runner.Executors = append(runner.Executors, r.localExecutor(demand, remote == nil))
 	if remote != nil {

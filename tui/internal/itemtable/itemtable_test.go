@@ -128,7 +128,7 @@ func (s *sweep) view(width, height int) string {
 func (s *sweep) expectOrder(want ...int) {
 	s.t.Helper()
 	var got []int
-	for place := range len(want) {
+	for place := range want {
 		if r := s.model.row(place); r != nil {
 			got = append(got, r.Index+1)
 		}

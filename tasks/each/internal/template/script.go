@@ -213,7 +213,7 @@ func (a *analysis) check(node, child syntax.Node) error {
 		return unsafeIn("arithmetic")
 	case *syntax.ParamExp:
 		if !node.Short {
-			return errors.New("a placeholder cannot stand inside ${...}; set a variable first: v={}; ...")
+			return errors.New("a placeholder cannot stand inside ${...}; set a variable first, as in v={}")
 		}
 	case *syntax.CmdSubst:
 		if node.Backquotes {
@@ -228,7 +228,7 @@ func (a *analysis) check(node, child syntax.Node) error {
 	case *syntax.Redirect:
 		switch node.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			return errors.New("a placeholder cannot stand in a here-document; set a variable first: v={}; ...")
+			return errors.New("a placeholder cannot stand in a here-document; set a variable first, as in v={}")
 		case syntax.DplIn, syntax.DplOut: // bash expands their word twice
 			return unsafeIn(node.Op.String())
 		}
