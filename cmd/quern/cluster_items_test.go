@@ -46,7 +46,10 @@ func numbersThrough(last int) string {
 
 func TestItemsStayExactAndNeverOverlapWhateverBefallsTheCluster(t *testing.T) {
 	const held, total = 7, 40 // the first items fill every core, and go on until the file "go" is there
-	script := fmt.Sprintf(`while echo $$ >> trace.$1; [ $1 -le %d ] && [ ! -e go ]; do sleep 0.2; done; echo "$1 $FLAVOUR"; seq $(($1 * 1000))`, held)
+	// On one machine, the note of its session would let an attempt find and end the one before.
+	script := fmt.Sprintf(`note=$QUERN_CHECKPOINT_DIR.session
+		while echo $$ >> trace.$1; [ $1 -le %d ] && [ ! -e go ]; do sleep 0.2; [ ! -L "$note" ] || rm "$note"; done
+		echo "$1 $FLAVOUR"; seq $(($1 * 1000))`, held)
 	onEachBroker(t, func(u *user, b *broker) {
 		attempts := func() (counts [held]int, sum int) {
 			for i := range counts {
@@ -76,6 +79,14 @@ func TestItemsStayExactAndNeverOverlapWhateverBefallsTheCluster(t *testing.T) {
 		awaitAttempts(held + 4)
 		frozen.signal(syscall.SIGCONT)
 		frozen.says("lost contact")
+		u.until("every attempt to have dropped its note", func() bool {
+			for item := 1; item <= held; item++ {
+				if lines := strings.Fields(u.read(fmt.Sprint("trace.", item))); len(lines) < 3 || lines[len(lines)-3] != lines[len(lines)-1] {
+					return false
+				}
+			}
+			return true
+		})
 
 		first.signal(syscall.SIGKILL)
 		first.wait()
