@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/items"
 )
 
 // A hostedItem is one item on a worker, from the offer of its place until the
@@ -98,7 +97,7 @@ func (h *hostedItem) run() {
 
 	end := &itemEnd{NotRun: true}
 	if h.declined != nil {
-		end.Reason = h.declined.Error()
+		end.Reason = "declined it: " + h.declined.Error()
 	} else {
 		end = h.describeEnd(h.execute(ctx, stop))
 	}
@@ -155,23 +154,30 @@ func (h *hostedItem) describeEnd(err error) *itemEnd {
 		return &itemEnd{}
 	case h.lease.overdue() > 0: // an exit status may then be the watchdog's doing
 		h.job.notice("ended an item, having lost contact with its job")
-		return &itemEnd{NotRun: true, Reason: "the worker lost contact"}
+		return &itemEnd{NotRun: true, Reason: "lost contact"}
 	case exited:
 		return &itemEnd{Failed: true, Reason: err.Error(), Exited: true, ExitCode: exit.ExitCode()}
 	case h.w.Context().Err() != nil:
-		return &itemEnd{NotRun: true, Reason: "the worker was stopped"}
+		return &itemEnd{NotRun: true, Reason: "was stopped"}
 	}
-	return &itemEnd{Failed: true, NotRun: errors.Is(err, items.ErrNotRun), Reason: err.Error()}
+	return &itemEnd{Failed: true, Reason: err.Error()}
 }
 
 // exchange sends the item's events and obeys the replies, until the coordinator
 // has them all, has given the item up, or has long been silent.
 func (h *hostedItem) exchange(stop func()) {
+	chunkSize := minChunk
 	for answered := time.Now(); h.outbox.await(heartbeatPeriod); {
 		request := itemRequest{Place: h.place, Ticket: h.reply.Ticket, Described: len(h.description)}
-		request.Offset, request.Events = h.outbox.peek(h.job.conn.chunkSize())
+		request.Offset, request.Events = h.outbox.peek(min(chunkSize, h.job.conn.largestChunk()))
 		sent := time.Now()
-		switch reply, err := h.job.request(context.Background(), request); {
+		reply, err := h.job.request(context.Background(), request)
+		if err != nil {
+			chunkSize = minChunk
+		} else if len(request.Events) > chunkSize/2 {
+			chunkSize = nextChunkSize(chunkSize, time.Since(sent))
+		}
+		switch {
 		case err == nil && reply.Ticket == "":
 			return
 		case err == nil:

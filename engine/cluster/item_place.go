@@ -87,7 +87,7 @@ func (p *place) answer(request itemRequest) itemReply {
 	rest := p.description[min(max(request.Described, 0), len(p.description)):]
 	return itemReply{
 		Ticket: p.ticket, Received: p.received, KeepOutput: p.keepOutput,
-		Description: rest[:min(len(rest), p.dispatcher.conn.chunkSize())], DescriptionSize: len(p.description),
+		Description: rest[:min(len(rest), p.dispatcher.conn.largestChunk())], DescriptionSize: len(p.description),
 		Paused: p.paused.Load(), Stop: p.stopping.Err() != nil, Kill: p.killed.Load(),
 	}
 }
@@ -155,7 +155,7 @@ func (r remoteItem) Run(w *engine.Worker) error {
 		var event itemEvent
 		switch err := events.Decode(&event); {
 		case errors.Is(err, errWorkerLost):
-			return fmt.Errorf("%w: its worker on %s was lost", items.ErrNotRun, r.host)
+			return notRunError("its worker on " + r.host + " was lost")
 		case err != nil:
 			return fmt.Errorf("reading its results from %s: %w", r.host, err)
 		case event.End != nil:
@@ -192,7 +192,7 @@ func (s *itemStatus) apply(w *engine.Worker) {
 func (e *itemEnd) err(host string) error {
 	switch {
 	case e.NotRun:
-		return fmt.Errorf("%w on %s: %s", items.ErrNotRun, host, e.Reason)
+		return notRunError("its worker on " + host + " " + e.Reason)
 	case e.Exited:
 		return exitError{e.Reason, e.ExitCode}
 	case e.Failed:
@@ -200,6 +200,12 @@ func (e *itemEnd) err(host string) error {
 	}
 	return nil
 }
+
+// A notRunError is [items.ErrNotRun] with a reason.
+type notRunError string
+
+func (e notRunError) Error() string { return string(e) }
+func (notRunError) Unwrap() error   { return items.ErrNotRun }
 
 type exitError struct {
 	reason string

@@ -34,7 +34,7 @@ const (
 	announcementSubjects = "quern.jobs."  // then RUN
 	itemSubjects         = "quern.items." // then RUN
 
-	maxChunk = 128 << 10
+	minChunk, maxChunk = 4 << 10, 384 << 10
 
 	leaseTicks    = 40
 	killTicks     = 4
@@ -44,8 +44,21 @@ const (
 func leaseTime() time.Duration { return leaseTicks * heartbeatPeriod }
 func killDelay() time.Duration { return killTicks * heartbeatPeriod }
 
-// chunkSize leaves room in a message for base64 and the other fields.
-func (c *connection) chunkSize() int { return int(min(c.MaxPayload()/2, maxChunk)) }
+// largestChunk leaves room in a message for base64 and the other fields.
+func (c *connection) largestChunk() int { return int(min(c.MaxPayload()/2, maxChunk)) }
+
+// nextChunkSize follows a request that carried a chunk of that size. Shrinking
+// when replies are slow keeps many items that print at once from filling the
+// network or the broker's buffers, until no lease can be renewed.
+func nextChunkSize(size int, roundTrip time.Duration) int {
+	switch {
+	case roundTrip < heartbeatPeriod/2:
+		return min(2*size, maxChunk)
+	case roundTrip > heartbeatPeriod:
+		return max(size/2, minChunk)
+	}
+	return size
+}
 
 type jobAnnouncement struct {
 	Version int
@@ -97,7 +110,7 @@ type itemStatus struct {
 
 type itemEnd struct {
 	Failed, NotRun bool
-	Reason         string
+	Reason         string // with NotRun, what the worker did, such as "was stopped"
 	Exited         bool
 	ExitCode       int
 }

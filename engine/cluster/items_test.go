@@ -270,7 +270,7 @@ func TestAWorkerThatIsStoppedHandsItsItemsBack(t *testing.T) {
 	worker, j := startItemWorker(t, broker, untilStopped), startItemJob(t, broker, oneCore, "item")
 	eventually(t, "it runs", atLeast(&worker.running, 1))
 	worker.stop()
-	if a := j.awaitAttempt(t, "the worker was stopped"); !errors.Is(a.err, items.ErrNotRun) {
+	if a := j.awaitAttempt(t, "was stopped"); !errors.Is(a.err, items.ErrNotRun) {
 		t.Error(a.err)
 	}
 }
@@ -377,5 +377,20 @@ func TestTheWatchdogKillsWhatIsOverdueAndWhatIsLeft(t *testing.T) {
 	worker.Close()
 	if left := <-killed; overdue != 12 || left != 10 || <-killed != 0 {
 		t.Errorf("killed %d, and then %d", overdue, left)
+	}
+}
+
+func TestChunksGrowWhileRepliesAreQuickAndShrinkWhenTheyAreSlow(t *testing.T) {
+	size := minChunk
+	for _, c := range []struct {
+		roundTrip time.Duration
+		want      int
+	}{{0, maxChunk}, {heartbeatPeriod, maxChunk}, {2 * heartbeatPeriod, minChunk}} {
+		for range 10 {
+			size = nextChunkSize(size, c.roundTrip)
+		}
+		if size != c.want {
+			t.Errorf("%d bytes after replies in %v, want %d", size, c.roundTrip, c.want)
+		}
 	}
 }

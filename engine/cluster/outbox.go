@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// outboxLimit is how much may await the coordinator before an item's writes block.
-const outboxLimit = 4 * maxChunk
+const (
+	// outboxLimit is how much may await the coordinator before an item's writes block.
+	outboxLimit = 2 * maxChunk
+	// urgentSize is how much is sent without waiting for the next heartbeat.
+	urgentSize = 32 << 10
+)
 
 // An outbox holds the part of an item's stream of events that the coordinator has not acknowledged.
 type outbox struct {
@@ -69,7 +73,7 @@ func (o *outbox) isFull() bool {
 }
 
 // isUrgent needs mu.
-func (o *outbox) isUrgent() bool { return o.ended || o.pending.Len() >= maxChunk }
+func (o *outbox) isUrgent() bool { return o.ended || o.pending.Len() >= urgentSize }
 
 // await returns true when it is time to send, at the latest after period. It
 // returns false once the last event is acknowledged.

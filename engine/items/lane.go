@@ -126,7 +126,9 @@ func (l *lane) end(err error) {
 		}
 	}
 	o.Details, l.Details = l.Details, Details{}
-	if o.State == Failed && l.retried < r.Retries {
+	if o.State == Waiting {
+		o.Reason = "to run again: " + o.Reason
+	} else if o.State == Failed && l.retried < r.Retries {
 		o.State = Waiting
 		o.Reason = fmt.Sprintf("to retry (%d of %d): %s", l.retried+1, r.Retries, o.Reason)
 	}
