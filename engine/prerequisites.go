@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	walk "github.com/quern-tui/quern/engine/internal/prerequisite"
 )
@@ -16,6 +16,14 @@ type prerequisite struct {
 	removed    bool
 	dependants []*job // some may be discarded
 	waiting    int    // those that are not
+}
+
+// label is a job's name, or its ID if it is only named after its kind, as many others may be.
+func label(id ID, name, line string) string {
+	if name == "" || strings.HasPrefix(line, name+" ") {
+		return fmt.Sprint("job ", id)
+	}
+	return name
 }
 
 // doom says why the prerequisite's dependants cannot start, or is empty if they may yet.
@@ -51,7 +59,7 @@ func (e *Engine) Observe(events ...Event) {
 	e.call(func() {
 		for _, event := range events {
 			if p := e.outside[event.Job.ID]; p != nil {
-				p.name, p.removed = cmp.Or(event.Job.Name, p.name), event.Type == Removed
+				p.name, p.removed = label(p.id, event.Job.Name, event.Job.Line), event.Type == Removed
 				e.updatePrerequisite(p, event.Job.State)
 			}
 		}
@@ -68,9 +76,9 @@ func (e *Engine) linkPrerequisites(j *job, gone bool) {
 			continue
 		}
 		if p == nil {
-			p = &prerequisite{id: id, name: fmt.Sprint("job ", id), state: Waiting, removed: gone}
+			p = &prerequisite{id: id, name: label(id, "", ""), state: Waiting, removed: gone}
 			if e.prerequisites[id] = p; local != nil {
-				p.name, p.state, p.removed = local.spec.Name, local.state, local.removed
+				p.name, p.state, p.removed = label(id, local.spec.Name, local.spec.Line), local.state, local.removed
 			} else {
 				e.outside[id] = p
 			}
@@ -103,7 +111,7 @@ func (e *Engine) forgetPrerequisite(p *prerequisite) {
 func (e *Engine) tellDependants(j *job) {
 	if p := e.prerequisites[j.id]; p != nil {
 		delete(e.outside, j.id)
-		p.name, p.removed = j.spec.Name, j.removed
+		p.name, p.removed = label(j.id, j.spec.Name, j.spec.Line), j.removed
 		e.updatePrerequisite(p, j.state)
 	}
 }
