@@ -97,7 +97,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.priorityCommand(), p.limitCommand(), p.attachCommand(),
 		p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.resultsCommand(), p.removeCommand(),
 	}
-	if len(p.kernels()) > 0 {
+	if len(p.kernels()) > 0 || p.receiver() != nil {
 		commands = append(commands, p.workerCommand())
 	}
 	for _, command := range append(commands, p.configCommand(), manCommand()) {
