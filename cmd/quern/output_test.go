@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 )
 
@@ -41,6 +42,18 @@ func TestNoAttemptsOutputIsLostOrPassesForTheResult(t *testing.T) {
 				t.Errorf("%q are left", left)
 			}
 		})
+	}
+}
+
+func TestAProgramKilledBeforeItsFirstSaveStillOwnsItsOutput(t *testing.T) {
+	u := newUser(t, quernPath)
+	p := u.start("exec", "--append", "-o", "out", "sh", "-c", "echo row; [ -e go ] || sleep 1000")
+	u.until("its first row", func() bool { return u.read("out.partial") != "" })
+	p.signal(syscall.SIGKILL)
+	p.wait()
+	u.write("go", "")
+	if u.run(0, "resume"); u.read("out") != "row\nrow\n" {
+		t.Errorf("got %q", u.read("out"))
 	}
 }
 

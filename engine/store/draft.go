@@ -223,6 +223,9 @@ func (d *Draft) writeLines(to *bufio.Writer, holder *Holder, records iter.Seq[re
 			Name: r.Name, Line: r.Line, Output: r.Output, ToStdout: r.ToStdout, Fingerprint: r.Fingerprint, Priority: r.Priority,
 			External: r.External, State: engine.Waiting, After: r.After, NotBefore: r.NotBefore,
 		}
+		if r.Output != "" {
+			submitted.Created = r.Created // its partial file knows it by the exact time
+		}
 		if r.Dir != h.Dir {
 			submitted.Dir = r.Dir
 		}
