@@ -72,6 +72,13 @@ func (j *Jobs) Do(request Request) <-chan error {
 	return outcome
 }
 
+// flush returns once every earlier Request has reached the processes that have its jobs.
+func (j *Jobs) flush() {
+	flushed := make(chan struct{})
+	j.direct.add(func() { j.indirect.add(func() { close(flushed) }) })
+	<-flushed
+}
+
 // deliver returns the jobs that the holder does not have.
 func (d *delivery) deliver(h holder, ids []engine.ID) (rest []engine.ID, err error) {
 	command := d.command()
@@ -106,13 +113,13 @@ func (d *delivery) deliverByStore(ids []engine.ID) {
 		}
 	}
 	for h, ids := range held {
-		rest, err := d.deliverTo(h, ids)
-		if err != nil && len(ids) > 1 {
-			d.faults = append(d.faults, fmt.Errorf("job %d and %d more: %w", ids[0], len(ids)-1, err))
-		} else if err != nil {
-			d.faults = append(d.faults, fmt.Errorf("job %d: %w", ids[0], err))
-		} else {
+		switch rest, err := d.deliverTo(h, ids); {
+		case err == nil:
 			stored = append(stored, rest...)
+		case len(ids) > 1:
+			d.faults = append(d.faults, fmt.Errorf("job %d and %d more: %w", ids[0], len(ids)-1, err))
+		default:
+			d.faults = append(d.faults, fmt.Errorf("job %d: %w", ids[0], err))
 		}
 	}
 

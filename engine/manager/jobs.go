@@ -89,6 +89,10 @@ type Jobs struct {
 	// order too, to the store and other processes, which may be slow.
 	direct, indirect actionQueue
 
+	// starting is held for reading while jobs are submitted or continued.
+	starting sync.RWMutex
+	finished bool // no more may be
+
 	mu      sync.Mutex
 	own     map[engine.ID]bool // true until it has been seen to end
 	watches map[*tracker]bool
@@ -139,7 +143,9 @@ var errNoBackend = errors.New("this command starts no jobs")
 
 // Submit implements [Manager].
 func (j *Jobs) Submit(submission Submission) (Receipt, error) {
-	if j.backend == nil {
+	j.starting.RLock()
+	defer j.starting.RUnlock()
+	if j.backend == nil || j.finished {
 		return Receipt{}, errNoBackend
 	}
 	receipt, err := j.backend.submit(submission)
@@ -159,7 +165,9 @@ type Resumption struct {
 // jobs that failed for want of any of these. It returns those that it started,
 // and why any that were named are left. One that is done is in neither list.
 func (j *Jobs) Resume(resumption Resumption) (started []engine.ID, faults []error) {
-	if j.backend == nil {
+	j.starting.RLock()
+	defer j.starting.RUnlock()
+	if j.backend == nil || j.finished {
 		return nil, []error{errNoBackend}
 	}
 	started, faults = j.backend.resume(resumption)
@@ -167,8 +175,19 @@ func (j *Jobs) Resume(resumption Resumption) (started []engine.ID, faults []erro
 	return started, faults
 }
 
-// Interrupt stops the jobs that this command started or continued, and returns once they are saved.
-func (j *Jobs) Interrupt() error { return j.backend.interrupt() }
+// Finish returns once all that the command has asked for has reached its jobs. It can then start no more.
+func (j *Jobs) Finish() {
+	j.flush()
+	j.starting.Lock()
+	defer j.starting.Unlock()
+	j.finished = true
+}
+
+// Interrupt is Finish, and then stops the jobs that this command started or continued. It returns once they are saved.
+func (j *Jobs) Interrupt() error {
+	j.Finish()
+	return j.backend.interrupt()
+}
 
 // adopt notes jobs as this command's own.
 func (j *Jobs) adopt(ids []engine.ID) {

@@ -2,7 +2,6 @@ package manager
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -47,13 +46,14 @@ type runner struct {
 
 	mu      sync.Mutex
 	started map[engine.ID]startedJob // until they end
+	inputs  map[engine.ID]*os.File
 }
 
 // A startedJob is what the runner must do when a job ends.
 type startedJob struct {
 	session *session
 	hooks   []*hook
-	stdin   *os.File // to be closed
+	stdin   *os.File // to be closed once the engine has let go of the job
 	timed   bool     // it runs from its beginning, so its time tells how long its line takes
 }
 
@@ -66,7 +66,7 @@ func (n noHome) Remove(engine.ID) error                    { return nil }
 // newRunner serves on listener, which makes it the queue. Without one, it listens once it has stored a job.
 func newRunner(jobs *Jobs, listener *socket.Listener) *runner {
 	r := &runner{
-		jobs: jobs, queue: listener != nil, started: map[engine.ID]startedJob{},
+		jobs: jobs, queue: listener != nil, started: map[engine.ID]startedJob{}, inputs: map[engine.ID]*os.File{},
 		catchUp: make(chan chan struct{}), handled: make(chan struct{}),
 	}
 	options := engine.Options{Cores: machineCores(), Owner: engine.Owner{Host: store.Host(), PID: os.Getpid(), Queue: r.queue}}
@@ -146,6 +146,9 @@ func (r *runner) handleEvents(events *engine.Subscription) {
 		batch, err := events.Poll()
 		for _, event := range batch {
 			job := event.Job
+			if event.Type == engine.Released || event.Type == engine.Removed {
+				r.closeInput(job.ID)
+			}
 			switch {
 			case event.Type == engine.Released && job.State != engine.Done:
 				r.observer.update() // its dependants now await it from outside
@@ -162,6 +165,16 @@ func (r *runner) handleEvents(events *engine.Subscription) {
 	}
 }
 
+// closeInput tells whatever writes to a job's standard input that nobody will read it.
+func (r *runner) closeInput(id engine.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if input := r.inputs[id]; input != nil {
+		input.Close()
+		delete(r.inputs, id)
+	}
+}
+
 // shortestTimed is the least time that is worth remembering for an estimate.
 const shortestTimed = time.Second
 
@@ -172,9 +185,6 @@ func (r *runner) jobEnded(job *engine.Status) {
 	r.mu.Unlock()
 	if !known {
 		return
-	}
-	if started.stdin != nil && job.State == engine.Done {
-		started.stdin.Close()
 	}
 	if started.timed && job.State == engine.Done && job.Retried == 0 && job.Elapsed >= shortestTimed && !job.Saved.IsZero() {
 		r.jobs.store.AddDuration(job.Line, job.Dir, job.Elapsed)
@@ -204,11 +214,12 @@ func (r *runner) wait(ctx context.Context) error {
 	return r.hooks.await(ctx, nil)
 }
 
-func (r *runner) act(command engine.Command) ([]engine.ID, error) {
+// apply returns the IDs of the jobs that it does not have.
+func (r *runner) apply(command engine.Command) []engine.ID {
 	if command.Action == engine.Start || command.Action == engine.Toggle {
 		r.settleEnded()
 	}
-	return r.engine.Apply(command), nil
+	return r.engine.Apply(command)
 }
 
 // settleEnded waits until the jobs that have ended are in the store, from where
@@ -231,58 +242,4 @@ func (r *runner) awaitHooks(ctx context.Context, ids []engine.ID) error {
 	err := r.settle(ctx, ids)
 	r.handleAll()
 	return errors.Join(err, r.hooks.await(ctx, ids))
-}
-
-func (r *runner) list(_ context.Context, ids []engine.ID) ([]engine.Status, error) {
-	return r.engine.Lookup(ids), nil
-}
-func (r *runner) inspect() (engine.Inspection, error) { return r.engine.Inspect(), nil }
-
-func (r *runner) follow() (eventSource, string, error) {
-	return r.engine.Subscribe(engine.Latest), "", nil
-}
-
-// A Local is a [Manager] that runs its command's jobs in this process.
-type Local struct {
-	*Jobs
-	session *session
-}
-
-// RunHere makes jobs part of a Local, which must be closed before jobs is.
-func RunHere(jobs *Jobs, command Command) (*Local, error) {
-	jobs.tag = rand.Text()[:10]
-	r := newRunner(jobs, nil)
-	s, err := r.open(command, jobs.tag, jobs.Notice)
-	if err != nil {
-		r.close()
-		return nil, err
-	}
-	jobs.backend = s
-	return &Local{Jobs: jobs, session: s}, nil
-}
-
-// Subscribe follows the command's own jobs, as [engine.Engine.Subscribe] does.
-// Unlike a Watch it can be lossless, and costs no look at the store.
-func (l *Local) Subscribe(delivery engine.Delivery) *engine.Subscription {
-	return l.session.engine.Subscribe(delivery)
-}
-
-// Wait blocks until none of its jobs is alive and their hooks have run, or ctx ends.
-func (l *Local) Wait(ctx context.Context) error { return l.session.wait(ctx) }
-
-// Suspend is [engine.Engine.Suspend].
-func (l *Local) Suspend() (resume func()) { return l.session.engine.Suspend() }
-
-// Kill hurries the programs and hooks that Close is waiting for.
-func (l *Local) Kill() {
-	l.session.engine.Do(engine.Cancel, l.OwnIDs()...)
-	l.session.hooks.kill()
-}
-
-// Close stops and saves its jobs, and waits for their hooks. It may be called again.
-func (l *Local) Close() {
-	l.session.closeOnce.Do(func() {
-		l.session.close()
-		l.session.release(1)
-	})
 }

@@ -217,10 +217,7 @@ func (v *visit) receive() error {
 	case methodInterrupt:
 		return handle(v, h, false, func(nothing) (nothing, error) { return true, v.session.interrupt() })
 	case methodAct:
-		return handle(v, h, true, func(command engine.Command) (idList, error) {
-			unknown, err := r.act(command)
-			return idList{unknown}, err
-		})
+		return handle(v, h, true, func(command engine.Command) (idList, error) { return idList{r.apply(command)}, nil })
 	case methodSettle:
 		return handle(v, h, false, func(list idList) (nothing, error) { return true, r.settle(v.ctx, list.IDs) })
 	case methodAwaitHooks:
@@ -235,11 +232,13 @@ func (v *visit) receive() error {
 			return toEventList(events), nil
 		})
 	case methodInspect:
-		inspect := r.inspect
-		if v.session != nil {
-			inspect = v.session.inspect
-		}
-		return handle(v, h, false, func(nothing) (engine.Inspection, error) { return inspect() })
+		session := v.session
+		return handle(v, h, false, func(nothing) (engine.Inspection, error) {
+			if session != nil {
+				return session.inspect()
+			}
+			return r.engine.Inspect(), nil
+		})
 	case methodLoadLimits:
 		return handle(v, h, false, func(nothing) (nothing, error) { return true, r.loadLimits() })
 	case methodSubscribe:

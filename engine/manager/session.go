@@ -1,7 +1,7 @@
 package manager
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -56,6 +55,16 @@ func (s *session) release(users int) {
 	}
 }
 
+func (s *session) act(command engine.Command) ([]engine.ID, error) { return s.apply(command), nil }
+
+func (s *session) list(_ context.Context, ids []engine.ID) ([]engine.Status, error) {
+	return s.engine.Lookup(ids), nil
+}
+
+func (s *session) follow() (eventSource, string, error) {
+	return s.engine.Subscribe(engine.Latest), "", nil
+}
+
 func (s *session) inspect() (engine.Inspection, error) {
 	inspection := s.engine.Inspect()
 	if s.Cores > inspection.Limits.Cores || s.Cores > 0 && !s.queue {
@@ -95,7 +104,9 @@ func (s *session) start(batch engine.Batch, describe func(i int) startedJob) ([]
 			for _, h := range started.hooks {
 				s.hooks.include(h, id)
 			}
-			s.started[id] = started
+			if s.started[id] = started; started.stdin != nil {
+				s.inputs[id] = started.stdin
+			}
 		}
 	}
 	ids, err := s.engine.AddBatch(batch)
@@ -203,134 +214,4 @@ func Needs(spec engine.Spec) engine.Needs {
 // IsOneShot reports whether a job's output makes it impossible to continue.
 func IsOneShot(spec engine.Spec) bool {
 	return spec.Output == "" && Needs(spec).Output == engine.OutputStream
-}
-
-// findTwins is the rule on duplicates. It refuses a job whose line is alive
-// already, and else returns the latest job with each line that could be continued.
-func (s *session) findTwins(specs []engine.Spec) (continuable []engine.ID, err error) {
-	var only string
-	if len(specs) == 1 {
-		only = specs[0].Line
-	}
-	unfinished, _ := s.jobs.store.Unfinished(only) // a store that cannot be listed says so at the first save
-	if len(unfinished) == 0 {
-		return nil, nil
-	}
-	type place struct{ line, dir string }
-	twins := map[place]*store.Job{}
-	for _, job := range unfinished {
-		for _, at := range []place{{job.Line, job.Dir}, {job.Line, ""}} {
-			if twins[at] == nil || !twins[at].State.Alive() {
-				twins[at] = job
-			}
-		}
-	}
-	for i, spec := range specs {
-		twin := twins[place{spec.Line, ""}]
-		if twin != nil && s.dependsOnDir(spec) {
-			twin = twins[place{spec.Line, spec.Dir}]
-		}
-		switch {
-		case twin == nil || spec.Line == "" || IsOneShot(spec):
-		case twin.State.Alive():
-			return nil, &engine.SpecError{Index: i, Err: &DuplicateError{ID: twin.ID, State: twin.State}}
-		default:
-			continuable = append(continuable, twin.ID)
-		}
-	}
-	slices.Sort(continuable)
-	return slices.Compact(continuable), nil
-}
-
-// A DuplicateError refuses a line that is alive already; see [Submission.Again].
-type DuplicateError struct {
-	ID    engine.ID
-	State engine.State
-}
-
-func (e *DuplicateError) Error() string {
-	if e.State == engine.Waiting { // as a job is stored for its first second
-		return fmt.Sprintf("job %d is this line, and has not ended", e.ID)
-	}
-	return fmt.Sprintf("job %d is this line, and is %s", e.ID, e.State)
-}
-
-func (s *session) dependsOnDir(spec engine.Spec) bool {
-	kindName, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(spec.Line, spec.Name+":")), " ")
-	return spec.Output != "" || slices.ContainsFunc(s.jobs.Catalogue, func(kind jobline.Kind) bool {
-		return kind.Name == kindName && (kind.Files || kind.Verbatim)
-	})
-}
-
-// findPrerequisites turns each --after that means a job of another submission
-// into an ID. It leaves the others to the engine.
-func (s *session) findPrerequisites(specs []engine.Spec, fromFile bool) error {
-	if !slices.ContainsFunc(specs, func(spec engine.Spec) bool { return len(spec.After) > 0 }) {
-		return nil
-	}
-	names := make(map[string]int, len(specs))
-	for _, spec := range specs {
-		names[spec.Name]++
-	}
-	f := s.jobs.newFinder()
-	for i := range specs {
-		spec := &specs[i]
-		words := spec.After
-		spec.After = nil
-		for _, word := range words {
-			// A job comes after an earlier one of its own name, not after itself.
-			if others := names[word]; others > 1 || others == 1 && word != spec.Name {
-				spec.After = append(spec.After, word)
-				continue
-			}
-			job, err := s.findPrerequisite(f, word, fromFile)
-			switch {
-			case errors.Is(err, store.ErrNotFound) && word == spec.Name:
-				spec.After = append(spec.After, word) // the engine refuses the cycle
-			case err != nil:
-				return &engine.SpecError{Index: i, Err: fmt.Errorf("--after %w", err)}
-			case job.State != engine.Done:
-				spec.AfterIDs = append(spec.AfterIDs, job.ID)
-			}
-		}
-	}
-	return nil
-}
-
-type unknownJobError string
-
-func (e unknownJobError) Error() string { return string(e) }
-func (e unknownJobError) Unwrap() error { return store.ErrNotFound }
-
-// findPrerequisite reads a word as the name of a job of the same command, else
-// as an ID, else as the name of a live job, else of the latest.
-func (s *session) findPrerequisite(f *finder, word string, fromFile bool) (*store.Job, error) {
-	if batch := s.group.Batch(); batch != 0 {
-		named, _ := f.named(word, All)
-		if own := slices.DeleteFunc(slices.Clone(named), func(job *store.Job) bool { return job.Batch != batch }); len(own) > 0 {
-			return own[len(own)-1], nil
-		}
-	}
-	if id, err := strconv.Atoi(strings.TrimPrefix(word, "#")); err == nil {
-		if _, err := s.jobs.store.Get(engine.ID(id)); err == nil {
-			jobs, err := f.find(word, All) // which refuses a number that is a name too
-			if err != nil {
-				return nil, err
-			}
-			return jobs[0], nil
-		}
-	}
-	named, err := f.named(word, Unfinished)
-	switch live := slices.DeleteFunc(slices.Clone(named), func(job *store.Job) bool { return !job.State.Alive() }); {
-	case len(live) == 1:
-		return live[0], nil
-	case len(live) > 1:
-		return nil, fmt.Errorf("%s: %d live jobs have that name; give an ID, such as the latest, %d", word, len(live), live[len(live)-1].ID)
-	case fromFile:
-		return nil, cmp.Or[error](err, unknownJobError(word+": no job has that name in this file, and no live one has"))
-	}
-	if named, err = f.named(word, All); len(named) == 0 {
-		return nil, cmp.Or[error](err, unknownJobError(word+": no job has that name or ID"))
-	}
-	return named[len(named)-1], nil
 }

@@ -208,7 +208,7 @@ func TestOnlyTheNamesOfSecretsAreStored(t *testing.T) {
 		t.Errorf("it holds a secret: %s", file)
 	}
 	submitter, missing := p.Submitter(must(p.Get(1)), []string{"SEED=8", "NEW=1", "SSH_AUTH_SOCK=/new", "GITHUB_TOKEN=fresh"})
-	if want := append(kept, "SSH_AUTH_SOCK=/new", "GITHUB_TOKEN=fresh"); !slices.Equal(submitter.Env, want) || len(missing) != len(secrets)-1 {
+	if want := slices.Concat(kept, []string{"SSH_AUTH_SOCK=/new", "GITHUB_TOKEN=fresh"}); !slices.Equal(submitter.Env, want) || len(missing) != len(secrets)-1 {
 		t.Errorf("restored %q, and missed %q", submitter.Env, missing)
 	}
 }

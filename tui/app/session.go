@@ -124,7 +124,9 @@ func (s *session) stopJobs() {
 	switch {
 	case s.local != nil:
 		s.local.Close()
-	case !s.isLeaving():
+	case s.isLeaving():
+		s.jobs.Finish()
+	default:
 		if err := s.jobs.Interrupt(); err != nil {
 			s.notice("stopping the jobs: " + err.Error())
 		}

@@ -18,7 +18,7 @@ func Walk[J comparable](roots []J, prerequisites, blocked func(J) []J, include f
 			add(job)
 		}
 	}
-	for next := 0; next < len(found); next++ {
+	for next := 0; next < len(found); next++ { //nolint:intrange // it grows
 		for _, job := range prerequisites(found[next]) {
 			if !seen[job] && include(job, true) {
 				add(job)
