@@ -97,6 +97,7 @@ type attempt struct {
 	stop    *stop // why it was told to stop
 	restart bool  // it was told to start again since
 	pausing bool
+	lent    int // how many calls of LendCores stand
 	ended   bool
 }
 
@@ -173,6 +174,7 @@ func (e *Engine) status(j *job) *Status {
 	}
 	if a := j.attempt; j.computing() {
 		s.ETA, s.Pausing, s.EstimatedETA = a.meter.ETA(), a.pausing, max(s.EstimatedETA-a.active, 0)
+		s.AwaitsJobs = a.lent > 0
 		if left := a.timeLeft.Load(); left > 0 {
 			s.ETA = time.Duration(left)
 		}

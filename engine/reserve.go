@@ -109,3 +109,24 @@ func (w *Worker) Restored() bool { return w.run.restored }
 func (w *Worker) OnMessage(receive func(text string)) {
 	w.run.engine.call(func() { w.run.job.attempt.receive = receive })
 }
+
+// LendCores frees a running job's own cores until takeBack is called. It is for
+// a program that waits for other jobs, which may need those cores to end.
+func (e *Engine) LendCores(id ID) (takeBack func()) {
+	var lender *attempt
+	lend := func(change int) {
+		lender.lent += change
+		e.attend(lender.job)
+	}
+	e.call(func() {
+		if j := e.byID[id]; j != nil && j.computing() {
+			lender = j.attempt
+			lend(1)
+		}
+	})
+	return func() {
+		if lender != nil {
+			e.post(func() { lend(-1) })
+		}
+	}
+}

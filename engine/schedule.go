@@ -139,7 +139,7 @@ func (e *Engine) coresOf(j *job) coreShare {
 
 // coresInUse is what the job has set aside now. A paused job's cores are free for others.
 func (j *job) coresInUse() coreShare {
-	if j.state != Running || !j.computing() {
+	if j.state != Running || !j.computing() || j.attempt.lent > 0 && j.needs.Cores > 0 {
 		return 0
 	}
 	return j.attempt.held.cores

@@ -52,6 +52,8 @@ type Status struct {
 	Stopping bool
 	// Pausing is set while a paused job's task has not come to a halt.
 	Pausing bool
+	// AwaitsJobs is set while its program waits for other jobs; see [Engine.LendCores].
+	AwaitsJobs bool
 	// Stalled is set while progress has stood still for unusually long.
 	Stalled bool
 

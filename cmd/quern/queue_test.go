@@ -264,9 +264,11 @@ func TestHooksRunOnceAndAreWaitedFor(t *testing.T) {
 
 func TestAJobCanWaitForThoseItAdds(t *testing.T) {
 	u := newUser(t, quernPath)
-	u.add("--weight", "0", "parent: quern add 'echo child >> ran' && quern wait && echo parent >> ran")
+	u.run(0, "limit", "cores", "1") // which each must lend, and neither may wait for the other
+	const parent = "parent: quern add 'echo child >> ran' && quern wait && echo parent >> ran"
+	u.run(0, "run", "--detach", parent, parent)
 	u.run(0, "wait")
-	if got := u.read("ran"); got != "child\nparent\n" {
+	if got := u.read("ran"); got != "child\nchild\nparent\nparent\n" {
 		t.Errorf("ran %q", got)
 	}
 }
@@ -274,11 +276,41 @@ func TestAJobCanWaitForThoseItAdds(t *testing.T) {
 func TestWaitNamesAPausedJob(t *testing.T) {
 	u := newUser(t, rigPath)
 	u.add("gate", "open")
+	u.run(0, "cancel", u.add("gate", "unwanted"))
 	u.run(0, "pause", "--all")
-	w := u.open("wait").shows("[1] gate is paused")
+	w := u.open("wait", "1").shows("[1] gate is paused")
 	u.write("open", "")
 	u.run(0, "start", "--all")
 	w.exits(0)
+	u.wantStates("done cancelled")
+}
+
+func TestTheHookOfARunWaitsForAJobThatWasStartedAgain(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.run(0, "run", "--detach", "--on-end", "echo $QUERN_SUMMARY >> hook", held("a", "--weight 0"), held("b", "--weight 0"))
+	u.run(0, "cancel", "a")
+	u.run(0, "start", "a")
+	u.write("b", "")
+	u.run(0, "wait", "b")
+	u.write("a", "")
+	if u.run(0, "wait"); u.read("hook") != "2 done\n" {
+		t.Errorf("the hook wrote %q", u.read("hook"))
+	}
+}
+
+func TestNoJobIsQueuedFromADirectoryThatIsGone(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.launch(u.shell("mkdir gone; cd gone; rmdir ../gone; quern add ls")).exits(1).says("working directory is gone")
+}
+
+func TestAQueueThatHasLostItsSocketIsNotTakenForTheNext(t *testing.T) {
+	u := newUser(t, rigPath)
+	u.add("gate", "open")
+	first := u.queue()
+	defer u.until("the first queue to end", func() bool { _ = syscall.Kill(first, syscall.SIGTERM); return queuetest.HasEnded(first) })
+	u.launch(u.shell("rm $QUERN_RUNTIME_DIR/queue-*")).exits(0)
+	u.add("gate", "other")
+	u.run(1, "cancel", "1").says("socket was deleted")
 }
 
 func TestDetachPassesOnItsInputAndAddReadsNone(t *testing.T) {

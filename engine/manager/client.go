@@ -27,6 +27,9 @@ func Connect(jobs *Jobs, command Command, queue Queue) (*Client, error) {
 	if err := jobs.needStore(); err != nil {
 		return nil, &NoQueueError{err}
 	}
+	if command.Dir == "" { // the queue's own would stand in for it
+		return nil, &NoQueueError{errors.New("the working directory is gone")}
+	}
 	q := &queueBackend{jobs: jobs, queue: queue, request: openRequest{Command: command, Tag: rand.Text()[:10]}}
 	if _, err := q.connect(); err != nil {
 		return nil, err

@@ -14,7 +14,6 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
-	"github.com/quern-tui/quern/engine/store"
 )
 
 // hookVariable is set for a hook, so that the default hook does not run for the jobs that it starts.
@@ -33,8 +32,8 @@ type hook struct {
 	script string
 	origin jobline.Origin
 	notice func(string)
-	// submission is set for the hook of a batch of which only a part may be here.
-	submission engine.ID
+	// ofBatch marks the hook of a whole submission, whose jobs may be continued by other commands.
+	ofBatch bool
 
 	// Guarded by the hookRunner's mu.
 	ids   []engine.ID
@@ -54,6 +53,10 @@ func (t *tally) add(job *engine.Status) {
 	}
 	t.counts[job.State]++
 	t.total, t.last = t.total+1, job
+}
+
+func (t *tally) allEnded() bool {
+	return t.counts[engine.Done]+t.counts[engine.Failed]+t.counts[engine.Cancelled] == t.total
 }
 
 // variables describe one job, or else their batch.
@@ -80,6 +83,15 @@ func (s *session) newHook(script string, origin jobline.Origin) *hook {
 		return nil
 	}
 	return &hook{script: script, origin: origin, notice: s.notice}
+}
+
+// newBatchHook is newHook for a whole submission.
+func (s *session) newBatchHook(script string, origin jobline.Origin) *hook {
+	h := s.newHook(script, origin)
+	if h != nil {
+		h.ofBatch = true
+	}
+	return h
 }
 
 func hooksOf(hooks ...*hook) []*hook {
@@ -127,10 +139,11 @@ func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
 	r.running.Go(func() {
 		r.turns <- struct{}{}
 		_ = r.runner.engine.Settle(context.Background(), run.ids...) // so that it finds them stored
-		if h.submission != 0 {
-			ended = r.tallySubmission(h.submission, ended.last)
+		due := ended.allEnded()
+		if h.ofBatch && !ended.last.Saved.IsZero() && ended.last.SaveError == "" {
+			ended, due = r.tallySubmission(ended)
 		}
-		if ended.counts[engine.Done]+ended.counts[engine.Failed]+ended.counts[engine.Cancelled] == ended.total {
+		if due {
 			r.execute(h, run, ended)
 		}
 		<-r.turns
@@ -141,14 +154,19 @@ func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
 	})
 }
 
-// tallySubmission counts all the jobs that were submitted with last, which has just ended.
-func (r *hookRunner) tallySubmission(submission engine.ID, last *engine.Status) (t tally) {
-	jobs, _ := r.runner.jobs.store.All()
-	for _, job := range slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Submission() != submission || job.ID == last.ID }) {
-		t.add(&job.Status)
+// tallySubmission counts again, from the store, all the jobs that were submitted
+// with those that have ended here. Of several that find them all ended, one is due.
+func (r *hookRunner) tallySubmission(here tally) (all tally, due bool) {
+	s := r.runner.jobs.store
+	jobs := s.SubmittedWith(here.last.ID)
+	if len(jobs) == 0 {
+		return here, here.allEnded()
 	}
-	t.add(last)
-	return t
+	for _, job := range jobs {
+		all.add(&job.Status)
+	}
+	all.last = here.last
+	return all, all.allEnded() && s.ClaimEnd(jobs)
 }
 
 // execute runs a hook, and adds what it prints to the log of the job that ended last.

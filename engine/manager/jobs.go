@@ -355,14 +355,17 @@ func (j *Jobs) reach(ctx context.Context, h *store.Holder) (*connection, error) 
 	j.mu.Lock()
 	peer := j.peers[h.Socket]
 	j.mu.Unlock()
-	if peer != nil && !peer.broken() {
-		return peer, nil
+	if peer == nil || peer.broken() {
+		var err error
+		if peer, err = dial(ctx, h.Socket, j.Notice); err != nil {
+			return nil, fmt.Errorf("process %d has it, and does not answer: %w", h.PID, err)
+		}
+		peer = j.keep(h.Socket, peer)
 	}
-	peer, err := dial(ctx, h.Socket, j.Notice)
-	if err != nil {
-		return nil, fmt.Errorf("process %d has it, and does not answer: %w", h.PID, err)
+	if peer.pid != h.PID { // a later queue has the same name
+		return nil, fmt.Errorf("process %d has it, and its socket was deleted; 'kill %[1]d' has it save and stop its jobs", h.PID)
 	}
-	return j.keep(h.Socket, peer), nil
+	return peer, nil
 }
 
 // keep returns the one connection to a socket, which Close will end.

@@ -39,6 +39,7 @@ const (
 	methodList                         // idList; eventList
 	methodInspect                      // nothing; engine.Inspection
 	methodLoadLimits                   // nothing; nothing
+	methodLendCores                    // idList of one; nothing. It stands to the end of the connection.
 	methodSubscribe                    // nothing; an eventList for each batch, to the end of the connection
 
 	// These have no body. The server may send them at any time, and the client echoes a ping.
@@ -150,6 +151,7 @@ type wire struct {
 	conn    *net.UnixConn
 	reader  *bufio.Reader
 	decoder *gob.Decoder
+	pid     int        // of the server, once it has greeted
 	files   []*os.File // that have arrived and are not taken; the reader's
 
 	sendMu  sync.Mutex
@@ -224,7 +226,7 @@ func (w *wire) awaitGreeting(ctx context.Context) error {
 	var version int
 	if !stop() {
 		err = ctx.Err()
-	} else if _, _ = fmt.Sscan(line, &word, &version); err == nil && (word != greeting || version != protocolVersion) {
+	} else if _, _ = fmt.Sscan(line, &word, &version, &w.pid); err == nil && (word != greeting || version != protocolVersion) {
 		err = errOtherVersion
 	}
 	if err != nil {

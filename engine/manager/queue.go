@@ -160,7 +160,8 @@ func (q Queue) spawn(jobs *Jobs, listener *socket.Listener) error {
 
 	attributes := &os.ProcAttr{
 		Env: append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-			return strings.HasPrefix(variable, "QUERN_") && !strings.HasPrefix(variable, "QUERN_RUNTIME_DIR=")
+			return strings.HasPrefix(variable, "TMPDIR=") || // which may go with the login
+				strings.HasPrefix(variable, "QUERN_") && !strings.HasPrefix(variable, "QUERN_RUNTIME_DIR=")
 		}), queueVariable+"="+listener.Path, "QUERN_HOME="+jobs.store.Root()),
 		Files: []*os.File{null, log, log, listenerFD: listening},
 		Sys:   &syscall.SysProcAttr{Setsid: true},

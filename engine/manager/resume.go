@@ -124,6 +124,8 @@ func (r *restoration) prepare(job *store.Job) error {
 		r.Adjust(job.ID, &spec)
 	}
 	switch needs := Needs(spec); {
+	case job.Dir == "" && (needs.External || r.queue):
+		return fmt.Errorf("job %d: its directory was gone when it began", job.ID)
 	case r.AcceptEnv:
 	case len(submission.missing) > 0 && (needs.External || spec.OnEnd != "" || submission.hook != nil):
 		return &EnvError{ID: job.ID, Missing: submission.missing}
@@ -148,11 +150,7 @@ func (r *restoration) submissionOf(job *store.Job) *storedSubmission {
 	if r.submissions[key] == nil {
 		submitter, missing := r.jobs.store.Submitter(job, r.origin.Env)
 		origin := jobline.Origin{Dir: job.Dir, Env: submitter.Env, Umask: cmp.Or(submitter.Umask, r.origin.Umask)}
-		submission := &storedSubmission{origin: origin, missing: missing, hook: r.newHook(submitter.OnEnd, origin)}
-		if submission.hook != nil {
-			submission.hook.submission = key
-		}
-		r.submissions[key] = submission
+		r.submissions[key] = &storedSubmission{origin: origin, missing: missing, hook: r.newBatchHook(submitter.OnEnd, origin)}
 	}
 	return r.submissions[key]
 }

@@ -241,6 +241,13 @@ func (v *visit) receive() error {
 		})
 	case methodLoadLimits:
 		return handle(v, h, false, func(nothing) (nothing, error) { return true, r.loadLimits() })
+	case methodLendCores:
+		return handle(v, h, true, func(list idList) (nothing, error) {
+			for _, id := range list.IDs {
+				context.AfterFunc(v.ctx, r.engine.LendCores(id))
+			}
+			return true, nil
+		})
 	case methodSubscribe:
 		v.leave()
 		v.handlers.Go(v.stream)

@@ -159,7 +159,7 @@ func (s *session) submitIf(submission Submission, confirm func() error) (receipt
 		s.estimate(specs)
 	}
 
-	batchHook := s.newHook(submission.OnEnd, s.origin)
+	batchHook := s.newBatchHook(submission.OnEnd, s.origin)
 	receipt.IDs, err = s.start(batch, func(i int) startedJob {
 		started := startedJob{hooks: hooksOf(s.newHook(specs[i].OnEnd, s.origin), batchHook), timed: s.jobs.store != nil}
 		if s.queue {

@@ -24,11 +24,21 @@ type Waiting struct {
 	Show func(*engine.Status)
 }
 
+// passesOver reports whether a job was queued before the caller and waits too, so that each would wait for the other.
+func (w Waiting) passesOver(job *engine.Status) bool {
+	return len(w.IDs) == 0 && job.AwaitsJobs && job.ID < w.Caller
+}
+
 // Wait blocks until jobs have ended and their hooks have run, or ctx ends. It
 // returns those that are not done; a deleted one has no state.
 func (j *Jobs) Wait(ctx context.Context, w Waiting) (undone []engine.Status, err error) {
 	if err := j.needStore(); err != nil {
 		return nil, err
+	}
+	if caller, err := j.store.Get(w.Caller); err == nil && caller.Held() && !w.InHook {
+		if peer, err := j.reach(ctx, caller.Holder); err == nil {
+			_ = order(ctx, peer, methodLendCores, idList{[]engine.ID{w.Caller}}) // at worst it keeps them
+		}
 	}
 	jobs := map[engine.ID]*engine.Status{}
 	if len(w.IDs) > 0 {
@@ -37,7 +47,7 @@ func (j *Jobs) Wait(ctx context.Context, w Waiting) (undone []engine.Status, err
 		err = j.awaitQueued(ctx, w, jobs)
 	}
 	for _, id := range slices.Sorted(maps.Keys(jobs)) {
-		if jobs[id].State != engine.Done {
+		if jobs[id].State != engine.Done && !w.passesOver(jobs[id]) {
 			undone = append(undone, *jobs[id])
 		}
 	}
@@ -58,7 +68,9 @@ func (j *Jobs) awaitQueued(ctx context.Context, w Waiting, jobs map[engine.ID]*e
 		var ids []engine.ID
 		for _, job := range withoutCaller(unfinished, w) {
 			live := job.Held() && job.Holder.Queue && !job.Holder.Remote()
-			if seen := jobs[job.ID]; live || job.Queued.After(since) && (seen == nil || seen.State != job.State) {
+			if seen := jobs[job.ID]; seen != nil && w.passesOver(seen) {
+				continue
+			} else if live || job.Queued.After(since) && (seen == nil || seen.State != job.State) {
 				ids = append(ids, job.ID)
 			}
 		}
@@ -113,7 +125,7 @@ func (j *Jobs) awaitEnds(ctx context.Context, w Waiting, ids []engine.ID, jobs m
 				case event.Type == engine.Removed && job.State != engine.Done:
 					job = &engine.Status{ID: job.ID, Name: job.Name}
 				}
-				if jobs[job.ID] = job; job.State.Alive() {
+				if jobs[job.ID] = job; job.State.Alive() && !w.passesOver(job) {
 					alive[job.ID] = true
 				} else {
 					delete(alive, job.ID)

@@ -176,3 +176,15 @@ func (s *Store) opened(first engine.ID, change int) int {
 	}
 	return count
 }
+
+// ClaimEnd reports whether the caller is the first to see these jobs, which were
+// submitted together, ended as they are now. If the store fails, it always is.
+func (s *Store) ClaimEnd(jobs []*Job) bool {
+	claims := 0
+	for _, job := range jobs {
+		claims += job.claim.number
+	}
+	id := jobs[0].ID
+	_ = s.makeJobDir(id)
+	return !errors.Is(os.Symlink("seen", s.jobPath(id, "end-"+strconv.Itoa(claims))), fs.ErrExist)
+}

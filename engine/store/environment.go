@@ -1,8 +1,10 @@
 package store
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
@@ -13,7 +15,8 @@ import (
 var sessionVariables = []string{
 	"_", "OLDPWD", "PWD", "SHLVL", "HOSTNAME", "TERM", "TERM_*", "COLORTERM", "COLUMNS", "LINES", "TMPDIR",
 	"SSH_*", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "WINDOWID", "TMUX", "TMUX_*", "STY", "WINDOW", "ZELLIJ*",
-	"XDG_RUNTIME_DIR", "XDG_SESSION_*", "DBUS_*", "GPG_TTY", "GPG_AGENT_INFO", "GNOME_*", "KRB5CCNAME", "SUDO_*",
+	"XDG_RUNTIME_DIR", "XDG_SESSION_*", "DESKTOP_SESSION", "SESSION_MANAGER", "GDMSESSION", "KDE_*", "KONSOLE_*", "WT_*", "SECURITYSESSIONID",
+	"DBUS_*", "GPG_TTY", "GPG_AGENT_INFO", "GNOME_*", "KRB5CCNAME", "SUDO_*",
 	"VSCODE_*", "GIT_ASKPASS", "KITTY_*", "ITERM_*", "WEZTERM_*", "STARSHIP_*", "ATUIN_*",
 	"SLURM_*", "SLURMD_*", "PBS_*", "LSB_*", "SGE_*", "PMI_*", "PMIX_*", "QUERN_ID", "QUERN_SLOT", "QUERN_CHECKPOINT_DIR",
 }
@@ -46,24 +49,24 @@ func isSecret(name, value string) bool {
 func namesSecret(name string) bool {
 	name = strings.ToUpper(name)
 	return slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) }) ||
+		strings.HasSuffix(name, "PW") || strings.HasSuffix(name, "PWD") ||
 		slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return slices.Contains(secretWords, word) })
 }
 
-// holdsSecret looks for a private key, a password in a URL, and a secret's name as a setting or a JSON key.
+// secretText matches a password before an @, a token as a URL's user, a secret's
+// name as a setting, a flag or a header, a private key, a webhook, and the tokens of some well-known services.
+var secretText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[\s,;=]|://)[^\s:/@]*:([^\s/@]|/[^/\s@])[^\s@]*@|https?://[^\s/@]+@` +
+		`|(^|[^\w/.])[\w-]*(token|secret|pass(word|wd|phrase)?|pwd|key|auth(orization)?|credentials?|signature|sig)["']?\s*[=:]` +
+		`|(^|\s)--?[\w-]*(token|secret|pass(word)?|key)\s|bearer\s|private key|hooks\.slack\.com/|/webhooks?/` +
+		`|(^|[^\w/-])(sk-|gh[opsu]_|github_pat_|glpat-|hf_|xox[abp]-|AKIA)[\w-]{16}`)
+})
+
+// holdsSecret spares most values the expression, which takes long to compile.
 func holdsSecret(value string) bool {
-	if strings.Contains(value, "PRIVATE KEY") {
-		return true
-	}
-	for _, rest := range strings.Split(value, "://")[1:] {
-		// A password need not be escaped as it should, so this does not parse the URL.
-		if user, _, found := strings.Cut(rest, "@"); found && !strings.ContainsAny(user, " \n") && (strings.Contains(user, ":") || len(user) > 20) {
-			return true
-		}
-	}
-	settings := strings.Split(strings.ReplaceAll(value, `":`, "="), "=")
-	return slices.ContainsFunc(settings[:len(settings)-1], func(before string) bool {
-		return namesSecret(before[strings.LastIndexAny(before, " \n;&?,:/\"")+1:])
-	})
+	lower := strings.ToLower(value)
+	hints := []string{"@", "token", "secret", "pass", "pwd", "key", "auth", "credential", "sig", "bearer", "hook", "sk-", "gh", "github_", "glpat-", "hf_", "xox", "akia"}
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) && secretText().MatchString(value)
 }
 
 // An environment is a submitter's, as the disk has it.

@@ -251,6 +251,16 @@ func (s *Store) Unfinished(line string) ([]*Job, error) {
 	return jobs, err
 }
 
+// SubmittedWith returns a job and those that were submitted with it, or none if they cannot be read.
+func (s *Store) SubmittedWith(id engine.ID) []*Job {
+	b, _ := s.findBatch(id)
+	if b == nil {
+		return nil
+	}
+	jobs, _ := s.list([]span{b.span}, nil, func(batchJob) bool { return true })
+	return jobs
+}
+
 // list reads the wanted jobs of some batches, and some jobs that have none.
 func (s *Store) list(spans []span, alone []engine.ID, wanted func(batchJob) bool) ([]*Job, error) {
 	const jobsPerTask = 512

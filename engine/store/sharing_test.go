@@ -196,11 +196,13 @@ func TestAStoreThatWorksAgainTakesItsJobs(t *testing.T) {
 }
 
 func TestOnlyTheNamesOfSecretsAreStored(t *testing.T) {
-	kept := []string{"SEED=7", "PATH=/a:/b", "EMPTY_TOKEN=", "URL=https://host:8080/a?q=1", "FLAGS=-Dx=1", "CUDA_VISIBLE_DEVICES=1", "LATIN=caf\xe9"}
+	kept := []string{"SEED=7", "PATH=/a:/b", "EMPTY_TOKEN=", "URL=https://host:8080/a?q=1", "FLAGS=-Dx=1", "BREW=/opt/python@3.12/bin:/opt/node@20/bin:/home/monkey:/bin", "GIT=git@host:me/x.git", "LS_COLORS=*.key=01:di=34", "CUDA_VISIBLE_DEVICES=1", "LATIN=caf\xe9"}
 	secrets := []string{
 		"GITHUB_TOKEN=hunter2", "aws_secret_access_key=hunter2", "PGPASSWORD=hunter2", "MYSQL_PWD=hunter2", "SLACK_WEBHOOK=hunter2", "SENTRY_DSN=hunter2",
 		"DB=postgres://me:hunter2@db/x", "PROXY=http://me:hun/ter2@proxy", "ODBC=Server=db;Password=hunter2", "API=https://host/?api_key=hunter2",
-		`CONFIG={"token":"hunter2"}`, "PEM=-----BEGIN PRIVATE KEY-----hunter2",
+		`CONFIG={"token":"hunter2"}`, "PEM=-----BEGIN PRIVATE KEY-----hunter2", "http_proxy=me:hunter2@proxy:8080", "MYDB=me:hunter2@tcp(db:3306)/x",
+		"HDR=Authorization: Bearer hunter2", "ARGS=--password hunter2", "CONN=Server=x; Password = hunter2", `J={"password" : "hunter2"}`, "DBPW=hunter2",
+		"REPO=https://hunter2@host/x", "SLACK=https://hooks.slack.com/services/hunter2", "OPENAI=sk-proj-hunter2hunter2hunter2",
 	}
 	p := open(t, t.TempDir())
 	p.submit(1, store.Submitter{Env: slices.Concat(kept, secrets, []string{"SSH_AUTH_SOCK=/old", "TMUX=old"})})

@@ -30,8 +30,9 @@ func (p *program) controlCommand(action engine.Action, short string) *cobra.Comm
 			return s.control(request, words)
 		}),
 	}
-	command.Flags().BoolVar(&all, "all", false, name+" every unfinished job of this machine")
+	command.Flags().BoolVar(&all, "all", false, name+" every live job of this machine")
 	if action == engine.Start {
+		command.Flags().Lookup("all").Usage = "start every paused job, or if there is none, every stopped one"
 		command.Flags().BoolVar(&request.Force, "force", false, forceUsage)
 		command.Flags().BoolVar(&request.AcceptEnv, "accept-env", false, acceptEnvUsage)
 	}
@@ -80,6 +81,11 @@ func (s *session) control(request manager.Request, words []string) error {
 		return ended || job.Owner.Remote && len(words) == 0
 	})
 
+	// After pause --all, start --all must not bring back every job that ever failed.
+	isPaused := func(job engine.Status) bool { return job.State == engine.Paused }
+	if request.Action == engine.Start && len(words) == 0 && slices.ContainsFunc(jobs, isPaused) {
+		jobs = slices.DeleteFunc(jobs, func(job engine.Status) bool { return !isPaused(job) })
+	}
 	if request.Action == engine.Start && slices.ContainsFunc(jobs, func(job engine.Status) bool { return !job.State.Alive() }) {
 		if err := s.runInQueue(); err != nil {
 			return err

@@ -100,7 +100,7 @@ func (v *waitView) update(job *engine.Status) {
 	case old != nil && old.State == job.State && old.Reason == job.Reason:
 	case job.State == engine.Paused:
 		fmt.Fprint(v.stderr, v.remark(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(job), v.Name, job.ID)))
-	case job.State == engine.Waiting && strings.HasSuffix(job.Reason, string(engine.Interrupted)):
+	case job.State == engine.Waiting && len(job.After) > 0 && strings.HasSuffix(job.Reason, string(engine.Interrupted)):
 		fmt.Fprint(v.stderr, v.remark(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(job), job.Reason, v.Name, job.After[0])))
 	}
 }
