@@ -24,8 +24,9 @@ func (b *bench) eachTrials() []trial {
 		{name: "each of a million programs, to the first", run: b.eachFirstOfMillion},
 		{name: "each of a million built-in items, and results", long: true, run: b.eachMillion},
 		{name: "each of a million programs, key to screen", run: b.eachKeys},
-		{name: "each ETA, uneven items with bars", run: b.eachETA(60, `for i in 1 2 3 4 5 6 7 8 9 10; do sleep {}; echo "${i}0%"; done`, 0.1)},
-		{name: "each ETA, uneven silent items", run: b.eachETA(300, "sleep {}", 1)},
+		{name: "each ETA, 60 uneven items with bars", run: b.eachETA(60, `for i in 1 2 3 4 5 6 7 8 9 10; do sleep {}; echo "${i}0%"; done`, 0.1, "s")},
+		{name: "each ETA, 300 uneven silent items", run: b.eachETA(300, "sleep {}", 1, "s")},
+		{name: "each ETA, 60 uneven items that follow their inputs", run: b.eachETA(60, "sleep {}", 1, "")},
 	}
 }
 
@@ -176,13 +177,13 @@ func (b *bench) eachMillion() (string, error) {
 }
 
 // eachETA runs items that sleep for their input, times scale. Their lengths are log-normal,
-// the longest twentieth five times the shortest, and an input such as 0.2s tells quern nothing.
-func (b *bench) eachETA(items int, script string, scale float64) func() (string, error) {
+// the longest twentieth five times the shortest, and with a unit an input tells quern nothing.
+func (b *bench) eachETA(items int, script string, scale float64, unit string) func() (string, error) {
 	return func() (string, error) {
 		const lanes, seconds = 4, 12.0
 		random, lengths := b.random(14), make([]string, items)
 		for i := range lengths {
-			lengths[i] = fmt.Sprintf("%.4fs", scale*seconds*lanes/float64(items)*math.Exp(0.5*random.NormFloat64()-0.125))
+			lengths[i] = fmt.Sprintf("%.4f%s", scale*seconds*lanes/float64(items)*math.Exp(0.5*random.NormFloat64()-0.125), unit)
 		}
 		m, err := measure(b.command(append([]string{"each", "--json", "--interval=100ms", fmt.Sprint("--jobs=", lanes), script, ":::"}, lengths...)...), keep)
 		if err != nil {

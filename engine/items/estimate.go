@@ -37,6 +37,8 @@ type estimator struct {
 	spent   float64 // on all attempts that are over
 	counted float64 // how many of ended takeCount has told of
 
+	bars map[int]bar // of the running items that have one
+
 	lengths []float32 // of each item, where sizes may be of use; zero if it has not ended
 	sizes   atomic.Pointer[[]float64]
 
@@ -92,9 +94,10 @@ func (e *estimator) takeCount() uint64 {
 func (e *estimator) timeLeft(now time.Duration, running []engine.RunningItem, states []State, counts engine.ItemCounts) time.Duration {
 	width := e.width(now.Seconds(), running)
 	waiting := counts.Total - counts.Ended() - len(running)
+	e.followBars(running)
 	known := e.ended
 	for _, item := range running {
-		if length, ok := ownLength(item); ok {
+		if length, ok := e.ownLength(item); ok {
 			known.add(length)
 		}
 	}
@@ -112,7 +115,7 @@ func (e *estimator) timeLeft(now time.Duration, running []engine.RunningItem, st
 	all, free := e.ended, make([]float64, max(len(running), int(math.Round(width)), 1))
 	for i, item := range running {
 		age := item.Elapsed.Seconds()
-		length, ok := ownLength(item)
+		length, ok := e.ownLength(item)
 		if !ok {
 			length = age + remaining(age, expected(item.Index), spread)
 		}
@@ -155,11 +158,45 @@ func seconds(s float64) time.Duration {
 	return max(time.Duration(min(s, century)*float64(time.Second)), time.Millisecond)
 }
 
-func ownLength(item engine.RunningItem) (length float64, known bool) {
-	if item.Progress < minProgress {
+// A bar is how a running item's own progress has moved, against its age.
+type bar struct {
+	first, last point
+	step        float64 // of progress, at its last move
+}
+
+type point struct{ age, progress float64 }
+
+// followBars forgets the items that have ended, and begins again with a bar that goes back.
+func (e *estimator) followBars(running []engine.RunningItem) {
+	bars := make(map[int]bar, len(e.bars))
+	for _, item := range running {
+		b, known := e.bars[item.Index]
+		switch now := (point{item.Elapsed.Seconds(), item.Progress}); {
+		case item.Progress == 0:
+			continue
+		case !known || now.progress < b.last.progress || now.age < b.last.age:
+			b = bar{now, now, now.progress}
+		case now.progress > b.last.progress:
+			b.last, b.step = now, now.progress-b.last.progress
+		}
+		bars[item.Index] = b
+	}
+	e.bars = bars
+}
+
+// ownLength is the length that an item's bar points to. It leaves the item's
+// start-up out of its pace as soon as it can, and counts down between reports.
+func (e *estimator) ownLength(item engine.RunningItem) (length float64, known bool) {
+	b := e.bars[item.Index]
+	if b.last.progress < minProgress {
 		return 0, false
 	}
-	return item.Elapsed.Seconds() / item.Progress, true
+	pace := b.last.age / b.last.progress
+	if moved := b.last.progress - b.first.progress; moved >= minProgress {
+		pace = (b.last.age - b.first.age) / moved
+	}
+	left := 1 - b.last.progress
+	return max(b.last.age+pace*left, item.Elapsed.Seconds()+pace*max(left-b.step, 0)), true
 }
 
 // remaining is what is left of an item of some age, where lengths have that mean
@@ -214,7 +251,7 @@ func (e *estimator) fit(running []engine.RunningItem) (l line, good bool) {
 		}
 	}
 	for _, item := range running {
-		if length, ok := ownLength(item); ok {
+		if length, ok := e.ownLength(item); ok {
 			add(item.Index, length)
 		}
 	}

@@ -42,7 +42,7 @@ func (s simulation) misses() (misses []float64) {
 			default:
 				states[i] = Running
 				if running = append(running, engine.RunningItem{Index: i, Elapsed: seconds(age)}); s.bars {
-					running[len(running)-1].Progress = age / length
+					running[len(running)-1].Progress = math.Floor(10*age/length) / 10
 				}
 			}
 		}
