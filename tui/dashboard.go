@@ -197,16 +197,23 @@ func (d *Dashboard) chooseDetails(frame layout) {
 	switch {
 	case d.expanded != nil:
 		d.details = []*detail.Model{d.expanded}
+	case frame.below > 0:
+		d.feature(frame.lower(d.list().Len()))
 	case d.page != nil || d.prompt != nil || d.showEngine || d.welcoming() || frame.pane == 0:
 		d.details = nil
 	default:
-		featured := d.list().Featured(frame.across * frame.down)
-		details := make([]*detail.Model, len(featured))
-		for i, j := range featured {
-			details[i] = d.detailOf(j)
-		}
-		d.details = details
+		d.feature(frame)
 	}
+}
+
+// feature fills a pane's tiles.
+func (d *Dashboard) feature(frame layout) {
+	featured := d.list().Featured(frame.across * frame.down)
+	details := make([]*detail.Model, len(featured))
+	for i, j := range featured {
+		details[i] = d.detailOf(j)
+	}
+	d.details = details
 }
 
 func (d *Dashboard) detailOf(j *jobs.Job) *detail.Model {

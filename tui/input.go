@@ -163,7 +163,7 @@ func (d *Dashboard) mouse(msg tea.MouseMsg) (cmd tea.Cmd) {
 	case click.Y < frame.paneTop():
 		click.Y -= frame.rowsTop()
 		cmd, _ = d.list().Update(click)
-	case click.Button == tea.MouseLeft && len(d.details) > 0:
+	case click.Button == tea.MouseLeft && len(d.details) > 0 && frame.below == 0:
 		if tile, found := frame.tileAt(click.X, click.Y); found {
 			cmd = d.list().Select(d.details[min(tile, len(d.details)-1)].Job())
 		}

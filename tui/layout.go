@@ -9,6 +9,8 @@ const (
 	minPaneHeight = 5
 	formHeight    = 12 // that the prompt and the engine pane take from the rows
 
+	tallFormHeight = 18 // that they have on a screen with room for details below them
+
 	// A large screen shows several jobs' details, none smaller than this.
 	minTileWidth  = 78
 	minTileHeight = 14
@@ -16,10 +18,11 @@ const (
 )
 
 // A layout shares out the screen's lines. From the top they go to the header,
-// a gap, the rows, a gap, the pane and the footer; any may get none.
+// a gap, the rows, a gap, the pane, any details below it and the footer; any may get none.
 type layout struct {
 	width                           int
 	header, gap, rows, pane, footer int
+	below                           int // for details, under the prompt or the engine pane
 	listRows                        int // the list's height, which it keeps while it is out of view
 	across, down                    int // the pane's tiles
 }
@@ -50,16 +53,31 @@ func (d *Dashboard) layout() layout {
 	case d.prompt != nil || d.showEngine:
 		l.rows = min(l.rows, max(body-formHeight, 0))
 		l.listRows = l.rows
+		if spare := body - l.rows - tallFormHeight; spare >= minTileHeight && jobs > 0 && !d.welcoming() {
+			l.below = spare
+		}
 	case jobs > 0 && body-l.rows < minPaneHeight:
 		return l
 	case jobs > 0 && !d.welcoming():
-		l.down = max(min((body-l.rows)/minTileHeight, maxTilesDown, jobs), 1)
-		l.across = max(min(l.paneWidth()/minTileWidth, (jobs+l.down-1)/l.down), 1)
-		l.down = min(l.down, (jobs+l.across-1)/l.across)
+		l.divide(body-l.rows, jobs)
 	}
-	if l.pane = body - l.rows; l.rows == 0 {
+	if l.pane = body - l.rows - l.below; l.rows == 0 {
 		l.pane += l.gap
 	}
+	return l
+}
+
+// divide makes as many tiles as fit in a pane of that height, for at most so many jobs.
+func (l *layout) divide(height, jobs int) {
+	l.down = max(min(height/minTileHeight, maxTilesDown, jobs), 1)
+	l.across = max(min(l.paneWidth()/minTileWidth, (jobs+l.down-1)/l.down), 1)
+	l.down = min(l.down, (jobs+l.across-1)/l.across)
+}
+
+// lower is the layout of the details below the pane, as a pane of their own.
+func (l layout) lower(jobs int) layout {
+	l.pane = l.below
+	l.divide(l.below, jobs)
 	return l
 }
 

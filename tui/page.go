@@ -36,7 +36,11 @@ func (d *Dashboard) closePage() {
 func (d *Dashboard) pageHead(width int) paint.Block {
 	switch d.page.kind {
 	case helpPage:
-		return helpView(d.c.theme, d.c.keys, width)
+		help := helpView(d.c.theme, d.c.keys, width)
+		if _, height := d.layout().inside(); height > help.Height() {
+			help = help.Centre(width).Middle(height)
+		}
+		return help
 	case enginePage:
 		return d.inspector.view(width)
 	}

@@ -24,7 +24,11 @@ func (d *Dashboard) View() string {
 	if frame.footer > 0 {
 		footer = d.footerView(width).Head(min(max(d.height/2, 1), d.height))
 	}
-	screen := paint.Stack(paint.Stack(above, d.paneView(frame)).Fit(d.height-footer.Height()), footer)
+	pane := d.paneView(frame)
+	if frame.below > 0 {
+		pane = paint.Stack(pane, d.tilesView(frame.lower(d.list().Len())))
+	}
+	screen := paint.Stack(paint.Stack(above, pane).Fit(d.height-footer.Height()), footer)
 	return t.Render(screen.Map(func(line paint.Text) paint.Text { return paint.Join(paint.Space(margin), line) }), d.width)
 }
 

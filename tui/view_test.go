@@ -37,6 +37,7 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 		"states":      {everyState(), 80, 30, "G"},
 		"thousand":    {manyJobs(1000), 80, 24, "G"},
 		"sweep":       {sweep(60), 80, 24, ""},
+		"tall-prompt": {both, 160, 40, "n"},
 		"narrow":      {everyState(), 44, 13, ""},
 		"tiny":        {both, 20, 3, "j"},
 		"help":        {both, 80, 24, "?"},
