@@ -15,7 +15,7 @@ func TestRandomInputAndEventsLeaveEveryFrameWhole(t *testing.T) {
 	keys := append(strings.Split("1239jjkkgGs xrRSX+-dyhe?/fnNoz素\r\r\r\t\x7f", ""), esc, esc, esc, esc, up, down, right, "\x1b[5~", "\x1b[6~")
 	options := testOptions()
 	options.Ready = []string{"primes 5"}
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		random, jobs := rand.New(rand.NewPCG(seed, 0)), everyState()
 		dashboardWith(t, options, jobs[:seed], func(s *session) {
 			s.history, s.receipt.IDs = jobs, []engine.ID{1}

@@ -81,7 +81,9 @@ func TestSettingsGovernTheDashboardAndBadOnesAreRefused(t *testing.T) {
 
 	u.configure("rig", "[keys]\nquit = ['x']\n")
 	u.run(2, "config").says("config.toml, line 2", "quit and cancel")
-	u.open("run", "never: gate never").exits(2).shows("line 2")
+	if said := u.open("run", "never: gate never").exits(2).Raw(); !strings.Contains(said, "line 2") { // the screen may wrap it
+		t.Errorf("it said %q", said)
+	}
 	if jobs := u.run(0, "jobs").String(); strings.Contains(jobs, "never") {
 		t.Errorf("a job was stored: %s", jobs)
 	}
