@@ -18,6 +18,8 @@ import (
 type SpecError struct {
 	Index int
 	Err   error
+	// More are later ones that were refused too, as far as that is known.
+	More []SpecError
 }
 
 func (e *SpecError) Error() string { return e.Err.Error() }
@@ -54,6 +56,8 @@ type Batch struct {
 	MustStore bool
 	// Start starts them all, as the action does.
 	Start bool
+	// Confirm, if set, is called once their tasks are prepared. An error refuses them.
+	Confirm func() error
 	// Accepted, if set, is called with their IDs before any event tells of them.
 	Accepted func([]ID)
 }
@@ -80,7 +84,7 @@ func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 	if !e.call(func() { budget = e.limits }) {
 		return nil, ErrClosed
 	}
-	var refusal error
+	var refusals []SpecError
 	for i := range batch.Specs {
 		spec := &batch.Specs[i]
 		j := e.newJob(spec, batch.Group, budget)
@@ -88,12 +92,12 @@ func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 			j.id, j.folder = batch.Draft.Folder(i)
 			j.durable = true
 		}
-		if refusal == nil {
-			refusal = refuse(i, j.check(budget))
+		if err := j.check(budget); err != nil {
+			refusals = append(refusals, SpecError{Index: i, Err: err})
 		}
 	}
-	if refusal != nil {
-		return nil, refusal
+	if refusals != nil {
+		return nil, &SpecError{Index: refusals[0].Index, Err: refusals[0].Err, More: refusals[1:]}
 	}
 	after, err := findInBatch(jobs)
 	if err != nil {
@@ -107,15 +111,15 @@ func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 			return nil, refuse(i, err)
 		}
 	}
+	if batch.Confirm != nil {
+		if err := batch.Confirm(); err != nil {
+			return nil, err
+		}
+	}
 	return e.accept(batch, jobs, after)
 }
 
-func refuse(index int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &SpecError{Index: index, Err: err}
-}
+func refuse(index int, err error) error { return &SpecError{Index: index, Err: err} }
 
 // accept checks jobs against the engine's, stores them and admits them.
 func (e *Engine) accept(batch Batch, jobs []*job, after [][]int) ([]ID, error) {

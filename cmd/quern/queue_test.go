@@ -437,3 +437,12 @@ func TestResumesAtOnceRunEveryJobOnce(t *testing.T) {
 		t.Errorf("ran %q", ran)
 	}
 }
+
+func TestWaitMeansTheCurrentJobOfANameAndForgetsNoFailure(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.run(1, "wait", u.add("x: false"))
+	u.run(0, "wait", u.add("x: true"))
+	u.run(0, "wait", "x")
+	u.run(0, "priority", "5", "1")
+	u.run(1, "wait").says("[1] x failed")
+}

@@ -14,15 +14,16 @@ import (
 
 // A finder reads words as jobs. It lists the store once at most for each scope.
 type finder struct {
-	store  *store.Store
-	lists  [All + 1]func() ([]*store.Job, error)
-	byName [All + 1]map[string][]*store.Job
+	store   *store.Store
+	current bool // see FindCurrent
+	lists   [All + 1]func() ([]*store.Job, error)
+	byName  [All + 1]map[string][]*store.Job
 }
 
 func (j *Jobs) newFinder() *finder {
 	f := &finder{store: j.store}
 	f.lists[Unfinished] = sync.OnceValues(func() ([]*store.Job, error) { return j.store.Unfinished("") })
-	f.lists[All] = sync.OnceValues(j.store.All)
+	f.lists[All] = sync.OnceValues(func() ([]*store.Job, error) { return j.store.All() })
 	return f
 }
 
@@ -43,10 +44,20 @@ func (f *finder) named(name string, scope Scope) ([]*store.Job, error) {
 // scope Unfinished, that only one unfinished job has, if any does. A word that
 // can be read in two ways is refused. #7 is only ever an ID.
 func (j *Jobs) Find(words []string, scope Scope) ([]engine.Status, error) {
+	return j.findAll(j.newFinder(), words, scope)
+}
+
+// FindCurrent is Find for which a name means the live job that has it, or else the latest.
+func (j *Jobs) FindCurrent(words []string) ([]engine.Status, error) {
+	f := j.newFinder()
+	f.current = true
+	return j.findAll(f, words, All)
+}
+
+func (j *Jobs) findAll(f *finder, words []string, scope Scope) ([]engine.Status, error) {
 	if err := j.needStore(); err != nil {
 		return nil, err
 	}
-	f := j.newFinder()
 	var found []*store.Job
 	order := map[engine.ID]int{}
 	for _, word := range words {
@@ -75,12 +86,16 @@ func (f *finder) find(word string, scope Scope) ([]*store.Job, error) {
 		return byID, nil
 	}
 	var named []*store.Job
-	if scope == Unfinished && len(byID) == 0 {
+	if (scope == Unfinished || f.current) && len(byID) == 0 {
 		named, _ = f.named(word, Unfinished) // listing them all reports any error
+		named = slices.DeleteFunc(slices.Clone(named), func(job *store.Job) bool { return f.current && !job.State.Alive() })
 	}
 	if len(named) == 0 {
 		if named, err = f.named(word, All); err != nil {
 			return nil, err
+		}
+		if f.current && len(byID) == 0 {
+			named = named[max(len(named)-1, 0):]
 		}
 	}
 

@@ -49,6 +49,11 @@ func (q Queue) socketName(jobs *Jobs) string {
 		strconv.Itoa(protocolVersion), store.Machine(), resolved(jobs.store.Root()), jobs.Name,
 		strconv.Itoa(machineCores()), strconv.Itoa(os.Getegid()), os.Getenv("SLURM_JOB_ID"), confinement(),
 	}
+	for _, resource := range []int{unix.RLIMIT_CPU, unix.RLIMIT_AS, unix.RLIMIT_DATA, unix.RLIMIT_FSIZE} { // which would bind every job
+		var limit unix.Rlimit
+		_ = unix.Getrlimit(resource, &limit) // fails only for an unknown resource
+		parts = append(parts, strconv.FormatUint(limit.Cur, 10))
+	}
 	if !q.Shared {
 		if build, err := os.Stat(ownProgram()); err == nil {
 			parts = append(parts, fmt.Sprint(build.Sys().(*syscall.Stat_t).Ino, build.Size(), build.ModTime().UnixNano()))

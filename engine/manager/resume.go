@@ -217,7 +217,9 @@ func (r *restoration) startClaimed(ids []engine.ID) []engine.ID {
 			return startedJob{hooks: hooksOf(r.newHook(specs[i].OnEnd, submission.origin), submission.hook)}
 		})
 		if refusal, ok := errors.AsType[*engine.SpecError](err); ok {
-			r.refuse(ids[refusal.Index], fmt.Errorf("job %d: %w", ids[refusal.Index], err))
+			for _, each := range append(refusal.More, *refusal) {
+				r.refuse(ids[each.Index], fmt.Errorf("job %d: %w", ids[each.Index], each.Err))
+			}
 		} else if err != nil {
 			for _, id := range ids {
 				r.faults[id] = err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -136,7 +135,7 @@ func (s *session) submit(submission Submission) (Receipt, error) { return s.subm
 // submitIf calls confirm, if it is set, just before it stores the jobs. An error refuses them.
 func (s *session) submitIf(submission Submission, confirm func() error) (receipt Receipt, err error) {
 	specs := submission.Specs
-	batch := engine.Batch{Specs: specs, MustStore: submission.MustStore || confirm != nil}
+	batch := engine.Batch{Specs: specs, MustStore: submission.MustStore, Confirm: confirm}
 	switch {
 	case len(specs) == 0:
 		return receipt, nil
@@ -155,7 +154,7 @@ func (s *session) submitIf(submission Submission, confirm func() error) (receipt
 		}
 		draft := s.jobs.store.NewDraft(len(specs), s.submitter(submission))
 		draft.ShowsIDs = !submission.HidesIDs && slices.ContainsFunc(specs, func(spec engine.Spec) bool { return spec.Transient })
-		batch.Draft = confirmedDraft{draft, confirm}
+		batch.Draft = draft
 		s.estimate(specs)
 	}
 
@@ -171,20 +170,6 @@ func (s *session) submitIf(submission Submission, confirm func() error) (receipt
 		return Receipt{}, err
 	}
 	return receipt, nil
-}
-
-type confirmedDraft struct {
-	engine.Draft
-	confirm func() error
-}
-
-func (d confirmedDraft) Commit(jobs iter.Seq[*engine.Status]) error {
-	if d.confirm != nil {
-		if err := d.confirm(); err != nil {
-			return err
-		}
-	}
-	return d.Draft.Commit(jobs)
 }
 
 // submitter is what the store keeps of the command. Only programs and hooks need its environment.

@@ -68,7 +68,7 @@ func (j *Jobs) awaitQueued(ctx context.Context, w Waiting, jobs map[engine.ID]*e
 		var ids []engine.ID
 		for _, job := range withoutCaller(unfinished, w) {
 			live := job.Held() && job.Holder.Queue && !job.Holder.Remote()
-			if seen := jobs[job.ID]; seen != nil && w.passesOver(seen) {
+			if seen := jobs[job.ID]; seen != nil && (w.passesOver(seen) || seen.SaveError != "") {
 				continue
 			} else if live || job.Queued.After(since) && (seen == nil || seen.State != job.State) {
 				ids = append(ids, job.ID)

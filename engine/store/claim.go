@@ -14,7 +14,7 @@ import (
 
 // A job's submitter holds it under claim 0. Claim N is the symbolic link
 // claim-N in the job's folder, which only one process can make. Its target is
-// "HOLDER TIME", where TIME is when a queue took the job, or 0. A claim lasts
+// "HOLDER TIME", where TIME is when a queue last took the job, or 0. A claim lasts
 // until a record that is written under it says that the job has ended.
 const claimPrefix = "claim-"
 
@@ -82,17 +82,17 @@ func (s *Store) readClaim(id engine.ID, b *batch, names []string) (c claim) {
 			c.queued = h.Created
 		}
 	}
-	if !isLocal(c.holder) {
+	if !isLocal(c.holder) && c.holder != claimReleased {
 		c.queued = time.Time{}
 	}
 	return c
 }
 
 // writeClaim fails with an error that matches fs.ErrExist if another process was first.
-func (s *Store) writeClaim(id engine.ID, number int, holder string, queued bool) error {
+func (s *Store) writeClaim(id engine.ID, number int, holder string, queued time.Time) error {
 	target := holder + " 0"
-	if queued {
-		target = fmt.Sprint(holder, " ", time.Now().UnixNano())
+	if !queued.IsZero() {
+		target = fmt.Sprint(holder, " ", queued.UnixNano())
 	}
 	if err := s.makeJobDir(id); err != nil {
 		return err
@@ -150,7 +150,10 @@ func (s *Store) claim(job *Job, self *Holder) (*engine.Stored, error) {
 	if job.batch != nil {
 		f.batch = job.batch.span
 	}
-	if err := s.writeClaim(job.ID, f.claim, self.Name, self.Queue); err != nil {
+	if f.queued = job.claim.queued; self.Queue {
+		f.queued = time.Now()
+	}
+	if err := s.writeClaim(job.ID, f.claim, self.Name, f.queued); err != nil {
 		return nil, err
 	}
 	s.opened(f.batch.first, 1)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/quern-tui/quern/engine"
 )
@@ -38,7 +39,8 @@ type folder struct {
 	holder     *Holder // unless there is a draft
 	batch      span    // likewise; zero for a job that format 1 began
 	claim      int
-	released   bool // its last record ended the claim
+	queued     time.Time // for its claims
+	released   bool      // its last record ended the claim
 	hasDir     bool
 	hasResults bool
 	hasWork    bool
@@ -231,7 +233,10 @@ func (f *folder) renewClaim() error {
 		return err
 	}
 	id, _, holder := f.place()
-	err := f.store.writeClaim(id, f.claim+1, holder.Name, holder.Queue)
+	if holder.Queue {
+		f.queued = time.Now()
+	}
+	err := f.store.writeClaim(id, f.claim+1, holder.Name, f.queued)
 	if errors.Is(err, fs.ErrExist) {
 		return engine.ErrTaken
 	}
@@ -263,7 +268,7 @@ func (f *folder) releaseUnchanged(r *record) (released bool) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.store.writeClaim(r.ID, f.claim+1, claimReleased, false) != nil {
+	if f.store.writeClaim(r.ID, f.claim+1, claimReleased, f.queued) != nil {
 		return false
 	}
 	f.claim++
@@ -339,37 +344,6 @@ func (f *folder) dropWork() {
 	}
 }
 
-func (f *folder) AppendLog(text []byte) error {
-	f.logMu.Lock()
-	defer f.logMu.Unlock()
-	if f.log == nil {
-		_, err := f.makeDir("")
-		if err == nil {
-			f.log, err = os.OpenFile(f.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	_, err := f.log.Write(text)
-	return err
-}
-
-// closeLog returns an error only if it was to sync the log and could not.
-func (f *folder) closeLog(sync bool) (err error) {
-	f.logMu.Lock()
-	defer f.logMu.Unlock()
-	if f.log == nil {
-		return nil
-	}
-	if sync {
-		err = f.log.Sync()
-	}
-	f.log.Close()
-	f.log = nil
-	return err
-}
-
 func (f *folder) Close() error {
 	_ = f.closeLog(false)
 	s := f.store
@@ -381,7 +355,7 @@ func (f *folder) Close() error {
 		err = os.RemoveAll(f.path(""))
 	case holder == nil || f.released && len(f.blobs) == 0 || f.check() != nil:
 	case !f.released:
-		err = s.writeClaim(id, f.claim+1, claimReleased, false)
+		err = s.writeClaim(id, f.claim+1, claimReleased, f.queued)
 		fallthrough
 	default:
 		f.removeBlobs(func(_ string, blob *blobFile) bool { return !blob.named })

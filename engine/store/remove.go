@@ -93,7 +93,7 @@ func (s *Store) rememberDone(jobs []*Job) error {
 
 // markRemoved claims a job for nobody, for good, and deletes its files.
 func (s *Store) markRemoved(job *Job) error {
-	err := s.writeClaim(job.ID, job.claim.number+1, claimRemoved, false)
+	err := s.writeClaim(job.ID, job.claim.number+1, claimRemoved, time.Time{})
 	if errors.Is(err, fs.ErrExist) {
 		if _, err := s.Get(job.ID); errors.Is(err, ErrNotFound) {
 			return nil

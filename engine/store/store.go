@@ -119,26 +119,6 @@ func join(dir string, names []string) string {
 
 func (s *Store) writerPath(id engine.ID) string { return s.path(writersDir, strconv.Itoa(int(id))) }
 
-// OpenLog opens a job's log, which only grows. The error matches
-// [fs.ErrNotExist] if the job has logged nothing so far.
-func (s *Store) OpenLog(id engine.ID) (*os.File, error) { return os.Open(s.jobPath(id, logFile)) }
-
-// AppendLog adds to the log of a job that has ended.
-func (s *Store) AppendLog(id engine.ID, text string) error {
-	if _, err := s.Get(id); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(s.jobPath(id), dirMode); err != nil {
-		return err
-	}
-	log, err := os.OpenFile(s.jobPath(id, logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
-	if err != nil {
-		return err
-	}
-	_, err = log.WriteString(text)
-	return errors.Join(err, log.Close())
-}
-
 // ResultDir is the path of a job's [engine.Worker.ResultDir].
 func (s *Store) ResultDir(id engine.ID) string { return s.jobPath(id, resultDir) }
 

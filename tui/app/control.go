@@ -66,7 +66,7 @@ func (s *session) control(request manager.Request, words []string) error {
 	var jobs []engine.Status
 	var err error
 	if len(words) > 0 {
-		if jobs, err = s.jobs.Find(words, manager.Unfinished); err != nil {
+		if jobs, err = s.jobs.FindCurrent(words); err != nil {
 			return refused(err)
 		}
 		jobs = s.withoutDone(jobs, s.notice)

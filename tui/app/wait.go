@@ -37,7 +37,7 @@ func (p *program) wait(jobs *manager.Jobs, words []string) error {
 	caller, _ := strconv.Atoi(os.Getenv("QUERN_ID"))
 	waiting := manager.Waiting{Caller: engine.ID(caller), InHook: os.Getenv("QUERN_HOOK") != ""}
 	if len(words) > 0 {
-		named, err := jobs.Find(words, manager.Unfinished)
+		named, err := jobs.FindCurrent(words)
 		if err != nil {
 			return refused(err)
 		}
@@ -96,6 +96,9 @@ func (v *waitView) update(job *engine.Status) {
 	old := v.jobs[job.ID]
 	v.jobs[job.ID] = job
 	v.mu.Unlock()
+	if job.SaveError != "" && (old == nil || old.SaveError == "") {
+		fmt.Fprint(v.stderr, v.remark(printer.Label(job)+" is not being saved: "+job.SaveError))
+	}
 	switch {
 	case old != nil && old.State == job.State && old.Reason == job.Reason:
 	case job.State == engine.Paused:
