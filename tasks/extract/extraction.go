@@ -20,8 +20,9 @@ type extraction struct {
 
 func (e *extraction) Needs(engine.Limits) engine.Needs {
 	// The text is held in memory, with up to as much again for its structure.
-	const buffers = 8 << 20
-	return engine.Needs{Output: engine.OutputWhole, OutputOptional: true, Memory: buffers + 2*e.source.expectedSize()}
+	const buffers, classifier = 8 << 20, 40 << 20
+	size := e.source.expectedSize()
+	return engine.Needs{Output: engine.OutputWhole, OutputOptional: true, Memory: buffers + 2*size + min(16*size, classifier)}
 }
 
 func (e *extraction) Run(w *engine.Worker) error {

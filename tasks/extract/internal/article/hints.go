@@ -1,6 +1,9 @@
 package article
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // hints are what an element's tag and attributes say it is for.
 type hints uint16
@@ -52,10 +55,10 @@ func wordHints(word []byte) hints {
 	}
 	for _, stem := range [...]string{
 		"share", "sharing", "social", "related", "recommend", "sidebar", "footer", "breadcrumb",
-		"newsletter", "subscription", "advertis", "sponsor",
+		"newsletter", "subscription", "advertise", "advertising", "sponsor",
 	} {
 		if len(word) >= len(stem) && word[0] == stem[0] && string(word[:len(stem)]) == stem {
-			return furniture | when(stem == "advertis", advert) | when(stem == "sidebar", sidebar)
+			return furniture | when(strings.HasPrefix(stem, "advert"), advert) | when(stem == "sidebar", sidebar)
 		}
 	}
 	return 0

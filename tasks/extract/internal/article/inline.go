@@ -202,7 +202,7 @@ func (p *parser) writeFormula(text string) {
 	if text != "" {
 		p.drawn = p.drawn[:0]
 		p.text([]byte(text))
-		p.afterFormula = true
+		p.afterFormula, p.block.formula = true, p.pending() > 0
 	}
 }
 
@@ -256,7 +256,7 @@ func (p *parser) image(a *attributes) {
 			return
 		case a.appearance&symbolic != 0 || top.symbolic || isTeX(text):
 			if !p.afterFormula {
-				p.text([]byte(bareTeX(text)))
+				p.writeFormula(bareTeX(text))
 			}
 			p.afterFormula = false
 			return

@@ -69,8 +69,8 @@ func (r *renderer) relink(address, start, end uint32) {
 		if r.link == "" {
 			return
 		}
-		if before, isImage := bytes.CutSuffix(r.out, []byte("!")); isImage {
-			r.out = append(before, '\\', '!')
+		if bytes.HasSuffix(r.out, []byte("!")) { // it would make a picture of the link
+			r.out = append(r.out[:len(r.out)-1], '\\', '!')
 		}
 		r.write("[")
 		r.line = withinLine

@@ -56,6 +56,7 @@ func TestFormulasAreWrittenOnce(t *testing.T) {
 		{"<p>So <math><mfrac><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><mn>2</mn></mfrac><mo>≠</mo><msqrt><mn>2</mn><mi>c</mi></msqrt></math>.", "So (a+b)/2 ≠ √(2c)."},
 		{"<p>So <math><mfrac><mn>1</mn><mn>2</mn></mfrac><mi>m</mi><msub><mi>v</mi><mi>k</mi></msub><mi>t</mi></math>.", "So (1/2)mv_k t."},
 		{"<p>So <math><munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mi>N</mi></munderover><mover><mi>x</mi><mo>¯</mo></mover></math>.", "So ∑_(i=1)^N x̄."},
+		{"<div><div><math><mover><mrow><mi>a</mi><mi>b</mi></mrow><mo>¯</mo></mover></math></div></div>", "bar(ab)"},
 		{"<p>So <math><mi>x</mi><p>It was never closed.", "So x\n\nIt was never closed."},
 		{`<p>So <script type="math/tex">a</script> <script type="math/tex">b</script> <span class=katex-html>c</span> <span class=katex-html>d</span>.`, "So a b c d."},
 		{`<p>So <img alt="\frac{a}{b}"> is small.`, `So \frac{a}{b} is small.`},

@@ -41,6 +41,7 @@ type block struct {
 	gap             gap  // before it
 	stops           bool // it ends as a sentence does
 	pointer         bool // it is a link to another page, perhaps after a label such as "Read more:"
+	formula         bool // it has one
 	drop            bool
 }
 
@@ -153,7 +154,7 @@ func (p *page) mass(i uint32) mass {
 	unlinked := m.size - m.linked
 	switch {
 	case b.pointer, m.linked > unlinked && (!b.stops || unlinked < longLine/2):
-	case b.kind >= heading || !b.stops && unlinked < longLine:
+	case b.kind >= heading || !b.stops && !b.formula && unlinked < longLine:
 		m.prose = unlinked / 4
 	default:
 		m.prose = unlinked

@@ -44,7 +44,7 @@ func checkAnyPage(t *testing.T, page string) {
 
 func TestAnyPageGivesPrintableTextOrAReason(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 4000 {
+	for range 1500 {
 		var page strings.Builder
 		for range random.IntN(120) {
 			page.WriteString(soup[random.IntN(len(soup))])

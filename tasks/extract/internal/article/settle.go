@@ -43,6 +43,7 @@ func (c *chooser) settle(measured *survey, verdict classifier.Verdict) {
 		s.keepAuthors()
 	}
 	s.keepInserts()
+	s.trimTail()
 	s.keepHeadings(func(i uint32) bool { return s.byText[i].first == i })
 	if c.repeatsTitle && (!c.isBook() || c.kept(span{0, c.headline}) < 4*longParagraph) {
 		c.blocks.at(c.headline).drop = true
@@ -54,6 +55,11 @@ func (s *settler) isProse() float32 {
 	return s.Genres[classifier.Article] + s.Genres[classifier.Documentation]
 }
 
+// isNews weighs the signs that the page is a news story, from 0.2 to 1.5.
+func (s *settler) isNews() float32 {
+	return 0.2 + 0.3*flag(s.linked.date+s.meta.date != "") + flag(slices.Contains(s.types, "newsarticle"))
+}
+
 // hintsAt are the hints of a block, and of the boxes that part it from the article.
 func (s *settler) hintsAt(i uint32) hints {
 	return s.blocks.at(i).hints | s.nodes[s.holder[i]].nearHints
@@ -62,9 +68,8 @@ func (s *settler) hintsAt(i uint32) hints {
 // leanOnRules returns the chances, moved toward what the rules say as far as the
 // page is news and the two agree on its text. The rules are more exact at its edges.
 func (s *settler) leanOnRules() []float32 {
-	news := 0.2 + 0.3*flag(s.linked.date+s.meta.date != "") + flag(slices.Contains(s.types, "newsarticle"))
 	article := s.Genres[classifier.Article]
-	trust := float64(news * article * article * article * max(0, min(1, 5*s.agreement-3)))
+	trust := float64(s.isNews() * article * article * article * max(0, min(1, 5*s.agreement-3)))
 	up, down := float32(math.Exp(trust)), float32(math.Exp(-3*trust))
 	chances := make([]float32, len(s.Blocks))
 	for i, chance := range s.Blocks {
@@ -163,6 +168,21 @@ func (s *settler) keepAlike(groups []*group, eligible func(block uint32) bool) {
 	}
 }
 
+// trimTail drops the labels and links at the end of an article, if they are unlikely to be main text.
+func (s *settler) trimTail() {
+	if s.isNews() < 0.5 || s.Genres[classifier.Article] < 0.8 || s.agreement < 0.85 || s.isBook() {
+		return
+	}
+	text := s.trim(span{0, s.blocks.len})
+	for i := text.end - 1; i > text.first && i < text.end && s.goOn(); i-- {
+		b := s.blocks.at(i)
+		if !b.drop && (s.Blocks[i] > 0.85 || b.stops && b.linked == 0 || b.kind == cell || b.kind == preformatted || b.kind == item && b.linked == 0) {
+			return
+		}
+		b.drop = true
+	}
+}
+
 // dropLandmarks drops navigation, footers, dialogs and sidebars, unless they are most of what is kept.
 func (s *settler) dropLandmarks() {
 	isApart := func(i uint32) bool {
@@ -191,12 +211,14 @@ func (s *settler) dropForeign() {
 		b, hints, size := s.blocks.at(i), s.hintsAt(i), s.size(span{i, i + 1})
 		switch {
 		case b.drop || s.evidence.Prior[i]:
-		case s.isAdvertLabel(i):
+		case s.isAdvertLabel(i), hints&discussion != 0 && !s.story.holds(i) && s.isProse() > 0.5 && s.agreement > 0.5:
 			b.drop = true
 		case article:
-			lone := size < longLine && body.holds(i) && s.nodes[s.holder[i]].twins < 2
-			b.drop = hints&(discussion|landmark) != 0 || !s.story.holds(i) || s.isAppeal(i) || b.pointer && b.kind <= paragraph ||
-				hints&caption != 0 && size < longParagraph || hints&furniture != 0 && lone
+			hinted := hints&(discussion|landmark) != 0 || hints&caption != 0 && size < longParagraph ||
+				hints&furniture != 0 && size < longLine && body.holds(i) && s.nodes[s.holder[i]].twins < 2
+			leadsAway := !s.story.holds(i) || s.isAppeal(i) || b.pointer && b.kind <= paragraph
+			unlikely := s.Blocks[i] < 0.5 && s.isNews() >= 0.5 && (b.linked > 0 || s.isLabel(i))
+			b.drop = hinted || leadsAway || unlikely
 		}
 	}
 }

@@ -64,12 +64,13 @@ func (s *settler) keepTable(first uint32) {
 	}
 }
 
-// isInsert holds for a note, a listing, the caption of one, and an aside of plain prose.
+// isInsert holds for a note, a formula, a listing and its caption, the header of a
+// section, and plain prose that is only named like furniture or an aside.
 func (s *settler) isInsert(i uint32, gap span) bool {
 	b, hints, m := s.blocks.at(i), s.hintsAt(i)&foreign, s.mass(i)
 	switch {
 	case hints == 0:
-		return b.within&inNote != 0 && m.linkDensity() < 0.5 || b.kind == preformatted && s.byText[i].first == i
+		return (b.within&inNote != 0 || b.formula) && m.linkDensity() < 0.5 || b.kind == preformatted && s.byText[i].first == i
 	case hints == header && gap.end < s.blocks.len && i > s.anchor:
 		return s.blocks.at(gap.end-1).within&inHeader != 0 && s.within(gap).headings > 0 && m.linked == 0 && s.boxes.at(s.winner).holds(i)
 	case hints&^doubtful == 0 && s.hintsAt(i)&(advert|sidebar) == 0 && s.isPlainProse(gap):

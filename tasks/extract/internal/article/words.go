@@ -69,12 +69,18 @@ func (c *chooser) readTexts() []textFeatures {
 		texts[i] = readWords(text, make([]uint32, 0, min(sampledWords, len(text)/3+1)), topic)
 		texts[i].digest = classifier.Word(text) + end - start
 		text = c.text.appendTo(text[:0], max(start, end-min(end, 3)), end)
-		for j, ending := range [...]string{"...", "…", "…]", "?", ":", "!", "."} {
-			if bytes.HasSuffix(text, []byte(ending)) {
-				texts[i].ending = uint8(max(j, 2))
-				break
-			}
-		}
+		texts[i].ending = ending(text)
 	}
 	return texts
+}
+
+// ending numbers the ways in which a text may end. The forms of an ellipsis share a number.
+func ending(text []byte) uint8 {
+	const lastEllipsis = 2
+	for i, mark := range [...]string{"...", "…", "…]", "?", ":", "!", "."} {
+		if bytes.HasSuffix(text, []byte(mark)) {
+			return uint8(max(i, lastEllipsis))
+		}
+	}
+	return 0
 }

@@ -101,7 +101,8 @@ func addContext(p *Page, rows [][]float32, chances []float32, pace Pace) {
 		for next <= i || next < n && chances[next] < 0.6 {
 			next++
 		}
-		row := append(rows[i], chances[i], chances[i]/best,
+		row := rows[i]
+		row = append(row, chances[i], chances[i]/best,
 			mean(i-1, i), mean(i+1, i+2), mean(i-2, i-1), mean(i+2, i+3), mean(i-4, i), mean(i+1, i+5), mean(i-15, i), mean(i+1, i+16),
 			min(mean(i-4, i), mean(i+1, i+5)), mean(i-3, i+4), mean(0, n),
 			prior.kept/(prior.size+1), prior.kept/float32(kept[n]), prior.kept/(prior.size+float32(kept[n])),

@@ -72,7 +72,7 @@ func (m *MathML) Finish() string {
 	m.closeTo(1)
 	line := m.open[0].line()
 	m.open, m.size = m.open[:0], 0
-	return strings.Join(strings.Fields(line), " ")
+	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(strings.Fields(line), " "), " )", ")"), "( ", "(")
 }
 
 func (m *MathML) closeTo(depth int) {
@@ -110,8 +110,11 @@ func (e *element) line() string {
 	case "msubsup", "munderover":
 		return e.base() + Subscript(tight(e.child(1))) + Superscript(tight(e.child(2))) + e.afterScripts()
 	case "mover":
-		if accent := combining(e.child(1)); accent != "" {
-			return group(e.child(0)) + accent
+		if mark, name := accent(e.child(1)); name != "" {
+			if utf8.RuneCountInString(e.child(0)) == 1 {
+				return e.child(0) + mark
+			}
+			return " " + name + "(" + e.child(0) + ")"
 		}
 		return e.base() + Superscript(tight(e.child(1)))
 	case "mprescripts":
@@ -215,7 +218,7 @@ func token(name, text string) string {
 		return "+"
 	case name == "mo" && text == ",":
 		return ", "
-	case name == "mo" && utf8.RuneCountInString(text) == 1 && strings.Contains("=≠<>≤≥≈≡∼∝→⇒⇔↦∈∉⊂⊆", text):
+	case name == "mo" && utf8.RuneCountInString(text) == 1 && strings.ContainsAny(text, "=≠<>≤≥≈≡∼∝→⇒⇔↦∈∉⊂⊆"):
 		return " " + text + " "
 	case name != "mn" && utf8.RuneCountInString(text) > 1:
 		return " " + text + " "
@@ -223,21 +226,21 @@ func token(name, text string) string {
 	return text
 }
 
-// combining is the form of an accent that goes on the character before it, or "".
-func combining(accent string) string {
-	switch accent {
+// accent returns the combining form of an accent, and its name for where it spans several characters.
+func accent(text string) (mark, name string) {
+	switch text {
 	case "^", "ˆ":
-		return "\u0302"
+		return "\u0302", "hat"
 	case "~", "˜":
-		return "\u0303"
+		return "\u0303", "tilde"
 	case "¯", "‾", "―", "ˉ":
-		return "\u0304"
+		return "\u0304", "bar"
 	case "˙", ".":
-		return "\u0307"
+		return "\u0307", "dot"
 	case "¨":
-		return "\u0308"
+		return "\u0308", "ddot"
 	case "→", "\u20d7":
-		return "\u20d7"
+		return "\u20d7", "vec"
 	}
-	return ""
+	return "", ""
 }

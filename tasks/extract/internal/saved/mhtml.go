@@ -63,7 +63,7 @@ func findHTML(header textproto.MIMEHeader, body io.Reader, depth int) (part, err
 	start := strings.Trim(parameters["start"], "<>")
 	for parts := multipart.NewReader(body, parameters["boundary"]); ; {
 		next, err := parts.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a message that was cut short
+		if err == io.EOF { // a wrapped EOF is a message that was cut short
 			return part{}, errNoHTML
 		}
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func encode(t *testing.T, e encoding.Encoding, text string) string {
 func zip(text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return packed.String()
 }
