@@ -308,6 +308,8 @@ func (e *Engine) allot(r *request, used *usage) (granted allotment, wanting stri
 	switch {
 	case j.attempt == nil && used.started >= e.maxStarted:
 		return granted, forTurn
+	case r.memory > e.limits.Memory:
+		return granted, "for a higher memory limit"
 	case r.memory > 0 && used.memory+r.memory > e.limits.Memory:
 		return granted, forMemory
 	case r.cores > 0 && j.group.Cores > 0 && j.group.reserved+granted.cores > e.coresOf(j):

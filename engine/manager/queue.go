@@ -69,7 +69,7 @@ func (q Queue) socketName(jobs *Jobs) string {
 
 // reach connects to the queue, and starts it if need be.
 func (q Queue) reach(jobs *Jobs) (w *wire, path string, err error) {
-	const tries = 3 // a queue may be just ending
+	const mostStarts = 3
 	dir, err := socket.Dir()
 	if err != nil {
 		return nil, "", err
@@ -77,15 +77,17 @@ func (q Queue) reach(jobs *Jobs) (w *wire, path string, err error) {
 	path = filepath.Join(dir, q.socketName(jobs))
 	ctx, cancel := context.WithTimeout(jobs.ctx, startTimeout)
 	defer cancel()
-	for range tries {
+	for starts := 0; starts < mostStarts; time.Sleep(5 * time.Millisecond) {
 		var conn *net.UnixConn
 		if conn, err = socket.Dial(path); err != nil {
+			starts++
 			if conn, err = q.start(jobs, path); err != nil {
 				return nil, "", err
 			}
 		}
+		// A queue that is just ending hangs up without a greeting.
 		w = newWire(conn)
-		if err = w.awaitGreeting(ctx); err == nil || ctx.Err() != nil {
+		if err = w.awaitGreeting(ctx); err == nil || ctx.Err() != nil || errors.Is(err, errOtherVersion) {
 			break
 		}
 	}

@@ -98,7 +98,7 @@ func (r *restoration) refuse(id engine.ID, err error) {
 	none := func(engine.ID) []engine.ID { return nil }
 	later := func(id engine.ID) []engine.ID { return r.dependants[id] }
 	for _, dependant := range prerequisite.Walk([]engine.ID{id}, none, later, func(id engine.ID, _ bool) bool { return r.faults[id] == nil }) {
-		r.faults[dependant] = fmt.Errorf("job %d: it waits for %w", dependant, err)
+		r.faults[dependant] = fmt.Errorf("job %d comes after one that cannot be continued: %w", dependant, err)
 	}
 	r.faults[id] = err
 }

@@ -26,7 +26,7 @@ type Waiting struct {
 
 // passesOver reports whether a job was queued before the caller and waits too, so that each would wait for the other.
 func (w Waiting) passesOver(job *engine.Status) bool {
-	return len(w.IDs) == 0 && job.AwaitsJobs && job.ID < w.Caller
+	return len(w.IDs) == 0 && job.AwaitsJobs && (job.ID < w.Caller || w.InHook)
 }
 
 // Wait blocks until jobs have ended and their hooks have run, or ctx ends. It

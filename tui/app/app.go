@@ -79,10 +79,7 @@ func (p *program) execute(args []string) int {
 func Run(specs ...engine.Spec) error {
 	p := newProgram(Config{})
 	p.forgetful = true
-	s, err := p.open()
-	if err != nil {
-		return err
-	}
+	s := p.open()
 	defer s.close()
 	return s.showAll(func() ([]engine.ID, error) {
 		receipt, err := s.jobs.Submit(manager.Submission{Specs: specs})

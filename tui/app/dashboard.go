@@ -65,10 +65,7 @@ func (p *program) openDashboard() error {
 	if !p.wantsDashboard() {
 		return fmt.Errorf("the dashboard needs a terminal to itself; name a job to run, or list them with '%s jobs'", p.Name)
 	}
-	s, err := p.open()
-	if err != nil {
-		return err
-	}
+	s := p.open()
 	defer s.close()
 	return s.showDashboard(nil)
 }

@@ -76,10 +76,7 @@ this command's directory, environment and umask.`,
 		case len(words) == 0:
 			return errors.New("add needs a job: a kind with its words, a program with its arguments, or one quoted job line")
 		}
-		s, err := p.open()
-		if err != nil {
-			return err
-		}
+		s := p.open()
 		defer s.close()
 		return s.add(leading, words, command.Root().PersistentFlags())
 	}

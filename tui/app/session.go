@@ -53,24 +53,17 @@ func (p *program) managerConfig(notice func(string)) manager.Config {
 }
 
 // open returns a session, which must be closed. It has yet to choose where its jobs run.
-func (p *program) open() (*session, error) {
+func (p *program) open() *session {
 	s := &session{
 		program: p, procs: runtime.GOMAXPROCS(0), stopped: make(chan struct{}),
-		undone: map[engine.ID]*undoneJob{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
-	}
-	var err error
-	if s.settings, err = settings.Load(p.Name); err != nil {
-		return nil, refused(err)
+		undone: map[engine.ID]*undoneJob{}, warned: map[engine.ID]bool{},
 	}
 	s.command = manager.Command{Env: os.Environ(), Umask: umask()}
-	s.command.Dir, _ = os.Getwd() // without one, paths stay relative
-	if !p.forgetful {
-		s.command.OnEnd = s.settings.OnEnd
-	}
+	s.command.Dir, _ = os.Getwd() // without one, paths stay relative, and no job goes to the queue
 	s.quitting, s.quit = context.WithCancel(context.Background())
 	s.tell = s.tellTo(os.Stderr)
 	s.jobs = manager.Open(p.managerConfig(s.notice))
-	return s, nil
+	return s
 }
 
 func umask() fs.FileMode {
@@ -79,29 +72,36 @@ func umask() fs.FileMode {
 	return fs.FileMode(mask)
 }
 
-// finishCommand adds the global flags, which may be read as late as the job's line.
+// finishCommand adds the settings, and the global flags, which may be read as late as the job's line.
 func (s *session) finishCommand() (err error) {
+	if s.settings, err = settings.Load(s.Name); err != nil {
+		return refused(err)
+	}
+	if !s.forgetful {
+		s.command.OnEnd = s.settings.OnEnd
+	}
 	if s.coresFlag != nil && s.coresFlag.Changed {
 		s.command.Cores = int(s.cores)
 	}
 	s.command.Cluster, err = s.clusterOptions()
-	return err
+	return failed(err)
 }
 
 // runHere has the command's jobs run in this process.
 func (s *session) runHere() (err error) {
-	if err = s.finishCommand(); err == nil {
-		s.local, err = manager.RunHere(s.jobs, s.command)
+	if err := s.finishCommand(); err != nil {
+		return err
 	}
+	s.local, err = manager.RunHere(s.jobs, s.command)
 	return failed(err)
 }
 
 // runInQueue has the command's jobs run in the queue.
 func (s *session) runInQueue() error {
-	err := s.finishCommand()
-	if err == nil {
-		_, err = manager.Connect(s.jobs, s.command, manager.Queue{Shared: s.SharedQueue})
+	if err := s.finishCommand(); err != nil {
+		return err
 	}
+	_, err := manager.Connect(s.jobs, s.command, manager.Queue{Shared: s.SharedQueue})
 	return failed(err)
 }
 

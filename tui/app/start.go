@@ -114,10 +114,7 @@ func (p *program) runExamples() string {
 // starter makes a command's action of a function that starts jobs.
 func (p *program) starter(start func(*session, []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) error {
-		s, err := p.open()
-		if err != nil {
-			return err
-		}
+		s := p.open()
 		defer s.close()
 		return start(s, args)
 	}
@@ -126,13 +123,15 @@ func (p *program) starter(start func(*session, []string) error) func(*cobra.Comm
 // startOne runs a job that is alone on the command line. If it fails with an
 // exit status of its own, the command passes that on.
 func (s *session) startOne(submission manager.Submission) error {
-	start := func() ([]engine.ID, error) { return s.submit(&jobList{Submission: submission}) }
+	start := func() ([]engine.ID, error) {
+		submission.HidesIDs = !s.json && !s.plain && s.command.OnEnd == ""
+		return s.submit(&jobList{Submission: submission})
+	}
 	if s.detach {
 		return s.detachJobs(start)
 	}
 	spec := &submission.Specs[0]
 	spec.Transient = !manager.Needs(*spec).External && len(spec.After) == 0 && spec.OnEnd == ""
-	submission.HidesIDs = !s.json && !s.plain && s.command.OnEnd == ""
 
 	var err error
 	if s.json {
