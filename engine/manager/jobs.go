@@ -206,7 +206,7 @@ func (j *Jobs) rescan() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for t := range j.watches {
-		t.poke()
+		t.requestScan()
 	}
 }
 

@@ -25,7 +25,7 @@ func (o *observer) update() {
 	switch r := o.runner; {
 	case o.closed || r.jobs.store == nil:
 	case o.tracker != nil:
-		o.tracker.poke()
+		o.tracker.requestScan()
 	case len(r.engine.Awaited()) > 0:
 		t := r.jobs.track(selection{ids: r.engine.Awaited, foreign: true})
 		o.tracker = t

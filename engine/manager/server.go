@@ -21,8 +21,8 @@ const (
 	// stallTimeout is how long a subscriber may leave its events unread. It is then
 	// dropped, so that they do not pile up, and subscribes afresh when it reads again.
 	stallTimeout = 30 * time.Second
-	// farewellTimeout is how long the last events and replies may keep the process.
-	farewellTimeout = 100 * time.Millisecond
+	// closeTimeout is how long the last events and replies may keep the process.
+	closeTimeout = 100 * time.Millisecond
 	// mostEvents is the size of one message of events.
 	mostEvents = 1000
 	// commandPrefix begins the name of a socket that is not a queue's.
@@ -75,7 +75,7 @@ func (s *server) accept() {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil: // out of descriptors, most likely
-			time.Sleep(farewellTimeout)
+			time.Sleep(closeTimeout)
 		case s.admit():
 			s.goroutines.Go(func() { s.serve(conn) })
 		default:
@@ -129,8 +129,8 @@ func sweepSockets(dir string) {
 	}
 }
 
-// A visit is the server's side of one connection.
-type visit struct {
+// A serverConn is the server's side of one connection.
+type serverConn struct {
 	*server
 	*wire
 	ctx      context.Context // ends with the connection
@@ -142,30 +142,30 @@ type visit struct {
 
 func (s *server) serve(conn *net.UnixConn) {
 	ctx, cancel := context.WithCancel(context.Background())
-	v := &visit{server: s, wire: newWire(conn), ctx: ctx, echoes: make(chan struct{}, 1), leave: sync.OnceFunc(s.leave)}
-	defer context.AfterFunc(s.closing, func() { _ = conn.SetDeadline(time.Now().Add(farewellTimeout)); _ = conn.CloseRead() })()
-	for err := v.greet(); err == nil; {
-		err = v.receive()
+	c := &serverConn{server: s, wire: newWire(conn), ctx: ctx, echoes: make(chan struct{}, 1), leave: sync.OnceFunc(s.leave)}
+	defer context.AfterFunc(s.closing, func() { _ = conn.SetDeadline(time.Now().Add(closeTimeout)); _ = conn.CloseRead() })()
+	for err := c.greet(); err == nil; {
+		err = c.receive()
 	}
 	if s.closing.Err() == nil {
 		conn.Close()
 	}
 	cancel()
-	v.handlers.Wait()
+	c.handlers.Wait()
 	conn.Close()
-	for _, file := range v.files {
+	for _, file := range c.files {
 		file.Close()
 	}
-	if v.session != nil {
-		v.session.release(1)
+	if c.session != nil {
+		c.session.release(1)
 	}
-	v.leave()
+	c.leave()
 }
 
 // handle reads a request's body and answers it: before the next is read if inTurn, else whenever it is ready.
-func handle[Request, Reply any](v *visit, h header, inTurn bool, answer func(Request) (Reply, error)) error {
+func handle[Request, Reply any](c *serverConn, h header, inTurn bool, answer func(Request) (Reply, error)) error {
 	var request Request
-	if err := v.decoder.Decode(&request); err != nil {
+	if err := c.decoder.Decode(&request); err != nil {
 		return err
 	}
 	respond := func() {
@@ -174,56 +174,56 @@ func handle[Request, Reply any](v *visit, h header, inTurn bool, answer func(Req
 		if h.Fault = toFault(err); err != nil {
 			body = nil
 		}
-		_ = send(v.wire, h, body, nil) // the reader finds that the connection has ended
+		_ = send(c.wire, h, body, nil) // the reader finds that the connection has ended
 	}
 	if inTurn {
 		respond()
 	} else {
-		v.handlers.Go(respond)
+		c.handlers.Go(respond)
 	}
 	return nil
 }
 
-func (v *visit) receive() error {
+func (c *serverConn) receive() error {
 	var h header
-	if err := v.decoder.Decode(&h); err != nil {
+	if err := c.decoder.Decode(&h); err != nil {
 		return err
 	}
-	r := v.runner
-	if v.session == nil && slices.Contains([]method{methodSubmit, methodResume, methodInterrupt}, h.Method) {
+	r := c.runner
+	if c.session == nil && slices.Contains([]method{methodSubmit, methodResume, methodInterrupt}, h.Method) {
 		return errors.New("no command is open")
 	}
 	switch h.Method {
 	case methodPing:
-		v.echoes <- struct{}{}
+		c.echoes <- struct{}{}
 		return nil
 	case methodOpen:
-		return handle(v, h, true, v.open)
+		return handle(c, h, true, c.open)
 	case methodSubmit:
 		var stdin *os.File
-		if len(v.files) > 0 {
-			stdin, v.files = v.files[0], v.files[1:]
+		if len(c.files) > 0 {
+			stdin, c.files = c.files[0], c.files[1:]
 		}
-		return handle(v, h, false, func(request submitRequest) (Receipt, error) { return v.submit(request, stdin) })
+		return handle(c, h, false, func(request submitRequest) (Receipt, error) { return c.submit(request, stdin) })
 	case methodResume:
-		return handle(v, h, false, func(request Resumption) (reply resumeReply, _ error) {
+		return handle(c, h, false, func(request Resumption) (reply resumeReply, _ error) {
 			var faults []error
-			reply.Started, faults = v.session.resume(request)
+			reply.Started, faults = c.session.resume(request)
 			for _, err := range faults {
 				reply.Faults = append(reply.Faults, toFault(err))
 			}
 			return reply, nil
 		})
 	case methodInterrupt:
-		return handle(v, h, false, func(nothing) (nothing, error) { return true, v.session.interrupt() })
+		return handle(c, h, false, func(nothing) (nothing, error) { return true, c.session.interrupt() })
 	case methodAct:
-		return handle(v, h, true, func(command engine.Command) (idList, error) { return idList{r.apply(command)}, nil })
+		return handle(c, h, true, func(command engine.Command) (idList, error) { return idList{r.apply(command)}, nil })
 	case methodSettle:
-		return handle(v, h, false, func(list idList) (nothing, error) { return true, r.settle(v.ctx, list.IDs) })
+		return handle(c, h, false, func(list idList) (nothing, error) { return true, r.settle(c.ctx, list.IDs) })
 	case methodAwaitHooks:
-		return handle(v, h, false, func(list idList) (nothing, error) { return true, r.awaitHooks(v.ctx, list.IDs) })
+		return handle(c, h, false, func(list idList) (nothing, error) { return true, r.awaitHooks(c.ctx, list.IDs) })
 	case methodList:
-		return handle(v, h, false, func(list idList) (eventList, error) {
+		return handle(c, h, false, func(list idList) (eventList, error) {
 			jobs := r.engine.Lookup(list.IDs)
 			events := make([]engine.Event, len(jobs))
 			for i := range jobs {
@@ -232,45 +232,45 @@ func (v *visit) receive() error {
 			return toEventList(events), nil
 		})
 	case methodInspect:
-		session := v.session
-		return handle(v, h, false, func(nothing) (engine.Inspection, error) {
+		session := c.session
+		return handle(c, h, false, func(nothing) (engine.Inspection, error) {
 			if session != nil {
 				return session.inspect()
 			}
 			return r.engine.Inspect(), nil
 		})
 	case methodLoadLimits:
-		return handle(v, h, false, func(nothing) (nothing, error) { return true, r.loadLimits() })
+		return handle(c, h, false, func(nothing) (nothing, error) { return true, r.loadLimits() })
 	case methodLendCores:
-		return handle(v, h, true, func(list idList) (nothing, error) {
+		return handle(c, h, true, func(list idList) (nothing, error) {
 			for _, id := range list.IDs {
-				context.AfterFunc(v.ctx, r.engine.LendCores(id))
+				context.AfterFunc(c.ctx, r.engine.LendCores(id))
 			}
 			return true, nil
 		})
 	case methodSubscribe:
-		v.leave()
-		v.handlers.Go(v.stream)
-		return v.decoder.Decode(new(nothing))
+		c.leave()
+		c.handlers.Go(c.stream)
+		return c.decoder.Decode(new(nothing))
 	}
 	return errOtherVersion
 }
 
-func (v *visit) open(request openRequest) (_ nothing, err error) {
-	if !v.runner.queue || v.session != nil {
+func (c *serverConn) open(request openRequest) (_ nothing, err error) {
+	if !c.runner.queue || c.session != nil {
 		return false, errors.New("this process takes no jobs")
 	}
 	notice := func(text string) {
 		// A client that has stopped reading must hold up nobody. The connection's end ends this.
-		go func() { _ = send[nothing](v.wire, header{Method: methodNotice, Notice: text}, nil, nil) }()
+		go func() { _ = send[nothing](c.wire, header{Method: methodNotice, Notice: text}, nil, nil) }()
 	}
-	if v.session, err = v.runner.open(request.Command, request.Tag, notice); err != nil {
+	if c.session, err = c.runner.open(request.Command, request.Tag, notice); err != nil {
 		return false, err
 	}
 	return true, nil
 }
 
-func (v *visit) submit(request submitRequest, stdin *os.File) (receipt Receipt, err error) {
+func (c *serverConn) submit(request submitRequest, stdin *os.File) (receipt Receipt, err error) {
 	var confirm func() error
 	if request.HasStdin {
 		if stdin == nil {
@@ -281,14 +281,14 @@ func (v *visit) submit(request submitRequest, stdin *os.File) (receipt Receipt, 
 				stdin.Close()
 			}
 		}()
-		confirm = v.ping // an input that ended because the user gave up is not whole
+		confirm = c.ping // an input that ended because the user gave up is not whole
 	}
 	conserveMemory(len(request.Lines))
 	specs := make([]engine.Spec, len(request.Lines))
 	for i, line := range request.Lines {
-		origin := v.session.origin
+		origin := c.session.origin
 		origin.Dir, origin.Stdin = line.Dir, stdin
-		if specs[i], err = v.runner.jobs.Catalogue.Parse(line.Line, origin); err != nil {
+		if specs[i], err = c.runner.jobs.Catalogue.Parse(line.Line, origin); err != nil {
 			return receipt, &engine.SpecError{Index: i, Err: err}
 		}
 		if specs[i].Force, specs[i].At = line.Force, line.At; line.NoAfter {
@@ -296,41 +296,41 @@ func (v *visit) submit(request submitRequest, stdin *os.File) (receipt Receipt, 
 		}
 	}
 	submission := Submission{Specs: specs, Again: request.Again, FromFile: request.FromFile, OnEnd: request.OnEnd, MustStore: request.MustStore, Stdin: stdin}
-	return v.session.submitIf(submission, confirm)
+	return c.session.submitIf(submission, confirm)
 }
 
 // ping returns nil once the client has shown that it is still there.
-func (v *visit) ping() error {
-	_ = send[nothing](v.wire, header{Method: methodPing}, nil, nil)
+func (c *serverConn) ping() error {
+	_ = send[nothing](c.wire, header{Method: methodPing}, nil, nil)
 	select {
-	case <-v.echoes:
+	case <-c.echoes:
 		return nil
-	case <-v.ctx.Done():
+	case <-c.ctx.Done():
 	case <-time.After(answerTimeout):
 	}
 	return errors.New("the command that submitted it does not answer")
 }
 
 // stream sends the engine's events until either side ends.
-func (v *visit) stream() {
-	defer v.conn.Close()
-	events := v.runner.engine.Subscribe(engine.Latest)
+func (c *serverConn) stream() {
+	defer c.conn.Close()
+	events := c.runner.engine.Subscribe(engine.Latest)
 	defer events.Close()
 	batch, err := events.Poll()
 	for first := true; err == nil; first = false {
 		for ; err == nil && (first || len(batch) > 0); first = false {
 			part := batch[:min(len(batch), mostEvents)]
-			if v.closing.Err() == nil {
-				_ = v.conn.SetWriteDeadline(time.Now().Add(stallTimeout))
+			if c.closing.Err() == nil {
+				_ = c.conn.SetWriteDeadline(time.Now().Add(stallTimeout))
 			}
-			err = send(v.wire, header{Method: methodSubscribe}, new(toEventList(part)), nil)
+			err = send(c.wire, header{Method: methodSubscribe}, new(toEventList(part)), nil)
 			clear(part)
 			batch = batch[len(part):]
 		}
 		if err != nil {
 			return
 		}
-		if batch, err = events.Next(v.ctx); v.ctx.Err() != nil && err != nil && v.closing.Err() != nil {
+		if batch, err = events.Next(c.ctx); c.ctx.Err() != nil && err != nil && c.closing.Err() != nil {
 			batch, err = events.Poll() // the last ones
 		}
 	}

@@ -36,13 +36,13 @@ type selection struct {
 type tracker struct {
 	jobs *Jobs
 	selection
-	ctx        context.Context
-	cancel     context.CancelFunc
-	goroutines sync.WaitGroup
-	pokes      chan struct{}
-	messages   chan linkMessage
-	scans      chan scanResult
-	updates    chan Update
+	ctx          context.Context
+	cancel       context.CancelFunc
+	goroutines   sync.WaitGroup
+	scanRequests chan struct{}
+	messages     chan linkMessage
+	scans        chan scanResult
+	updates      chan Update
 
 	// The goroutine's own.
 	entries map[engine.ID]*entry
@@ -77,7 +77,7 @@ func (j *Jobs) Watch(scope Scope) Watch { return j.track(selection{scope: scope}
 func (j *Jobs) track(selection selection) *tracker {
 	t := &tracker{
 		jobs: j, selection: selection, entries: map[engine.ID]*entry{}, links: map[string]*link{},
-		pokes: make(chan struct{}, 1), messages: make(chan linkMessage), scans: make(chan scanResult), updates: make(chan Update),
+		scanRequests: make(chan struct{}, 1), messages: make(chan linkMessage), scans: make(chan scanResult), updates: make(chan Update),
 	}
 	t.ctx, t.cancel = context.WithCancel(j.ctx)
 	j.mu.Lock()
@@ -110,10 +110,10 @@ func (t *tracker) Close() {
 	t.goroutines.Wait()
 }
 
-// poke asks for a scan.
-func (t *tracker) poke() {
+// requestScan asks for a scan.
+func (t *tracker) requestScan() {
 	select {
-	case t.pokes <- struct{}{}:
+	case t.scanRequests <- struct{}{}:
 	default:
 	}
 }
@@ -137,7 +137,7 @@ func (t *tracker) run() {
 		case result := <-t.scans:
 			scanner.finished(result, t.merge(result))
 			ready = true
-		case <-t.pokes:
+		case <-t.scanRequests:
 			t.linkBackend()
 			scanner.request(0)
 		case <-scanner.changes:

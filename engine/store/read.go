@@ -246,7 +246,7 @@ func (s *Store) Unfinished(line string) ([]*Job, error) {
 	})
 	jobs = slices.DeleteFunc(jobs, func(job *Job) bool { return job.State == engine.Done })
 	if line == "" && err == nil {
-		s.tidy(spans, jobs)
+		s.finishDoneBatches(spans, jobs)
 	}
 	return jobs, err
 }
@@ -309,8 +309,8 @@ func (s *Store) list(spans []span, alone []engine.ID, wanted func(batchJob) bool
 	return jobs, err
 }
 
-// tidy finishes the batches that have none of the unfinished jobs, as a crash may leave them.
-func (s *Store) tidy(spans []span, unfinished []*Job) {
+// finishDoneBatches finishes the batches that have none of the unfinished jobs, as a crash may leave them.
+func (s *Store) finishDoneBatches(spans []span, unfinished []*Job) {
 	for _, ids := range spans {
 		i, _ := slices.BinarySearchFunc(unfinished, ids.first, func(job *Job, id engine.ID) int { return cmp.Compare(job.ID, id) })
 		if i == len(unfinished) || unfinished[i].ID > ids.last {

@@ -200,7 +200,7 @@ func (s *session) leaveResults() error {
 			results.WriteString(printer.Results(job))
 		}
 	}
-	results.WriteString(s.farewell())
+	results.WriteString(s.resumeHint())
 	if alive > 0 {
 		fmt.Fprintf(&results, "%s in the queue: '%s' shows the jobs, and '%[2]s wait' waits for them.\n", english.Plural(alive, "job goes on", "jobs go on"), s.Name)
 	}

@@ -33,7 +33,7 @@ func (s *session) showLines(start launch) error {
 	return s.run(view{show: func() error {
 		err := s.printEvents(events)
 		if err == nil {
-			fmt.Fprint(os.Stderr, s.stacks(), s.farewell())
+			fmt.Fprint(os.Stderr, s.stacks(), s.resumeHint())
 		}
 		return err
 	}}, ids)

@@ -76,8 +76,8 @@ func (p *program) resumeLine(ids []engine.ID) string {
 	return strings.Join(words, " ")
 }
 
-// farewell names the command that continues this one's unfinished jobs, if any can be.
-func (s *session) farewell() string {
+// resumeHint names the command that continues this one's unfinished jobs, if any can be.
+func (s *session) resumeHint() string {
 	var ids []engine.ID
 	for _, job := range s.undoneJobs() {
 		if job.saved {

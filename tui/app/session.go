@@ -56,7 +56,7 @@ func (p *program) managerConfig(notice func(string)) manager.Config {
 func (p *program) open() *session {
 	s := &session{
 		program: p, procs: runtime.GOMAXPROCS(0), stopped: make(chan struct{}),
-		undone: map[engine.ID]*undoneJob{}, warned: map[engine.ID]bool{},
+		undone: map[engine.ID]*undoneJob{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
 	}
 	s.command = manager.Command{Env: os.Environ(), Umask: umask()}
 	s.command.Dir, _ = os.Getwd() // without one, paths stay relative, and no job goes to the queue

@@ -84,7 +84,7 @@ func (v *singleJobView) run(start launch) error {
 	}
 	v.id = cmp.Or(v.id, ids[0])
 	v.divertNotices(v.tellTo(v.stderr))
-	shown := view{show: func() error { return v.conclude(v.follow(events)) }}
+	shown := view{show: func() error { return v.reportEnd(v.follow(events)) }}
 	if v.console != nil {
 		shown.suspend = func() { v.suspend(v.console.Clear) }
 	}
@@ -129,8 +129,8 @@ func (v *singleJobView) follow(events *engine.Subscription) (job *engine.Status)
 	}
 }
 
-// conclude says how the job ended, unless its output does.
-func (v *singleJobView) conclude(job *engine.Status) error {
+// reportEnd says how the job ended, unless its output does.
+func (v *singleJobView) reportEnd(job *engine.Status) error {
 	if v.console != nil {
 		v.console.Clear()
 	}
@@ -154,7 +154,7 @@ func (v *singleJobView) conclude(job *engine.Status) error {
 		fmt.Fprintf(v.stderr, "A row for each item: %s results %d\n", v.Name, job.ID)
 	}
 	if job.State != engine.Done && !v.oneShot {
-		fmt.Fprint(v.stderr, v.farewell())
+		fmt.Fprint(v.stderr, v.resumeHint())
 	}
 	if job.State == engine.Done && v.printsValues {
 		if _, err := io.WriteString(v.stdout, job.Report.Values.Lines()); err != nil && !v.wentWithTerminal(err) {
