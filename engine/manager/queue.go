@@ -297,5 +297,4 @@ func (r *runner) withdrawSocket(path string, made os.FileInfo) {
 			os.Remove(path + ".log")
 		}
 	}
-	sweepSockets(dir)
 }

@@ -60,6 +60,7 @@ func (s *server) socket() string {
 		}
 		if s.listener != nil {
 			s.goroutines.Go(s.accept)
+			s.goroutines.Go(func() { sweepSockets(filepath.Dir(s.listener.Path)) })
 		}
 	})
 	if s.listener == nil {
@@ -116,8 +117,10 @@ func (s *server) close() {
 func sweepSockets(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		info, err := entry.Info()
-		if err != nil || !strings.HasPrefix(entry.Name(), commandPrefix) || time.Since(info.ModTime()) < time.Minute { // it may be about to listen
+		if !strings.HasPrefix(entry.Name(), commandPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute { // it may be about to listen
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())

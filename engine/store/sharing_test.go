@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -212,5 +213,39 @@ func TestOnlyTheNamesOfSecretsAreStored(t *testing.T) {
 	submitter, missing := p.Submitter(must(p.Get(1)), []string{"SEED=8", "NEW=1", "SSH_AUTH_SOCK=/new", "GITHUB_TOKEN=fresh"})
 	if want := slices.Concat(kept, []string{"SSH_AUTH_SOCK=/new", "GITHUB_TOKEN=fresh"}); !slices.Equal(submitter.Env, want) || len(missing) != len(secrets)-1 {
 		t.Errorf("restored %q, and missed %q", submitter.Env, missing)
+	}
+}
+
+func TestAMachineThatWakesFindsItsJobTaken(t *testing.T) {
+	p := open(t, t.TempDir())
+	jobs, folders := p.submit(1, store.Submitter{})
+	check(folders[0].Save(as(engine.Running, jobs[0])))
+	check(os.Symlink("0123456789-ELSEWHERE 0", filepath.Join(p.root, "jobs", "1", "claim-1")))
+	before := must(os.ReadFile(p.files("record")[0]))
+	for _, err := range []error{folders[0].(engine.SharedFolder).Check(), folders[0].Save(as(engine.Done, jobs[0])), folders[0].AppendLog(nil)} {
+		if !errors.Is(err, engine.ErrTaken) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if !slices.Equal(must(os.ReadFile(p.files("record")[0])), before) {
+		t.Error("it wrote into the job")
+	}
+}
+
+func TestStateThatCouldNotBeSyncedIsNeverNamed(t *testing.T) {
+	p := open(t, t.TempDir())
+	stored := must(p.Claim(p.crash(0.5)))
+	blob := must(stored.Folder.WriteBlob(func(io.Writer) error { return nil }))
+	path := filepath.Join(p.root, "jobs", "1", blob.Name)
+	check(errors.Join(os.Remove(path), os.Symlink(os.DevNull, path))) // which cannot be synced
+	later := as(engine.Cancelled, &stored.Record.Status)
+	later.Progress, later.Checkpoint = 0.9, &engine.Checkpoint{Offered: &engine.UnitState{Blob: blob}}
+	if stored.Folder.Save(later) == nil {
+		t.Skip("this system syncs the null device")
+	}
+	check(errors.Join(os.Remove(path), os.WriteFile(path, nil, 0o600))) // as Linux has it, a second sync succeeds
+	check(stored.Folder.Save(later))
+	if job := must(p.Get(1)); job.State != engine.Cancelled || job.Progress != 0.5 {
+		t.Errorf("job %+v", job)
 	}
 }
