@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/quern-tui/quern/engine/internal/pool"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // A SpecError says which of Add's arguments was refused.
@@ -31,7 +32,7 @@ type Group struct {
 	// Cores, unless it is zero, is the most that the jobs take between them. It may be above the engine's.
 	Cores int
 	// Cluster, if set, takes the place of the engine's.
-	Cluster Cluster
+	Cluster remote.Cluster
 	// Tag becomes the [Owner.Command] of its jobs.
 	Tag string
 

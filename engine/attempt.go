@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/pool"
 )
 
@@ -38,7 +39,7 @@ func (e *Engine) launch(j *job, granted allotment, now time.Time) {
 	r.connect(j)
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 
-	var offered *UnitState
+	var offered *checkpoint.UnitState
 	if from := j.resumeAt; from != nil {
 		offered, j.progress, j.report = from.checkpoint.Offered, min(from.progress, almostDone), &from.report
 		r.latest.Store(from)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
 func streaming(path string, task engine.TaskFunc) engine.Spec {
@@ -121,13 +122,13 @@ func (f *fakeFolder) Save(record engine.Record) error {
 	return f.lossyFolder.Save(record)
 }
 
-func (f *fakeFolder) WriteBlob(write func(io.Writer) error) (engine.Blob, error) {
+func (f *fakeFolder) WriteBlob(write func(io.Writer) error) (checkpoint.Blob, error) {
 	time.Sleep(f.blobTime)
 	f.blob.Reset()
-	return engine.Blob{}, write(&f.blob)
+	return checkpoint.Blob{}, write(&f.blob)
 }
 
-func (f *fakeFolder) OpenBlob(engine.Blob) (io.ReadCloser, error) {
+func (f *fakeFolder) OpenBlob(checkpoint.Blob) (io.ReadCloser, error) {
 	return io.NopCloser(strings.NewReader(f.blob.String())), nil
 }
 

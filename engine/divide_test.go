@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 type span struct{ From, To int }
@@ -185,11 +186,11 @@ func BenchmarkYield(b *testing.B) {
 }
 
 // An absentCluster takes one unit, and loses it with its last worker.
-type absentCluster struct{ engine.Cluster }
+type absentCluster struct{ remote.Cluster }
 
 func (absentCluster) Capacity() (int, <-chan struct{}) { return 1, nil }
 
-func (absentCluster) Compute(ctx context.Context, _ engine.Call, _ func(engine.Heartbeat) bool) (json.RawMessage, error) {
+func (absentCluster) Compute(ctx context.Context, _ remote.Call, _ func(remote.Heartbeat) bool) (json.RawMessage, error) {
 	<-ctx.Done()
 	return nil, ctx.Err()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quern-tui/quern/engine/internal/memory"
 	"github.com/quern-tui/quern/engine/internal/pool"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // Options configure an [Engine]. The zero value is usable.
@@ -22,7 +23,7 @@ type Options struct {
 	// Store, if set, keeps jobs beyond the life of the process.
 	Store Store
 	// Cluster, if set, computes units beside the local cores.
-	Cluster Cluster
+	Cluster remote.Cluster
 
 	// Release has the engine forget each job that has a Line once it has ended and
 	// is stored, with a [Released] event. Any process can then continue it.

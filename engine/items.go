@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/quern-tui/quern/engine/remote"
+)
 
 // Items is how a job of many items stands. Package items fills it in.
 type Items struct {
@@ -40,4 +44,4 @@ func (w *Worker) TimeLeft(left time.Duration) { w.run.timeLeft.Store(int64(left)
 func BackOff(retried int) time.Duration { return min(firstBackOff<<min(retried, 16), maxBackOff) }
 
 // Cluster is the engine's, or nil.
-func (w *Worker) Cluster() Cluster { return w.run.job.cluster }
+func (w *Worker) Cluster() remote.Cluster { return w.run.job.cluster }

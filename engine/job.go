@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern-tui/quern/engine/internal/output"
 	"github.com/quern-tui/quern/engine/internal/pace"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 const (
@@ -23,7 +24,7 @@ type job struct {
 	created    time.Time
 	group      *Group
 	limits     Limits
-	cluster    Cluster
+	cluster    remote.Cluster
 	needs      Needs
 	toStdout   bool
 	outputFile string // the target's resolved path, if it is a file

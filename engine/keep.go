@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
 	"github.com/quern-tui/quern/engine/internal/output"
 )
@@ -18,7 +19,7 @@ import (
 type scope struct {
 	root     bool
 	progress atomic.Uint64 // a float64's bits, plus one; zero until it is known
-	inner    atomic.Pointer[UnitState]
+	inner    atomic.Pointer[checkpoint.UnitState]
 
 	due  time.Time // of the next offer worth taking
 	late *offer    // newer than inner, to be written if the task returns unfinished
@@ -36,11 +37,11 @@ type offer struct {
 }
 
 func (w *Worker) newOffer(version int, write func(io.Writer) error) offer {
-	progress, _ := w.scope.fraction()
+	progress, _ := w.scope.Fraction()
 	return offer{version: version, progress: progress, write: write, output: w.run.out.mark(), report: *w.run.report.Load()}
 }
 
-func newScope(inner *UnitState) *scope {
+func newScope(inner *checkpoint.UnitState) *scope {
 	s := &scope{due: time.Now().Add(savePeriod)}
 	if inner != nil {
 		s.inner.Store(inner)
@@ -55,7 +56,11 @@ func (s *scope) setProgress(fraction float64) {
 	}
 }
 
-func (s *scope) fraction() (fraction float64, known bool) {
+// Offered is the state that was last written, or nil.
+func (s *scope) Offered() *checkpoint.UnitState { return s.inner.Load() }
+
+// Fraction is the progress that was last told.
+func (s *scope) Fraction() (fraction float64, known bool) {
 	bits := s.progress.Load()
 	if bits == 0 {
 		return 0, false
@@ -70,12 +75,12 @@ func (s *scope) fraction() (fraction float64, known bool) {
 // bring back as it was, such as one with an unexported field, is refused.
 func Keep[S any](w *Worker, version int, state *S) error {
 	err := bytejson.Check[S]()
-	if encode(state, &err); err != nil {
+	if bytejson.Encode(state, &err); err != nil {
 		return fmt.Errorf("keeping the task's state: %w", err)
 	}
 	if _, err := w.Resume(version, func(from io.Reader) error {
 		encoded, err := io.ReadAll(from)
-		decode(encoded, state, &err)
+		bytejson.Decode(encoded, state, &err)
 		return err
 	}); err != nil {
 		return err
@@ -166,14 +171,14 @@ func (r *run) accept(s *scope, o offer, yield func() error) error {
 	if err != nil {
 		return err
 	}
-	inner := &UnitState{Version: o.version, Progress: o.progress, Blob: blob}
+	inner := &checkpoint.UnitState{Version: o.version, Progress: o.progress, Blob: blob}
 	s.inner.Store(inner)
 	s.late = nil
 	if s.root {
 		r.snapshotMu.Lock()
 		defer r.snapshotMu.Unlock()
 		r.latest.Store(&snapshot{
-			checkpoint: &Checkpoint{Offered: inner, Plan: r.planCheckpoint(), Output: o.output},
+			checkpoint: &checkpoint.Checkpoint{Offered: inner, Plan: r.planCheckpoint(), Output: o.output},
 			progress:   o.progress,
 			report:     o.report,
 		})

@@ -63,8 +63,8 @@ type Emit[U, R any] func(piece R, rest U) error
 
 // Divide carries out a plan on every core that the job can get, and takes
 // care of progress and checkpoints. A task may call it once in a run.
-func Divide[S, U, R any](w *Worker, plan Plan[S, U, R]) error {
-	d, err := newPlanRunner(w, plan)
+func Divide[S, U, R any](w *Worker, p Plan[S, U, R]) error {
+	d, err := newPlanRunner(w, p)
 	if err != nil {
 		return err
 	}

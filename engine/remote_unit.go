@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+
+	"github.com/quern-tui/quern/engine/internal/bytejson"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // Portable is a [Kernel] of any types, as a machine that serves others holds it.
@@ -32,13 +35,13 @@ func (k Kernel[U, R]) Accept(encoded json.RawMessage) (*RemoteUnit, error) {
 		var pieces []R
 		last, err := k.Compute(w, unit, func(piece R, rest U) (err error) {
 			pieces = append(pieces, piece)
-			u.setRest(w, encode(rest, &err))
+			u.setRest(w, bytejson.Encode(rest, &err))
 			if err != nil {
 				return err
 			}
 			return w.Yield()
 		})
-		result = encode(append(pieces, last), &err)
+		result = bytejson.Encode(append(pieces, last), &err)
 		return result, err
 	}
 	return u, nil
@@ -49,7 +52,7 @@ func (k Kernel[U, R]) decodeUnit(encoded json.RawMessage) (unit U, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(new(U))
-	if decode(encoded, &unit, &err); err == nil && k.Check != nil {
+	if bytejson.Decode(encoded, &unit, &err); err == nil && k.Check != nil {
 		err = k.Check(unit)
 	}
 	return unit, err
@@ -87,12 +90,12 @@ func (u *RemoteUnit) setRest(w *Worker, rest json.RawMessage) {
 }
 
 // Heartbeat may be called at any time.
-func (u *RemoteUnit) Heartbeat() (beat Heartbeat) {
+func (u *RemoteUnit) Heartbeat() (beat remote.Heartbeat) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.run != nil {
 		beat.Rest, beat.Count = u.rest, u.run.count.Load()
-		beat.Progress, _ = u.run.root.fraction()
+		beat.Progress, _ = u.run.root.Fraction()
 	}
 	return beat
 }

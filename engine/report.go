@@ -18,10 +18,10 @@ type Report struct {
 	// Unit is what [Worker.Count] counts, such as "B" or "states"; empty for plain numbers.
 	Unit string `json:"unit,omitempty"`
 
-	// Table, Shapes and Preview are drawn in the job's detail.
+	// Table, Pictures and Preview are drawn in the job's detail.
 	Table Table `json:"table,omitzero"`
-	// Shapes are small pictures: rows of '#' and '.' joined by '/'.
-	Shapes []string `json:"shapes,omitempty"`
+	// Pictures are small bitmaps: rows of '#' and '.' joined by '/'.
+	Pictures []string `json:"shapes,omitempty"`
 	// Preview is the start of a text.
 	Preview string `json:"preview,omitempty"`
 	// Items is set by a job of many items.

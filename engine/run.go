@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/pool"
 )
 
@@ -59,7 +60,7 @@ type run struct {
 
 // A snapshot is a checkpoint, with what the job showed at that point.
 type snapshot struct {
-	checkpoint *Checkpoint
+	checkpoint *checkpoint.Checkpoint
 	progress   float64
 	report     Report
 }
@@ -76,14 +77,14 @@ func (r *run) elapsed() time.Duration {
 
 func (r *run) progress() (fraction float64, known bool) {
 	if d := r.divided.Load(); d != nil {
-		return (*d).progress()
+		return (*d).Progress()
 	}
-	return r.root.fraction()
+	return r.root.Fraction()
 }
 
 // begun reports whether the task has told of any work outside a Plan.
 func (r *run) begun() bool {
-	_, known := r.root.fraction()
+	_, known := r.root.Fraction()
 	return known || r.count.Load() > 0
 }
 
@@ -237,7 +238,7 @@ func (r *Report) annotate(name, text, remark string) {
 func (r *run) saveComputed() {
 	r.snapshotMu.Lock()
 	r.divided.Store(nil)
-	r.latest.Store(&snapshot{checkpoint: &Checkpoint{Output: r.out.mark(), Computed: true}, progress: 1, report: *r.report.Load()})
+	r.latest.Store(&snapshot{checkpoint: &checkpoint.Checkpoint{Output: r.out.mark(), Computed: true}, progress: 1, report: *r.report.Load()})
 	r.snapshotMu.Unlock()
 	saved := make(chan struct{})
 	r.engine.post(func() { r.engine.afterSave(r.job, saved) })
@@ -248,7 +249,7 @@ func (r *run) saveComputed() {
 func (r *run) salvage() {
 	r.acceptLate(r.root)
 	if d := r.divided.Load(); d != nil {
-		for _, s := range (*d).scopes() {
+		for _, s := range (*d).Scopes() {
 			r.acceptLate(s)
 		}
 	}
@@ -257,7 +258,7 @@ func (r *run) salvage() {
 }
 
 // planCheckpoint is that of the latest checkpoint, if it has one.
-func (r *run) planCheckpoint() *PlanCheckpoint {
+func (r *run) planCheckpoint() *checkpoint.Plan {
 	if from := r.latest.Load(); from != nil {
 		return from.checkpoint.Plan
 	}

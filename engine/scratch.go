@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
 // A scratchFolder serves a job that has no store: it can be continued, but
@@ -28,16 +30,16 @@ func (f *scratchFolder) Save(record Record) error {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		maps.DeleteFunc(f.blobs, func(name string, _ []byte) bool {
-			return !slices.Contains(needed, Blob{Name: name})
+			return !slices.Contains(needed, checkpoint.Blob{Name: name})
 		})
 	}
 	return f.refusal
 }
 
-func (f *scratchFolder) WriteBlob(write func(io.Writer) error) (Blob, error) {
+func (f *scratchFolder) WriteBlob(write func(io.Writer) error) (checkpoint.Blob, error) {
 	var content bytes.Buffer
 	if err := write(&content); err != nil {
-		return Blob{}, err
+		return checkpoint.Blob{}, err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -47,10 +49,10 @@ func (f *scratchFolder) WriteBlob(write func(io.Writer) error) (Blob, error) {
 	f.written++
 	name := strconv.Itoa(f.written)
 	f.blobs[name] = content.Bytes()
-	return Blob{Name: name}, nil
+	return checkpoint.Blob{Name: name}, nil
 }
 
-func (f *scratchFolder) OpenBlob(blob Blob) (io.ReadCloser, error) {
+func (f *scratchFolder) OpenBlob(blob checkpoint.Blob) (io.ReadCloser, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	content, ok := f.blobs[blob.Name]

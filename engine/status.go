@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/quern-tui/quern/engine/remote"
+)
 
 // An ID names a job, uniquely within a store.
 type ID int
@@ -119,7 +123,7 @@ type Inspection struct {
 	// What is alive: jobs in three states, and writes in flight.
 	Running, Paused, Waiting, Writes int
 	// Machines are those of the cluster, if there is one.
-	Machines []Machine
+	Machines []remote.Machine
 	// Unsaved counts the ended jobs that the store has an older state of.
 	Unsaved int
 	// Lag is how long this request waited for the loop.

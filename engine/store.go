@@ -1,12 +1,11 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"iter"
 
-	"github.com/quern-tui/quern/engine/internal/output"
+	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
 // A Store keeps jobs beyond the life of the process. The loop never calls it.
@@ -25,9 +24,9 @@ type Folder interface {
 	// After a failure the earlier record still stands.
 	Save(Record) error
 	// WriteBlob stores bulky state. It need not be durable until a record names it.
-	WriteBlob(write func(io.Writer) error) (Blob, error)
+	WriteBlob(write func(io.Writer) error) (checkpoint.Blob, error)
 	// OpenBlob returns a blob's bytes, or an error if any of them has changed.
-	OpenBlob(Blob) (io.ReadCloser, error)
+	OpenBlob(checkpoint.Blob) (io.ReadCloser, error)
 	// AppendLog adds text to the job's log.
 	AppendLog(text []byte) error
 	// Dir returns a directory of the task's own that lasts until the job is done.
@@ -79,69 +78,5 @@ type Stored struct {
 type Record struct {
 	Status
 	// Checkpoint is nil when the job is done, or would start from the beginning.
-	Checkpoint *Checkpoint
-}
-
-// A Checkpoint is a point from which a task can continue.
-type Checkpoint struct {
-	// Offered is the state that the task offered outside any unit.
-	Offered *UnitState `json:"inner,omitempty"`
-	// Plan is how far [Divide] had come.
-	Plan *PlanCheckpoint `json:"ledger,omitempty"`
-	// Output is how much had been written by then.
-	Output output.Mark `json:"output,omitzero"`
-	// Computed says that the task has returned, and only renaming its output is left.
-	Computed bool `json:"computed,omitempty"`
-}
-
-// A PlanCheckpoint is the state of a [Plan], as plain data that depends on no kernel.
-type PlanCheckpoint struct {
-	State json.RawMessage `json:"state"`
-	// Issued units have been handed out. Last is the latest of them, and Share
-	// their part of the total weight.
-	Issued int             `json:"issued"`
-	Last   json.RawMessage `json:"last"`
-	Share  float64         `json:"share"`
-	// Open holds the issued units that are not wholly folded, in order.
-	Open []OpenUnit `json:"open,omitempty"`
-}
-
-// An OpenUnit is the pieces of a unit that await folding, and the rest of it.
-type OpenUnit struct {
-	Pieces  []json.RawMessage `json:"pieces,omitempty"`
-	Rest    json.RawMessage   `json:"rest,omitempty"` // absent when the unit is computed
-	Offered *UnitState        `json:"inner,omitempty"`
-}
-
-// UnitState is state from [Worker.Offer], which only the same Version can read.
-type UnitState struct {
-	Version  int     `json:"version"`
-	Progress float64 `json:"progress"`
-	Blob     Blob    `json:"blob"`
-}
-
-// A Blob identifies bytes in a [Folder]. Its fields are the store's to fill.
-type Blob struct {
-	Name     string `json:"name"`
-	Size     int64  `json:"size"`
-	Checksum uint32 `json:"crc32c"`
-}
-
-// Blobs lists the blobs that c needs. A nil Checkpoint needs none.
-func (c *Checkpoint) Blobs() []Blob {
-	if c == nil {
-		return nil
-	}
-	var blobs []Blob
-	if c.Offered != nil {
-		blobs = append(blobs, c.Offered.Blob)
-	}
-	if c.Plan != nil {
-		for _, unit := range c.Plan.Open {
-			if unit.Offered != nil {
-				blobs = append(blobs, unit.Offered.Blob)
-			}
-		}
-	}
-	return blobs
+	Checkpoint *checkpoint.Checkpoint
 }

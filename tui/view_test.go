@@ -13,6 +13,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
@@ -65,7 +66,7 @@ func TestEnginePaneShowsCoresTimersAndMachines(t *testing.T) {
 			Limits: engine.Limits{Cores: 4, Memory: 8e9}, Slots: []engine.ID{1, 1, 2}, Memory: 120e6,
 			Running: 2, Writes: 1, Lag: 14 * time.Microsecond,
 			Timers: []engine.Timer{{Job: 2, Kind: "checkpoint", In: 1500 * time.Millisecond}},
-			Machines: []engine.Machine{
+			Machines: []remote.Machine{
 				{Name: "attic", Cores: 8, Busy: 6, Rate: 4.1e10}, {Name: "cellar\x1b[2J", Cores: 4, Problem: "lost"},
 			},
 			Named: []engine.NamedLimit{{Name: "gpu", Used: 1, Size: 2}},
@@ -75,7 +76,7 @@ func TestEnginePaneShowsCoresTimersAndMachines(t *testing.T) {
 		s.pass(inspectPeriod)
 		s.matchesGolden("engine")
 
-		s.setInspection(engine.Inspection{Machines: append(make([]engine.Machine, 300), engine.Machine{Name: "the last", Cores: 1})})
+		s.setInspection(engine.Inspection{Machines: append(make([]remote.Machine, 300), remote.Machine{Name: "the last", Cores: 1})})
 		s.report(primesJob())
 		s.pass(time.Second)
 		s.shows("enter for the rest")
@@ -179,7 +180,7 @@ func TestEscapeCodesAreShownAsText(t *testing.T) {
 	job := inState(programJob(1), engine.Failed, hostile)
 	job.Name, job.Line, job.Dir, job.Stack, job.SaveError = hostile, hostile, hostile, hostile, hostile
 	job.Report = engine.Report{
-		Summary: hostile, Step: hostile, Unit: hostile, Preview: hostile, Tail: hostile, Hint: hostile, Shapes: []string{hostile},
+		Summary: hostile, Step: hostile, Unit: hostile, Preview: hostile, Tail: hostile, Hint: hostile, Pictures: []string{hostile},
 		Values: engine.Values{engine.Text(hostile, hostile), {Name: hostile, Kind: engine.KindInts, List: []string{hostile}}},
 		Table:  engine.Table{Header: []string{hostile}, Rows: [][]string{{hostile}}},
 	}

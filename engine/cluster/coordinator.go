@@ -13,7 +13,7 @@ import (
 	"github.com/quern-tui/quern/engine/items"
 )
 
-// A Coordinator is an [engine.Cluster] and an [items.Remote], made of the workers on a broker.
+// A Coordinator is an [remote.Cluster] and an [items.Remote], made of the workers on a broker.
 type Coordinator struct {
 	memberList
 	dispatcher *itemDispatcher

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // A delivery is a worker's dealings with one unit.
@@ -61,7 +62,7 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) {
 
 // compute runs the unit as a job of the worker's engine, reporting as it goes.
 // It returns nil with no Result if the unit is no longer wanted.
-func (d *delivery) compute(ctx context.Context, call engine.Call, freeCore func()) error {
+func (d *delivery) compute(ctx context.Context, call remote.Call, freeCore func()) error {
 	unit, err := d.accept(call)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster/natstest"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 func TestMain(m *testing.M) {
@@ -199,7 +200,7 @@ func atLeast(n *atomic.Int64, want int64) func() bool {
 // shows reports whether some worker is listed with that problem.
 func (c *Coordinator) shows(problem string) func() bool {
 	return func() bool {
-		return slices.ContainsFunc(c.Machines(), func(m engine.Machine) bool { return m.Problem == problem })
+		return slices.ContainsFunc(c.Machines(), func(m remote.Machine) bool { return m.Problem == problem })
 	}
 }
 

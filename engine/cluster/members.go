@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // forgetAfter is how long a lost worker stays on the list.
@@ -180,24 +181,24 @@ func (l *memberList) recount() {
 	}
 }
 
-// Capacity implements [engine.Cluster].
+// Capacity implements [remote.Cluster].
 func (l *memberList) Capacity() (units int, changed <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.capacity, l.changed
 }
 
-// Machines implements [engine.Cluster].
-func (l *memberList) Machines() (machines []engine.Machine) {
+// Machines implements [remote.Cluster].
+func (l *memberList) Machines() (machines []remote.Machine) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, m := range l.members {
-		machine := engine.Machine{Name: m.Name, Cores: m.Cores, Problem: l.problem(m)}
+		machine := remote.Machine{Name: m.Name, Cores: m.Cores, Problem: l.problem(m)}
 		if machine.Problem == "" {
 			machine.Busy, machine.Rate = m.Busy, m.rate
 		}
 		machines = append(machines, machine)
 	}
-	slices.SortFunc(machines, func(a, b engine.Machine) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(machines, func(a, b remote.Machine) int { return cmp.Compare(a.Name, b.Name) })
 	return machines
 }

@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 const (
@@ -77,13 +78,13 @@ func mismatch(workers, coordinators string) string {
 func isToken(text string) bool { return text != "" && !strings.ContainsAny(text, ".*> \t\r\n") }
 
 type unitMessage struct {
-	engine.Call
+	remote.Call
 	Run    string `json:"run"`
 	Number uint64 `json:"number"`
 }
 
 type report struct {
-	engine.Heartbeat
+	remote.Heartbeat
 	Number uint64 `json:"number"`
 	Worker string `json:"worker"`
 	// Deliveries is the broker's count for the message that the worker holds.

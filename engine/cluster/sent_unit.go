@@ -11,12 +11,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // A sentUnit is one that Compute is waiting for. The coordinator's unitsMu guards it.
 type sentUnit struct {
-	onHeartbeat func(engine.Heartbeat) (pause bool)
+	onHeartbeat func(remote.Heartbeat) (pause bool)
 	alive       chan struct{} // has a token if a worker has reported lately
 	outcome     chan outcome  // takes the first
 
@@ -37,15 +37,15 @@ type outcome struct {
 	err    error
 }
 
-func newSentUnit(onHeartbeat func(engine.Heartbeat) (pause bool)) *sentUnit {
+func newSentUnit(onHeartbeat func(remote.Heartbeat) (pause bool)) *sentUnit {
 	return &sentUnit{
 		onHeartbeat: onHeartbeat, alive: make(chan struct{}, 1), outcome: make(chan outcome, 1),
 		lastNews: time.Now(), holders: map[holder]time.Time{},
 	}
 }
 
-// Compute implements [engine.Cluster].
-func (c *Coordinator) Compute(ctx context.Context, call engine.Call, onHeartbeat func(engine.Heartbeat) (pause bool)) (json.RawMessage, error) {
+// Compute implements [remote.Cluster].
+func (c *Coordinator) Compute(ctx context.Context, call remote.Call, onHeartbeat func(remote.Heartbeat) (pause bool)) (json.RawMessage, error) {
 	unit := newSentUnit(onHeartbeat)
 	wanted, withdraw := context.WithCancel(c.closing)
 	defer withdraw()
@@ -84,7 +84,7 @@ func (c *Coordinator) keepQueued(wanted context.Context, subject string, data []
 	for attempt := 0; wanted.Err() == nil; attempt++ {
 		wait := silenceTimeout()
 		if err := c.enqueue(subject, data, attempt); errors.Is(err, nats.ErrMaxPayload) {
-			unit.end(outcome{err: fmt.Errorf("%w: it is too large to send", engine.ErrDeclined)})
+			unit.end(outcome{err: fmt.Errorf("%w: it is too large to send", remote.ErrDeclined)})
 		} else if err != nil {
 			wait = 2 * heartbeatPeriod
 		}
@@ -159,7 +159,7 @@ func (u *sentUnit) receive(r report, now time.Time) instruction {
 	case r.Result != nil:
 		u.end(outcome{result: r.Result})
 	case r.Refusal != "":
-		u.end(outcome{err: fmt.Errorf("%w by worker %s: %s", engine.ErrDeclined, r.Worker, r.Refusal)})
+		u.end(outcome{err: fmt.Errorf("%w by worker %s: %s", remote.ErrDeclined, r.Worker, r.Refusal)})
 	case u.lostHolders(now) >= maxLostWorkers:
 		u.end(outcome{err: fmt.Errorf("a unit went to %d workers in turn, and each was lost with it; look at their logs, then resume the job", maxLostWorkers)})
 	case paused:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster/natstest"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 func TestAJobWithNoWorkersFinishes(t *testing.T) {
@@ -124,7 +125,7 @@ func TestUnitsThatAPurgePassedOverAreSentAgain(t *testing.T) {
 
 func TestOnlyWorkersThatFallSilentCountAgainstAUnit(t *testing.T) {
 	t.Parallel()
-	unit, now := newSentUnit(func(engine.Heartbeat) bool { return false }), time.Now()
+	unit, now := newSentUnit(func(remote.Heartbeat) bool { return false }), time.Now()
 	for delivery := range uint64(2 * maxLostWorkers) {
 		if got := unit.receive(report{Worker: "alive", Deliveries: delivery}, now); got != proceed {
 			t.Fatalf("%q at delivery %d, though no worker is lost", got, delivery)
@@ -137,7 +138,7 @@ func TestOnlyWorkersThatFallSilentCountAgainstAUnit(t *testing.T) {
 			t.Fatalf("%q after %d lost workers", got, i)
 		}
 	}
-	if o := <-unit.outcome; o.err == nil || errors.Is(o.err, engine.ErrDeclined) {
+	if o := <-unit.outcome; o.err == nil || errors.Is(o.err, remote.ErrDeclined) {
 		t.Errorf("error %v", o.err)
 	}
 }
@@ -164,14 +165,14 @@ func TestAWorkerDeclinesWhatItDoesNotKnow(t *testing.T) {
 		if _, err := c.conn.queue.js.Publish(t.Context(), c.unitSubject("junk"), []byte("junk")); err != nil {
 			t.Fatal(err)
 		}
-		for want, call := range map[string]engine.Call{
+		for want, call := range map[string]remote.Call{
 			"not a kind of unit":   {Kernel: "exec", Unit: json.RawMessage(`"ls"`)},
 			"unit versions differ": {Kernel: "square", Version: 9, Unit: json.RawMessage(`1`)},
 			"negative":             {Kernel: "square", Unit: json.RawMessage(`-1`)},
 			"not a valid square":   {Kernel: "square", Unit: json.RawMessage(`{}`)},
 		} {
-			_, err := c.Compute(t.Context(), call, func(engine.Heartbeat) bool { return false })
-			if !errors.Is(err, engine.ErrDeclined) || !strings.Contains(err.Error(), want) {
+			_, err := c.Compute(t.Context(), call, func(remote.Heartbeat) bool { return false })
+			if !errors.Is(err, remote.ErrDeclined) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}

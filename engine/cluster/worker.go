@@ -18,6 +18,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 type worker struct {
@@ -191,7 +192,7 @@ func (w *worker) answerDiscovery(msg *nats.Msg) {
 }
 
 // accept finds the kernel for a call, and has it check the unit.
-func (w *worker) accept(call engine.Call) (*engine.RemoteUnit, error) {
+func (w *worker) accept(call remote.Call) (*engine.RemoteUnit, error) {
 	for _, kernel := range w.kernels {
 		name, version := kernel.Identity()
 		if name != call.Kernel {

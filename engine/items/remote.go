@@ -7,7 +7,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 )
 
-// A Remote is an [engine.Cluster] that also runs items on other machines.
+// A Remote is an [remote.Cluster] that also runs items on other machines.
 type Remote interface {
 	// ReserveItem waits until some machine has room for one more item of a job.
 	// Calls overlap. An error stops the job, unless ctx has ended.

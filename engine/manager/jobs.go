@@ -14,6 +14,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/remote"
 	"github.com/quern-tui/quern/engine/store"
 )
 
@@ -28,9 +29,9 @@ type Config struct {
 	Connect func(options []byte, notice func(string)) (Cluster, error)
 }
 
-// A Cluster is an [engine.Cluster] that can be closed.
+// A Cluster is an [remote.Cluster] that can be closed.
 type Cluster interface {
-	engine.Cluster
+	remote.Cluster
 	Close()
 }
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
 // strayAge is how long a blob may go unnamed before it is taken to be superseded.
@@ -24,7 +24,7 @@ type blobFile struct {
 	lost    bool // syncing it failed
 }
 
-func (f *folder) WriteBlob(write func(io.Writer) error) (blob engine.Blob, err error) {
+func (f *folder) WriteBlob(write func(io.Writer) error) (blob checkpoint.Blob, err error) {
 	dir, err := f.makeDir("")
 	if err != nil {
 		return blob, err
@@ -48,12 +48,12 @@ func (f *folder) WriteBlob(write func(io.Writer) error) (blob engine.Blob, err e
 		return blob, err
 	}
 	whole = true
-	blob = engine.Blob{Name: filepath.Base(file.Name()), Size: size, Checksum: sum.Sum32()}
+	blob = checkpoint.Blob{Name: filepath.Base(file.Name()), Size: size, Checksum: sum.Sum32()}
 	f.addBlob(blob.Name, &blobFile{written: time.Now()})
 	return blob, nil
 }
 
-func (f *folder) OpenBlob(blob engine.Blob) (io.ReadCloser, error) {
+func (f *folder) OpenBlob(blob checkpoint.Blob) (io.ReadCloser, error) {
 	name := filepath.Base(blob.Name)
 	file, err := os.Open(f.path(name))
 	if err != nil {
@@ -111,7 +111,7 @@ func (f *folder) adoptBlobs(names []string) {
 // syncBlobs makes blobs durable. It is done here, not in WriteBlob, so that no
 // worker waits for it. Linux reports a failed write-back once and then drops
 // the data, so a blob that has failed is lost, however a second try would end.
-func (f *folder) syncBlobs(blobs []engine.Blob) (lost bool, err error) {
+func (f *folder) syncBlobs(blobs []checkpoint.Blob) (lost bool, err error) {
 	for _, blob := range blobs {
 		f.mu.Lock()
 		state := f.blobs[blob.Name]
@@ -136,7 +136,7 @@ func (f *folder) syncBlobs(blobs []engine.Blob) (lost bool, err error) {
 }
 
 // keepOnlyBlobs deletes those that only records now gone had named.
-func (f *folder) keepOnlyBlobs(needed []engine.Blob) {
+func (f *folder) keepOnlyBlobs(needed []checkpoint.Blob) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.removeBlobs(func(name string, blob *blobFile) bool { return blob.named && !contains(needed, name) })
@@ -144,7 +144,7 @@ func (f *folder) keepOnlyBlobs(needed []engine.Blob) {
 
 // dropStrayBlobs deletes those that were superseded before any record named
 // them, as all are while saving fails.
-func (f *folder) dropStrayBlobs(needed []engine.Blob) {
+func (f *folder) dropStrayBlobs(needed []checkpoint.Blob) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.removeBlobs(func(name string, blob *blobFile) bool {
@@ -162,6 +162,6 @@ func (f *folder) removeBlobs(unwanted func(name string, blob *blobFile) bool) {
 	}
 }
 
-func contains(blobs []engine.Blob, name string) bool {
-	return slices.ContainsFunc(blobs, func(blob engine.Blob) bool { return blob.Name == name })
+func contains(blobs []checkpoint.Blob, name string) bool {
+	return slices.ContainsFunc(blobs, func(blob checkpoint.Blob) bool { return blob.Name == name })
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
 )
 
@@ -49,12 +50,12 @@ type record struct {
 	NotBefore time.Time    `json:"not_before,omitzero"`
 	Retried   int          `json:"retried,omitempty"`
 
-	Progress    float64            `json:"progress,omitempty"`
-	HasProgress bool               `json:"has_progress,omitempty"`
-	Elapsed     time.Duration      `json:"elapsed_ns,omitempty"`
-	Report      engine.Report      `json:"report,omitzero"`
-	Saved       time.Time          `json:"saved,omitzero"`
-	Checkpoint  *engine.Checkpoint `json:"checkpoint,omitempty"`
+	Progress    float64                `json:"progress,omitempty"`
+	HasProgress bool                   `json:"has_progress,omitempty"`
+	Elapsed     time.Duration          `json:"elapsed_ns,omitempty"`
+	Report      engine.Report          `json:"report,omitzero"`
+	Saved       time.Time              `json:"saved,omitzero"`
+	Checkpoint  *checkpoint.Checkpoint `json:"checkpoint,omitempty"`
 
 	format int
 }

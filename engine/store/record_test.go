@@ -4,12 +4,13 @@ import (
 	"testing"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
 func sampleRecord(tb testing.TB) []byte {
 	file, err := encodeRecord(&record{
 		ID: 7, Name: "primes", State: engine.Running, Progress: 0.5,
-		Checkpoint: &engine.Checkpoint{Plan: &engine.PlanCheckpoint{State: []byte(`{"count":25}`), Open: []engine.OpenUnit{{Offered: &engine.UnitState{}}}}},
+		Checkpoint: &checkpoint.Checkpoint{Plan: &checkpoint.Plan{State: []byte(`{"count":25}`), Open: []checkpoint.OpenUnit{{Offered: &checkpoint.UnitState{}}}}},
 	})
 	if err != nil {
 		tb.Fatal(err)

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/store"
 )
 
@@ -58,7 +59,7 @@ func (p *process) crash(progresses ...float64) engine.ID {
 				ID: id, Name: "job", State: engine.Running, Priority: 1,
 				Progress: progress, HasProgress: true, Elapsed: time.Duration(progress * float64(100*time.Second)),
 			},
-			Checkpoint: &engine.Checkpoint{Offered: &engine.UnitState{Version: 1, Progress: progress, Blob: blob}},
+			Checkpoint: &checkpoint.Checkpoint{Offered: &checkpoint.UnitState{Version: 1, Progress: progress, Blob: blob}},
 		}))
 	}
 	check(folder.Close())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // gate is a script that prints its input once a file of that name exists, and fails if the file is not empty.
@@ -156,12 +157,12 @@ func TestAwkwardInputsReachTheProgramExactly(t *testing.T) {
 
 // A loopback is a cluster of one machine, which is this one. It loses the first item that it is given.
 type loopback struct {
-	engine.Cluster
+	remote.Cluster
 	room chan struct{}
 	lost atomic.Bool
 }
 
-func (*loopback) Machines() []engine.Machine { return nil }
+func (*loopback) Machines() []remote.Machine { return nil }
 func (*loopback) Host() string               { return "other" }
 func (l *loopback) Release()                 { <-l.room }
 

@@ -82,8 +82,8 @@ func (c counting) announce(w *engine.Worker, t *tally) error {
 // publish reports all final sizes, and writes those from first on.
 func (c counting) publish(w *engine.Worker, t *tally, first int) error {
 	report := engine.Report{
-		Table:  engine.Table{Header: []string{"n", "free", "one-sided", "fixed"}},
-		Shapes: shapes.Sample(max(t.Final, min(c.cells, 5)), picturedShapes),
+		Table:    engine.Table{Header: []string{"n", "free", "one-sided", "fixed"}},
+		Pictures: shapes.Sample(max(t.Final, min(c.cells, 5)), picturedShapes),
 	}
 	for size := 1; size <= t.Final; size++ {
 		row, err := t.counts(size)

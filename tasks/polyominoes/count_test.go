@@ -69,7 +69,7 @@ func TestEverySizeIsAMilestoneOnAnyNumberOfCores(t *testing.T) {
 		j := newJob(t, engine.Options{Cores: cores}, mustParse(t, "polyominoes 22", nil))
 		report := j.run(nil).Report
 		checkMilestones(t, j.milestones, 22)
-		if report.Summary != "43,191,857,688 free of size 22" || len(report.Table.Rows) != 22 || len(report.Shapes) == 0 {
+		if report.Summary != "43,191,857,688 free of size 22" || len(report.Table.Rows) != 22 || len(report.Pictures) == 0 {
 			t.Errorf("on %d cores the report is %+v", cores, report)
 		}
 	}

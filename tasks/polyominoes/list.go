@@ -134,10 +134,10 @@ func (l listing) valueName() string { return strings.ReplaceAll(l.kind.String(),
 
 func (l listing) report(prefix, name string, done listed, pictures []string) engine.Report {
 	return engine.Report{
-		Summary: fmt.Sprintf("%s%s %s of size %d", prefix, humanize.Comma(int64(done.Shapes)), l.kind, l.cells),
-		Values:  engine.Values{engine.Int("n", l.cells), engine.Int(name, done.Shapes)},
-		Unit:    "shapes",
-		Shapes:  pictures,
+		Summary:  fmt.Sprintf("%s%s %s of size %d", prefix, humanize.Comma(int64(done.Shapes)), l.kind, l.cells),
+		Values:   engine.Values{engine.Int("n", l.cells), engine.Int(name, done.Shapes)},
+		Unit:     "shapes",
+		Pictures: pictures,
 	}
 }
 

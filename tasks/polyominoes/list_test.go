@@ -108,8 +108,8 @@ func TestTheLargestListStartsWithRealShapes(t *testing.T) {
 	var out strings.Builder
 	line := fmt.Sprintf("polyominoes %d --list", shapes.MaxCells)
 	j := newJob(t, engine.Options{Cores: 1}, mustParse(t, line, &out))
-	status := j.run(func(e engine.Event) bool { return len(e.Job.Report.Shapes) > 0 })
-	for _, shape := range append(strings.Fields(out.String())[:100], status.Report.Shapes...) {
+	status := j.run(func(e engine.Event) bool { return len(e.Job.Report.Pictures) > 0 })
+	for _, shape := range append(strings.Fields(out.String())[:100], status.Report.Pictures...) {
 		checkShape(t, shape, shapes.MaxCells)
 	}
 	if !strings.HasPrefix(status.Report.Summary, "the first ") {

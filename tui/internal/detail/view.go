@@ -72,7 +72,7 @@ func (m *Model) View(width, height int) paint.Block {
 // digest is the most telling of what a job reports, in at most height lines.
 func (m *Model) digest(width, height int) paint.Block {
 	t, j, report, log := m.theme, m.job, m.job.Report, m.logView()
-	bodyless := j.Stack == "" && len(report.Table.Rows)+len(report.Shapes)+len(j.Milestones)+log.Height() == 0 && report.Preview == ""
+	bodyless := j.Stack == "" && len(report.Table.Rows)+len(report.Pictures)+len(j.Milestones)+log.Height() == 0 && report.Preview == ""
 	head := m.withCurves(width, height, log.Height())
 	switch {
 	case head.Height() > 0:
@@ -92,12 +92,12 @@ func (m *Model) digest(width, height int) paint.Block {
 	case len(report.Table.Rows) > 0:
 		rows := report.Table.Rows[max(len(report.Table.Rows)-max(room-1, 0), 0):]
 		table := t.Table(report.Table.Header, rows)
-		if len(report.Shapes) > 0 {
+		if len(report.Pictures) > 0 {
 			table = table.Within(width - gutter - minShapesWidth)
 		}
-		body = m.besideShapes(table.Within(width), report.Shapes, width, room)
-	case len(report.Shapes) > 0:
-		body = t.Shapes(report.Shapes, width, room)
+		body = m.besideShapes(table.Within(width), report.Pictures, width, room)
+	case len(report.Pictures) > 0:
+		body = t.Shapes(report.Pictures, width, room)
 	case report.Preview != "":
 		body = t.Plain.Wrap(report.Preview, width)
 	case log.Height() == 0:
@@ -172,9 +172,9 @@ func (m *Model) logView() paint.Block {
 func (m *Model) pageHead(width int) paint.Block {
 	t, j, report := m.theme, m.job, m.job.Report
 	table := t.Table(report.Table.Header, report.Table.Rows)
-	figures := paint.Sections(table.Block(), t.Shapes(report.Shapes, width, fullShapesHeight))
+	figures := paint.Sections(table.Block(), t.Shapes(report.Pictures, width, fullShapesHeight))
 	if len(report.Table.Rows) > 0 && width-table.Width()-gutter >= minShapesWidth {
-		figures = m.besideShapes(table, report.Shapes, width, fullShapesHeight)
+		figures = m.besideShapes(table, report.Pictures, width, fullShapesHeight)
 	}
 	var curves, milestones, preview paint.Block
 	if m.banner.Height() == 0 {

@@ -1,4 +1,5 @@
-package engine
+// Package remote is what the engine needs of other machines. Package cluster provides it over NATS.
+package remote
 
 import (
 	"context"
@@ -12,7 +13,7 @@ type Cluster interface {
 	// Capacity is how many units are worth sending at once. The channel closes
 	// when that changes. It must be quick.
 	Capacity() (units int, changed <-chan struct{})
-	// Compute has a machine run a [RemoteUnit], and returns its Result. It calls
+	// Compute has a machine run an engine.RemoteUnit, and returns its Result. It calls
 	// onHeartbeat with each one, and the unit is paused while that says so. It
 	// returns promptly when ctx ends. An error fails the job, unless it wraps [ErrDeclined].
 	Compute(ctx context.Context, call Call, onHeartbeat func(Heartbeat) (pause bool)) (json.RawMessage, error)
@@ -23,7 +24,7 @@ type Cluster interface {
 // ErrDeclined is wrapped by the error for a unit that must be computed locally.
 var ErrDeclined = errors.New("declined")
 
-// A Call names a [Kernel] and gives it a unit.
+// A Call names an engine.Kernel and gives it a unit.
 type Call struct {
 	Kernel  string          `json:"kernel"`
 	Version int             `json:"version"`
@@ -41,9 +42,9 @@ type Heartbeat struct {
 
 // A Machine is a member of a cluster.
 type Machine struct {
-	Name        string // another machine's text: show it through [Printable]
+	Name        string // another machine's text: show it through engine.Printable
 	Cores, Busy int
-	Rate        float64 // its recent [Worker.Count] a second
+	Rate        float64 // its recent Worker.Count a second
 	// Problem says why it is of no use, such as "lost"; empty if it is.
 	Problem string
 }
