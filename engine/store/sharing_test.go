@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/store"
 )
 
@@ -239,7 +240,7 @@ func TestStateThatCouldNotBeSyncedIsNeverNamed(t *testing.T) {
 	path := filepath.Join(p.root, "jobs", "1", blob.Name)
 	check(errors.Join(os.Remove(path), os.Symlink(os.DevNull, path))) // which cannot be synced
 	later := as(engine.Cancelled, &stored.Record.Status)
-	later.Progress, later.Checkpoint = 0.9, &engine.Checkpoint{Offered: &engine.UnitState{Blob: blob}}
+	later.Progress, later.Checkpoint = 0.9, &checkpoint.Checkpoint{Offered: &checkpoint.UnitState{Blob: blob}}
 	if stored.Folder.Save(later) == nil {
 		t.Skip("this system syncs the null device")
 	}
