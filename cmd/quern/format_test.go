@@ -60,12 +60,13 @@ func TestAJobThatFormat1StillRunsIsShownAndLeftAlone(t *testing.T) {
 	}
 }
 
-// testdata/format2 is a store as format 2 wrote it: a batch that is done; one in
+// testdata/format2.tar.gz is a store as format 2 wrote it: a batch that is done; one in
 // which a program failed and blocked another, and whose first job was deleted;
 // and a half-done count. It must never be changed or regenerated.
 func TestAFormat2StoreOpensAndContinues(t *testing.T) {
 	u := newUser(t, quernPath)
-	u.launch(u.prepare(exec.Command("cp", "-RP", must(filepath.Abs("testdata/format2")), u.home))).exits(0)
+	u.check(os.Mkdir(u.home, 0o700))
+	u.check(exec.Command("tar", "-xzf", "testdata/format2.tar.gz", "-C", u.home).Run()) // it has symbolic links that lead nowhere
 	u.wantStates("done failed failed interrupted")
 	u.run(1, "resume", "3").says("API_TOKEN")
 	u.env = []string{"API_TOKEN=fresh"}
@@ -73,11 +74,4 @@ func TestAFormat2StoreOpensAndContinues(t *testing.T) {
 	if jobs := u.jobs(); jobs[0].value("count") != "25" || jobs[3].value("count") != "882206716" || u.add("true") != "6" {
 		t.Errorf("jobs %+v", jobs)
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
