@@ -137,6 +137,8 @@ func (d *itemDispatcher) answer(request itemRequest) itemReply {
 		case offers <- p:
 		case <-time.After(heartbeatPeriod):
 			p.Release()
+		case <-d.closing:
+			p.Release()
 		}
 	}
 	select {
