@@ -404,7 +404,7 @@ func TestAStaleSocketAChangedBinaryAndADeletedStoreAreSurvived(t *testing.T) {
 	u.check(os.Remove(u.path("copy")))
 	u.run(0, "wait", u.add("--weight", "0", "true"))
 
-	u.check(os.RemoveAll(u.home))
+	u.check(os.Rename(u.home, u.path("deleted"))) // all at once, as its job may be being saved
 	u.run(0, "wait", u.add("--weight", "0", "true"))
 	u.write("a", "")
 
