@@ -152,7 +152,7 @@ func (p *program) work(programs bool) error {
 	if err != nil {
 		return failed(err)
 	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(options.Engine.Cores, runtime.NumCPU()) + manager.SpareProcs))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(options.Engine.Cores + manager.SpareProcs))
 	stops := make(chan os.Signal, 1)
 	signal.Notify(stops, stopSignals()...)
 	defer signal.Stop(stops)
