@@ -75,50 +75,6 @@ func styleAppearance(style []byte) (a appearance) {
 	return a | when(flat && clipped, undisplayed)
 }
 
-// classAppearance knows the classes that widely used style sheets and libraries define.
-func classAppearance(classes []byte) (a appearance) {
-	var responsive bool
-	for class := range bytes.FieldsSeq(classes) {
-		switch string(class) {
-		case "hidden", "hide", "d-none", "is-hidden", "u-hidden":
-			a |= undisplayed
-		case "invisible":
-			a |= invisible
-		case "headerlink", "hash-link", "anchorjs-link", "linenos", "lineno", "line-numbers-rows", "mw-editsection":
-			a |= icon
-		case "list-unstyled", "list-none", "list-inline":
-			a |= unmarked
-		case "line-through", "strike", "strikethrough":
-			a |= struck
-		case "whitespace-pre-wrap", "whitespace-pre-line":
-			a |= keepsLines
-		case "katex-html", "mathjax", "mathjax_preview", "mathjax_chtml", "mathjax_svg":
-			a |= drawing
-		case "tex":
-			a |= symbolic
-		case "tab", "tabs":
-			a |= collapsible
-		}
-		a |= when(containsAny(class, "sr-only", "visually-hidden", "visuallyhidden", "screen-reader", "screenreader", "offscreen", "show-for-sr", "element-invisible") &&
-			!containsAny(class, "not-sr-only", ":"), offscreen)
-		a |= when(containsAny(class, "material-icons", "material-symbols"), icon)
-		a |= when(containsAny(class, "accordion", "collaps", "tab-", "tabs-", "tabs_", "tabpane", "tabitem", "tabbed", "faq", "spoiler", "expand", "toggle"), collapsible)
-		a |= when(containsAny(class, "modal", "popup", "dialog", "cookie", "consent", "tooltip", "dropdown"), popup)
-		a |= when(containsAny(class, "math", "latex", "equation", "formula", "emoji", "smilie", "smiley"), symbolic)
-		responsive = responsive || showsOnWideScreens(class)
-	}
-	if responsive {
-		a &^= undisplayed
-	}
-	return a
-}
-
-// showsOnWideScreens holds for such classes as "md:block" and "d-lg-flex".
-func showsOnWideScreens(class []byte) bool {
-	return containsAny(class, ":block", ":flex", ":grid", ":inline", ":table", ":contents") ||
-		bytes.HasPrefix(class, []byte("d-")) && !bytes.HasSuffix(class, []byte("-none"))
-}
-
 // when is flags if the condition holds, and else none.
 func when[Flags ~uint8 | ~uint16 | ~uint32](condition bool, flags Flags) Flags {
 	if condition {

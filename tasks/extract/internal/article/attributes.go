@@ -27,16 +27,6 @@ type attributes struct {
 
 const unnumbered = math.MinInt32
 
-// A class is what the value of a class attribute says.
-type class struct {
-	hints      hints
-	appearance appearance
-	style      uint32
-	words      []uint32 // for the classifier
-	language   string   // of a listing
-	author     bool
-}
-
 // An attributeReader remembers classes, since a page repeats a few of them.
 type attributeReader struct {
 	classes map[string]*class
@@ -49,8 +39,6 @@ type attributeReader struct {
 	address, alternative, value, typeName []byte
 	idWords, roleWords                    []uint32
 }
-
-const mostClasses = 4096
 
 // read reads the attributes of a start tag. They last until the next call.
 func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
@@ -118,35 +106,6 @@ func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 	a.hints |= hints
 	a.appearance = (a.appearance|styled|t.appearance)&^when(shown, undisplayed) | inline
 	return a
-}
-
-func (r *attributeReader) readClass(value []byte) *class {
-	c := r.classes[string(value)]
-	if c != nil {
-		return c
-	}
-	if len(r.classes) == mostClasses {
-		clear(r.classes)
-	}
-	lower := bytes.ToLower(value)
-	c = &class{
-		hints: classHints(value), appearance: classAppearance(lower), style: hash(0, value),
-		words: appendNameWords(nil, value), author: containsAny(lower, "author", "byline", "username", "user-name"),
-	}
-	for name := range bytes.FieldsSeq(value) {
-		c.appearance |= when(r.sheet.hides('.', name), undisplayed)
-		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-"} {
-			if language, found := bytes.CutPrefix(name, []byte(prefix)); found && isLanguage(language) {
-				c.language = string(language)
-			}
-		}
-	}
-	r.classes[string(value)] = c
-	return c
-}
-
-func isLanguage(name []byte) bool {
-	return len(name) < 24 && len(bytes.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#-")) == 0
 }
 
 func roleAppearance(role []byte) appearance {

@@ -113,13 +113,6 @@ func settle(found hints) hints {
 	return found
 }
 
-func classHints(classes []byte) (found hints) {
-	for class := range bytes.FieldsSeq(classes) {
-		found |= nameHints(class)
-	}
-	return found
-}
-
 // roleHints reads an ARIA role or a schema.org property.
 func roleHints(role []byte) hints {
 	switch string(role) {

@@ -85,14 +85,15 @@ func appendNameWords(words []uint32, names []byte) []uint32 {
 	var previous uint32
 	var previousEnd int
 	for start, end := nextWord(names, 0); start < end && len(words) < mostNameWords; start, end = nextWord(names, end) {
-		if word := classifier.Word(names[start:end]); end-start > 1 && !slices.Contains(words, word) {
+		word := classifier.Word(names[start:end])
+		if end-start > 1 && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 		// Two words of one name, as in "post-content", say more than each.
-		if word := classifier.Word(names[start:end]); previous != 0 && start-previousEnd <= 2 && names[start-1] != ' ' && end-start > 1 {
+		if previous != 0 && start-previousEnd <= 2 && names[start-1] != ' ' && end-start > 1 {
 			words = append(words, previous*31+word)
 		}
-		previous, previousEnd = classifier.Word(names[start:end]), end
+		previous, previousEnd = word, end
 	}
 	return words
 }

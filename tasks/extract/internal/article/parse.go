@@ -121,8 +121,9 @@ func (p *parser) startSpecial(t *tag) bool {
 		}
 	case t.name == "style":
 		if sheet, whole := p.rawText(false, longestSheet); whole && !a.conditional && p.top().muted == 0 {
-			p.attributes.sheet.read(sheet, p.attributes.fold)
-			clear(p.attributes.classes)
+			if p.attributes.sheet.read(sheet, p.attributes.fold) {
+				clear(p.attributes.classes)
+			}
 		}
 	case t.name != "script":
 		p.startMath()

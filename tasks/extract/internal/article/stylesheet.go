@@ -24,28 +24,29 @@ func (s *styleSheet) hides(sign byte, name []byte) bool {
 	return s.hidden[string(s.key)]
 }
 
-// read takes in the rules of a style sheet.
-func (s *styleSheet) read(sheet []byte, fold func([]byte) []byte) {
+// read takes in the rules of a style sheet, and reports whether that changed what is hidden.
+func (s *styleSheet) read(sheet []byte, fold func([]byte) []byte) (changed bool) {
 	var selectors []byte
 	for depth := 0; len(s.hidden) < mostSelectors; {
 		i := bytes.IndexAny(sheet, "{}")
 		if i < 0 {
-			return
+			break
 		}
 		if sheet[i] == '{' {
 			selectors = sheet[:i]
 			depth++
 		} else {
 			if declarations := sheet[:i]; containsAny(declarations, "display", "visibility") {
-				s.rule(selectors, styleAppearance(fold(declarations))&(undisplayed|invisible) != 0, depth == 1)
+				changed = s.rule(selectors, styleAppearance(fold(declarations))&(undisplayed|invisible) != 0, depth == 1) || changed
 			}
 			selectors, depth = nil, max(0, depth-1)
 		}
 		sheet = sheet[i+1:]
 	}
+	return changed
 }
 
-func (s *styleSheet) rule(selectors []byte, hides, unconditional bool) {
+func (s *styleSheet) rule(selectors []byte, hides, unconditional bool) (changed bool) {
 	if s.hidden == nil {
 		s.hidden = map[string]bool{}
 	}
@@ -63,11 +64,12 @@ func (s *styleSheet) rule(selectors []byte, hides, unconditional bool) {
 			if end := bytes.IndexAny(name[1:], ".#:[)"); end >= 0 {
 				name = name[:1+end]
 			}
-			_, known := s.hidden[string(name)]
+			hidden, known := s.hidden[string(name)]
 			if !hides || !known && unconditional && len(name) == len(selector) {
-				s.hidden[string(name)] = hides
+				s.hidden[string(name)], changed = hides, changed || hides != hidden
 			}
 			rest = rest[start+len(name):]
 		}
 	}
+	return changed
 }

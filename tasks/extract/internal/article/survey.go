@@ -65,7 +65,7 @@ func (c *chooser) survey() *survey {
 			source = classifier.ShortText
 		}
 		e.Bags = append(e.Bags, classifier.Bag{Span: classifier.Span{First: i, End: i + 1}, Source: source, Words: s.texts[i].words})
-		row := c.appendPlace(c.appendOwn(append(make([]float32, 0, width), common...), s, i), s, i)
+		row := c.appendPlace(c.appendOwn(append(make([]float32, 0, width+classifier.AddedFeatures), common...), s, i), s, i)
 		for j, scope := range c.scopes(s.outline, i, section) {
 			row = c.appendScope(row, s.outline, scope, i)
 			e.Scopes[i][j] = classifier.Span{First: scope.first, End: scope.end}
@@ -81,7 +81,8 @@ func (c *chooser) survey() *survey {
 // genreWords are the names, labels and measures that may tell the type of the page.
 func (c *chooser) genreWords(s *survey, measures []float32) (words []uint32) {
 	const mostWords = 2000
-	seen := make(map[uint32]uint32, 512)
+	seen := make(map[uint32]uint32, mostWords/2)
+	words = make([]uint32, 0, mostWords)
 	add := func(sort uint32, more ...uint32) {
 		for _, word := range more {
 			if len(words) == mostWords {
@@ -89,10 +90,13 @@ func (c *chooser) genreWords(s *survey, measures []float32) (words []uint32) {
 			}
 			// A word that recurs, as those of posts and entries do, counts again as another.
 			word += sort
-			if count := seen[word]; count == 0 || count == 4 || count == 12 {
+			count := seen[word]
+			if count == 0 || count == 4 || count == 12 {
 				words = append(words, word+count<<12)
 			}
-			seen[word]++
+			if count <= 12 {
+				seen[word] = count + 1
+			}
 		}
 	}
 	// What the page says of itself outweighs any one name, so it is given several times.

@@ -100,9 +100,9 @@ func (t *table) fitForest(without, trees int) forest {
 		for j, r := range rows {
 			node := 1
 			for range treeDepth {
-				node = 2*node + int(uint(int(lastBins[node])-int(r.bins[f[i].features[node]]))>>63)
+				node = 2*node + int(uint(int(lastBins[node])-int(r.bins[f[i].Features[node]]))>>63)
 			}
-			odds[j] += f[i].leaves[node-leafCount]
+			odds[j] += f[i].Leaves[node-leafCount]
 		}
 	}
 	return f
@@ -115,7 +115,7 @@ func (t *table) grow(fitted *tree, lastBins *[leafCount]uint8, node int, samples
 		whole.add(s.slopes)
 	}
 	if node >= leafCount {
-		fitted.leaves[node-leafCount] = learningRate * whole.first / (whole.second + shrinkage)
+		fitted.Leaves[node-leafCount] = learningRate * whole.first / (whole.second + shrinkage)
 		return
 	}
 	histograms := make([][binCount]slopes, len(features))
@@ -125,20 +125,20 @@ func (t *table) grow(fitted *tree, lastBins *[leafCount]uint8, node int, samples
 		}
 	}
 	best := whole.gain()
-	lastBins[node], fitted.thresholds[node] = binCount, math.MaxFloat32
+	lastBins[node], fitted.Thresholds[node] = binCount, rankOf(math.MaxFloat32)
 	for i, feature := range features {
 		var left slopes
 		for bin, edge := range t.edges[feature] {
 			left.add(histograms[i][bin])
 			right := slopes{whole.first - left.first, whole.second - left.second}
 			if gain := left.gain() + right.gain(); gain > best && min(left.second, right.second) >= lightestLeaf {
-				best, lastBins[node], fitted.features[node], fitted.thresholds[node] = gain, uint8(bin), uint8(feature), edge
+				best, lastBins[node], fitted.Features[node], fitted.Thresholds[node] = gain, uint8(bin), uint8(feature), rankOf(edge)
 			}
 		}
 	}
 	left := 0
 	for i, s := range samples {
-		if s.bins[fitted.features[node]] <= lastBins[node] {
+		if s.bins[fitted.Features[node]] <= lastBins[node] {
 			samples[i], samples[left] = samples[left], s
 			left++
 		}

@@ -14,7 +14,8 @@ import (
 
 // A Page is what is known of the blocks of a page. Each slice but Bags and Words has an entry for each block.
 type Page struct {
-	Sizes    []float32 // of their text
+	Sizes []float32 // of their text
+	// Features are extended in place if they have capacity for AddedFeatures more.
 	Features [][]float32
 	// Scopes are the runs of blocks that each is part of, and Groups number the sets of blocks that are alike.
 	Scopes [][ScopeCount]Span
@@ -62,13 +63,15 @@ func (m *Model) Judge(p *Page, pace Pace) Verdict {
 
 const contextCount = 24 + ScopeCount + GroupCount
 
+// AddedFeatures is how many features the classifier adds to those of a block.
+const AddedFeatures = len(wordScores{}) + len(Genres{}) + contextCount
+
 // withWordScores returns the rows for the first forest, with room for the second's.
 func withWordScores(p *Page, words lexicon, genres Genres, pace Pace) [][]float32 {
 	scores := words.scores(p, pace)
 	rows := make([][]float32, len(scores))
 	for i := 0; i < len(rows) && pace(); i++ {
-		row := make([]float32, 0, len(p.Features[i])+len(scores[i])+len(genres)+contextCount)
-		rows[i] = append(append(append(row, p.Features[i]...), scores[i][:]...), genres[:]...)
+		rows[i] = append(append(slices.Grow(p.Features[i], AddedFeatures), scores[i][:]...), genres[:]...)
 	}
 	return rows
 }

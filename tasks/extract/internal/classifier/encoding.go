@@ -2,7 +2,7 @@ package classifier
 
 import (
 	"encoding/binary"
-	"math"
+	"unsafe"
 )
 
 // A coder writes a model or reads one, so that its form is stated once.
@@ -11,7 +11,7 @@ type coder struct {
 	reading bool
 }
 
-// Encode returns the model as 32-bit little-endian words.
+// Encode returns the model as little-endian lists, each after its 32-bit length.
 func (m *Model) Encode() []byte {
 	var c coder
 	c.model(m)
@@ -19,6 +19,7 @@ func (m *Model) Encode() []byte {
 }
 
 // Decode is the reverse of Encode. It panics on anything else.
+// The model may share memory with data, which must not change afterwards.
 func Decode(data []byte) *Model {
 	var m Model
 	(&coder{data: data, reading: true}).model(&m)
@@ -27,57 +28,42 @@ func Decode(data []byte) *Model {
 
 func (c *coder) model(m *Model) {
 	c.vocabulary(&m.lexicon.vocabulary)
-	c.floats(sized(c, &m.lexicon.weights))
+	codeList(c, &m.lexicon.weights)
 	c.vocabulary(&m.genres.vocabulary)
-	for i := range sized(c, &m.genres.weights) {
-		c.floats(m.genres.weights[i][:])
-	}
-	for _, f := range []*[]tree{(*[]tree)(&m.first), (*[]tree)(&m.second)} {
-		for i := range sized(c, f) {
-			t := &(*f)[i]
-			c.bytes(t.features[:])
-			c.floats(t.thresholds[:])
-			c.floats(t.leaves[:])
-		}
-	}
-}
-
-// sized codes the length of a list, and returns the list.
-func sized[T any](c *coder, list *[]T) []T {
-	length := uint32(len(*list))
-	if c.word(&length); c.reading {
-		*list = make([]T, length)
-	}
-	return *list
+	codeList(c, &m.genres.weights)
+	codeList(c, (*[]tree)(&m.first))
+	codeList(c, (*[]tree)(&m.second))
 }
 
 func (c *coder) vocabulary(v *vocabulary) {
-	for i := range sized(c, &v.words) {
-		c.word(&v.words[i])
-	}
-	*v = newVocabulary(v.words)
+	codeList(c, &v.words)
+	codeList(c, &v.starts)
 }
 
-func (c *coder) word(word *uint32) {
-	if c.reading {
-		*word, c.data = binary.LittleEndian.Uint32(c.data), c.data[4:]
-	} else {
-		c.data = binary.LittleEndian.AppendUint32(c.data, *word)
+// codeList writes a list or reads one. It reads in place where the machine
+// allows, since copying the weights would take longer than judging most pages.
+func codeList[T uint32 | float32 | Genres | tree](c *coder, list *[]T) {
+	if !c.reading {
+		c.data = must(binary.Append(binary.LittleEndian.AppendUint32(c.data, uint32(len(*list))), binary.LittleEndian, *list))
+		return
 	}
+	var item T
+	length := int(binary.LittleEndian.Uint32(c.data))
+	end := 4 + length*int(unsafe.Sizeof(item))
+	items := c.data[4:end]
+	c.data = c.data[end:]
+	start, littleEndian := unsafe.Pointer(unsafe.SliceData(items)), binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+	if length > 0 && littleEndian && uintptr(start)%unsafe.Alignof(item) == 0 {
+		*list = unsafe.Slice((*T)(start), length)
+		return
+	}
+	*list = make([]T, length)
+	must(binary.Decode(items, binary.LittleEndian, *list))
 }
 
-func (c *coder) floats(values []float32) {
-	for i, value := range values {
-		bits := math.Float32bits(value)
-		c.word(&bits)
-		values[i] = math.Float32frombits(bits)
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-}
-
-func (c *coder) bytes(values []byte) {
-	if c.reading {
-		c.data = c.data[copy(values, c.data):]
-	} else {
-		c.data = append(c.data, values...)
-	}
+	return result
 }

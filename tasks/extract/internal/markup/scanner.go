@@ -122,7 +122,7 @@ func (s *Scanner) Attribute() (key, value []byte, ok bool) {
 			s.inTag = !s.SelfClosing
 		default:
 			s.at++ // a key may begin with "="
-			return lower(s.until(keyEnd, append(s.key, c))), s.attributeValue(), true
+			return Lower(s.until(keyEnd, append(s.key, c))), s.attributeValue(), true
 		}
 	}
 	return nil, nil, false
@@ -141,7 +141,7 @@ func (s *Scanner) attributeValue() []byte {
 }
 
 func (s *Scanner) tag() {
-	s.Name = lower(s.until(nameEnd, s.Name[:0]))
+	s.Name = Lower(s.until(nameEnd, s.Name[:0]))
 	s.inTag, s.SelfClosing = !s.take(">"), false
 }
 
@@ -219,7 +219,8 @@ func Unescape(value []byte) string {
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-func lower(name []byte) []byte {
+// Lower puts the ASCII letters of name in lower case, in place.
+func Lower(name []byte) []byte {
 	for i, c := range name {
 		if c-'A' < 26 {
 			name[i] = c | 0x20
