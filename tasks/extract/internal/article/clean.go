@@ -17,6 +17,10 @@ type cleaner struct {
 // append appends the clean form of text, which holds whole characters.
 func (c *cleaner) append(clean, text []byte, verbatim bool) []byte {
 	for len(text) > 0 {
+		if !verbatim && c.last <= ' ' && text[0] <= ' ' { // mostly the indentation of the markup
+			text = text[1:]
+			continue
+		}
 		if n := plainPrefix(text, c.last <= ' '); n > 0 {
 			clean, c.last, text = append(clean, text[:n]...), text[n-1], text[n:]
 			continue

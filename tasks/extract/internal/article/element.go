@@ -61,13 +61,12 @@ func (p *parser) push(t *tag, a *attributes) {
 		t.overflow++
 		return
 	}
-	p.open = append(p.open, element{
-		tag: t, outer: t.innermost, setting: top.setting, start: p.page.text.len, mutedBefore: p.mutedSize,
-		box:     box{span: span{first: p.page.blocks.len}, firstBox: p.page.boxes.len, style: t.style ^ a.style, hints: hints},
-		idHints: when(!top.verbatim && top.kind < heading, a.idHints), id: a.id, states: states, breaks: isBlock,
-	})
+	p.open = append(p.open, element{})
+	e := p.top() // set in place, since a literal would be built and then copied
+	e.tag, e.outer, e.setting, e.start, e.mutedBefore = t, t.innermost, top.setting, p.page.text.len, p.mutedSize
+	e.first, e.firstBox, e.style, e.hints = p.page.blocks.len, p.page.boxes.len, t.style^a.style, hints
+	e.idHints, e.id, e.states, e.breaks = when(!top.verbatim && top.kind < heading, a.idHints), a.id, states, isBlock
 	t.innermost = depth
-	e := p.top()
 	e.muted = muted
 	e.inherit(a, int32(depth))
 	p.names.open(p.page, e, &p.attributes, a)

@@ -155,7 +155,7 @@ func (p *parser) openFrame(e *element, a *attributes) {
 		p.openCell(&f, outer, e.tag, a)
 	}
 	e.frame, e.framed = frames.len, true
-	frames.add(f)
+	*frames.extend() = f
 }
 
 // tally is that of the innermost list or table.

@@ -11,12 +11,15 @@ type list[T any] struct {
 
 func (l *list[T]) at(i uint32) *T { return &l.chunks[i/listChunk][i%listChunk] }
 
-func (l *list[T]) add(item T) {
+func (l *list[T]) add(item T) { *l.extend() = item }
+
+// extend adds an item for the caller to set, which spares copying a large one.
+func (l *list[T]) extend() *T {
 	if int(l.len/listChunk) == len(l.chunks) {
 		l.chunks = append(l.chunks, new([listChunk]T))
 	}
-	*l.at(l.len) = item
 	l.len++
+	return l.at(l.len - 1)
 }
 
 const ropeChunk = 32 << 10

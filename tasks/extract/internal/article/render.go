@@ -109,7 +109,9 @@ func (r *renderer) flush() {
 }
 
 func (r *renderer) block(b *block, start uint32, gap gap) {
-	r.place, r.earlier = r.earlier, r.place
+	spare := r.earlier.nesting
+	r.earlier = r.place
+	r.place = place{nesting: spare[:0]}
 	r.locate(b.frame)
 	here, markdown := &r.place, r.options.Markdown
 	r.lineEnd, r.inHeading, r.inCell = "\n", false, here.cell != 0
@@ -142,9 +144,9 @@ func (r *renderer) trimEnd(start, end uint32) uint32 {
 	return end
 }
 
-// locate sets the place of a block that is in a frame.
+// locate fills in the empty place of a block that is in a frame.
 func (r *renderer) locate(innermost uint32) {
-	p := place{nesting: r.place.nesting[:0]}
+	p := &r.place
 	for i := innermost; i != 0; i = r.page.frames.at(i).parent {
 		switch f := r.page.frames.at(i); {
 		case f.kind == codeFrame:
@@ -166,7 +168,6 @@ func (r *renderer) locate(innermost uint32) {
 		}
 	}
 	slices.Reverse(p.nesting)
-	r.place = p
 }
 
 // startLine parts a block from the one before, and writes the marks of its lists and quotations.

@@ -16,11 +16,13 @@ type group struct {
 
 func (c *chooser) groupBy(o *outline, key func(block uint32) uint32) []*group {
 	byKey, groups := make(map[uint32]*group, c.blocks.len/2), make([]*group, c.blocks.len)
+	var store list[group]
 	for i := uint32(0); i < c.blocks.len && c.goOn(); i++ {
-		g := byKey[key(i)]
+		k := key(i)
+		g := byKey[k]
 		if g == nil {
-			g = &group{first: i}
-			byKey[key(i)] = g
+			g = store.extend()
+			g.first, byKey[k] = i, g
 		}
 		sum := o.within(span{i, i + 1})
 		g.add(sum.mass)

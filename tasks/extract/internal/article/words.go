@@ -63,10 +63,15 @@ func (c *chooser) readTexts() []textFeatures {
 	}
 	texts := make([]textFeatures, c.blocks.len)
 	var text []byte
+	var store []uint32 // each block's words are cut from it
 	for i := uint32(0); i < c.blocks.len && c.goOnSlowly(); i++ {
 		start, end := c.start(i), c.blocks.at(i).end
 		text = c.text.appendTo(text[:0], start, min(end, start+sampledBytes))
-		texts[i] = readWords(text, make([]uint32, 0, min(sampledWords, len(text)/3+1)), topic)
+		if len(store) < sampledWords {
+			store = make([]uint32, 32*sampledWords)
+		}
+		texts[i] = readWords(text, store[:0:min(sampledWords, len(text)/3+1)], topic)
+		store = store[len(texts[i].words):]
 		texts[i].digest = classifier.Word(text) + end - start
 		text = c.text.appendTo(text[:0], max(start, end-min(end, 3)), end)
 		texts[i].ending = ending(text)

@@ -174,31 +174,31 @@ func (w *writer) hint(h hints, start uint32) {
 	}
 }
 
-func (w *writer) isPointer() bool {
-	linked := float32(w.block.linked) / float32(w.written)
+func (w *writer) isPointer(b *block) bool {
+	linked := float32(b.linked) / float32(w.written)
 	switch {
-	case w.block.kind == paragraph && !w.inward: // it cites a source
+	case b.kind == paragraph && !w.inward: // it cites a source
 		return false
 	case w.labelled:
 		return linked > 0.6
-	case w.block.kind >= heading:
+	case b.kind >= heading:
 		return linked > 0.95
 	}
-	return linked > 0.8 && !w.block.stops
+	return linked > 0.8 && !b.stops
 }
 
 // finish ends the block, which is directly in holder, and returns its number.
 func (w *writer) finish(holder *element) uint32 {
-	b := &w.block
+	b := w.page.blocks.extend()
+	*b = w.block
 	b.end, b.stops = w.page.text.len, endsSentence(w.last)
 	b.kind, b.level, b.frame, b.within = holder.kind, holder.level, holder.frame, holder.within
 	b.path, b.pictures = holder.path^holder.style, uint8(min(w.pictures, 255))
 	b.role = holder.classes[0]*31 + holder.classes[1]*7 + holder.tag.style
-	b.pointer, w.inward = w.isPointer(), w.inward && w.linkLeft > 0
+	b.pointer, w.inward = w.isPointer(b), w.inward && w.linkLeft > 0
 	if w.hinted > w.written/2 && b.kind != preformatted {
 		b.hints = w.inline
 	}
-	w.page.blocks.add(*b)
 	w.block, w.written, w.last, w.labelled, w.hinted, w.inline, w.gap, w.pictures = block{}, 0, 0, false, 0, 0, noGap, 0
 	return w.page.blocks.len - 1
 }

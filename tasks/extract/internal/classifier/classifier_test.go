@@ -2,7 +2,9 @@ package classifier
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -36,6 +38,9 @@ func TestFittedModelJudgesNewPagesAndSurvivesEncoding(t *testing.T) {
 	if !slices.Equal(verdict.Blocks, fitted.Judge(fresh.Page, always).Blocks) {
 		t.Error("the decoded model judges differently")
 	}
+	if misaligned := append([]byte{0}, fitted.Encode()...)[1:]; !reflect.DeepEqual(Decode(misaligned), fitted) {
+		t.Error("the model differs where it cannot be read in place")
+	}
 	for i, chance := range verdict.Blocks {
 		if clear := fresh.Sizes[i] < 45 || fresh.Sizes[i] > 55; clear && (chance > 0.5) != (fresh.Labels[i] == 1) {
 			t.Errorf("block %d has the chance %v and the label %v", i, chance, fresh.Labels[i])
@@ -43,5 +48,20 @@ func TestFittedModelJudgesNewPagesAndSurvivesEncoding(t *testing.T) {
 	}
 	if verdict.Genres[fresh.Genre] != slices.Max(verdict.Genres[:]) {
 		t.Errorf("genre %d has the chances %v", fresh.Genre, verdict.Genres)
+	}
+}
+
+func TestRanksCompareAsFloatsDo(t *testing.T) {
+	thresholds := []float32{0, math.SmallestNonzeroFloat32, 0.5, 1, math.MaxFloat32, float32(math.Inf(1))}
+	for _, x := range thresholds {
+		thresholds = append(thresholds, -x)
+	}
+	nan := float32(math.NaN())
+	for _, feature := range append([]float32{nan, -nan}, thresholds...) {
+		for _, threshold := range thresholds {
+			if got := rankOf(feature) > rankOf(threshold); got != (feature > threshold) {
+				t.Errorf("by rank, %v > %v is %v", feature, threshold, got)
+			}
+		}
 	}
 }

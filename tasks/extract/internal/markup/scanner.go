@@ -36,6 +36,7 @@ const (
 const (
 	longestReference = 40 // the longest name has 33 bytes
 	mostReferences   = 4096
+	shortText        = 12
 )
 
 // A Scanner reads tokens from UTF-8. Its slices last until the next call of
@@ -107,8 +108,14 @@ func (s *Scanner) Next() Token {
 }
 
 // Attribute returns the tag's next attribute, until ok is false. The key is in
-// lower case. The value is as written, with its references.
+// lower case. The value is as written, with its references. Both last until the Scanner's next call.
 func (s *Scanner) Attribute() (key, value []byte, ok bool) {
+	if !s.inTag {
+		return nil, nil, false
+	}
+	if key, value, ok = s.plainAttribute(); ok {
+		return key, value, true
+	}
 	for s.inTag {
 		switch c := s.skip(spaces); {
 		case len(s.peek(1)) == 0:
@@ -128,6 +135,31 @@ func (s *Scanner) Attribute() (key, value []byte, ok bool) {
 	return nil, nil, false
 }
 
+// plainAttribute takes an attribute of the usual form, ` key="value"`, if all of it is in the window. It copies nothing.
+func (s *Scanner) plainAttribute() (key, value []byte, ok bool) {
+	next := s.buffer[s.at:]
+	if len(next) == 0 || next[0] != ' ' {
+		return nil, nil, false
+	}
+	n := 1
+	for n < len(next) && (next[n]-'a' < 26 || next[n] == '-') {
+		n++
+	}
+	if n == 1 || n > MaxName || n+2 > len(next) || next[n] != '=' || next[n+1] != '"' {
+		return nil, nil, false
+	}
+	value = next[n+2:]
+	size := bytes.IndexByte(value, '"')
+	if size < 0 || size > MaxValue {
+		return nil, nil, false
+	}
+	s.at += n + 2 + size + 1
+	if size+1 < len(value) && value[size+1] == '>' {
+		s.at, s.inTag = s.at+1, false
+	}
+	return next[1:n:n], value[:size:size], true
+}
+
 func (s *Scanner) attributeValue() []byte {
 	if s.skip(spaces) != '=' {
 		return nil
@@ -141,6 +173,21 @@ func (s *Scanner) attributeValue() []byte {
 }
 
 func (s *Scanner) tag() {
+	// Nearly every name is short, in lower case, and whole in the window.
+	next, name := s.buffer[s.at:], s.Name[:MaxName]
+	for n, c := range next[:min(len(next), MaxName)] {
+		if c == '>' || c == ' ' {
+			s.Name, s.at, s.inTag, s.SelfClosing = s.Name[:n], s.at+n, c == ' ', false
+			if c == '>' {
+				s.at++
+			}
+			return
+		}
+		if c-'a' >= 26 && c-'0' >= 10 {
+			break
+		}
+		name[n] = c
+	}
 	s.Name = Lower(s.until(nameEnd, s.Name[:0]))
 	s.inTag, s.SelfClosing = !s.take(">"), false
 }
@@ -163,6 +210,13 @@ func (s *Scanner) text(next []byte) {
 	if decode && next[0] == '&' {
 		s.reference(next)
 		return
+	}
+	// Between tags, most text is too short to repay a vector search.
+	for n := 1; n < min(len(next), shortText) && next[n] != '&'; n++ {
+		if next[n] == '<' {
+			s.Text, s.at = next[:n], s.at+n
+			return
+		}
 	}
 	n := min(len(next), MaxText)
 	for n < len(next) && n > MaxText-utf8.UTFMax && !utf8.RuneStart(next[n]) {
