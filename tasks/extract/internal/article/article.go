@@ -3,7 +3,7 @@
 // One pass turns the page into blocks of text, and the boxes and frames around
 // them (parse.go). Rules find the body of an article (choose.go), which settles
 // a book. For other pages a fitted classifier then weighs every block
-// (survey.go), and its verdict is made whole (settle.go). What is kept is
+// (measure.go), and its verdict is made whole (decide.go). What is kept is
 // written as text or Markdown (render.go). Nothing recurses, and time and
 // memory are linear in the page. Decoding may treble a page of saved.MaxSize,
 // so offsets have 32 bits.

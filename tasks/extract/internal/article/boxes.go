@@ -69,7 +69,7 @@ func (p *parser) fileBox(e *element) {
 	if e.first < e.end {
 		e.hints |= p.shapeHints(e)
 		share = p.record(e)
-		p.review(e)
+		p.trackDoubtfulRun(e)
 	}
 	if len(p.open) > 0 && e.hints&foreign == 0 {
 		outer := p.top()
@@ -111,7 +111,7 @@ func (p *parser) shapeHints(e *element) hints {
 	case e.has&(picture|wording) == picture && blocks <= 2 && e.size < longParagraph && e.breaks && e.kind != cell && e.size > 0:
 		return caption
 	case e.has&linkedHeading != 0 && blocks > 1 && e.prose > 0 && p.page.size(e.span) < longestTeaser:
-		return furniture
+		return boilerplate
 	}
 	return 0
 }

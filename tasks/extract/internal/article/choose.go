@@ -59,8 +59,8 @@ func (c *chooser) choose(all bool) (span, error) {
 		}
 		c.keepHeadings(func(uint32) bool { return true })
 	default:
-		if s := c.survey(); c.err == nil {
-			c.settle(s, model().Judge(&s.evidence, c.goOnSlowly))
+		if s := c.measure(); c.err == nil {
+			c.decide(s, model().Judge(&s.evidence, c.goOnSlowly))
 		}
 	}
 	return c.keptSpan(), c.err
@@ -70,7 +70,7 @@ func (c *chooser) choose(all bool) (span, error) {
 func (c *chooser) followRules() {
 	c.findStory()
 	c.findOpening()
-	c.winner = c.elect()
+	c.winner = c.bestBox()
 	chosen := c.prune(c.grow(c.winner), c.winner)
 	for _, outside := range [...]span{{0, chosen.first}, {chosen.end, c.blocks.len}} {
 		c.mark(outside, true)

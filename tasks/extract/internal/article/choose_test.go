@@ -129,7 +129,7 @@ func TestArticleUnderADialogIsFound(t *testing.T) {
 func TestGeneratedNamesAreNoHints(t *testing.T) {
 	for name, want := range map[string]hints{
 		"8ad1": 0, "xAdQz": 0, "header-shadow": 0, "tag-social": 0, "has-sidebar": 0, "commentary": 0,
-		"topAd": furniture | advert, "AD_SLOT": furniture | advert, "post-comments": discussion, "entry-content": content,
+		"topAd": boilerplate | advert, "AD_SLOT": boilerplate | advert, "post-comments": discussion, "entry-content": content,
 	} {
 		if got := nameHints([]byte(name)); got != want {
 			t.Errorf("%s has hints %b, want %b", name, got, want)

@@ -105,14 +105,14 @@ func (p *parser) hintsOf(t *tag, a *attributes) hints {
 	}
 	hints := t.hints | a.hints
 	switch {
-	case t.style^a.style == p.suspects.cleared:
+	case t.style^a.style == p.doubtfulRun.cleared:
 		hints &^= doubtful
 	case hints&note != 0 && hints&(doubtful|discussion) == 0, t.name == "footer" && top.within&inQuote != 0:
 		hints &^= landmark
 	case t.name == "button" && (top.kind >= heading || top.collapsible > 0 || a.appearance&(collapsible|panel) != 0):
-		hints &^= furniture // it is the question or the title of a panel
+		hints &^= boilerplate // it is the question or the title of a panel
 	}
-	return hints | when(a.appearance&decorative != 0 && t.traits&breaks != 0 && t.kind == loose && a.appearance&(collapsible|panel) == 0, furniture)
+	return hints | when(a.appearance&decorative != 0 && t.traits&breaks != 0 && t.kind == loose && a.appearance&(collapsible|panel) == 0, boilerplate)
 }
 
 // startPhrase notes the start of an inline element.
@@ -191,7 +191,7 @@ func (p *parser) closeTo(depth int) {
 		if e.framed {
 			p.closeFrame(e)
 		} else if e.tag.name == "tfoot" && p.page.frames.at(e.frame).kind == tableFrame {
-			p.tally().footer = e.span
+			p.counts().footer = e.span
 		}
 		p.fileBox(e)
 		if len(p.open) > 0 {

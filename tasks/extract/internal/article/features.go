@@ -7,7 +7,7 @@ import "slices"
 
 func flag(condition bool) float32 { return float32(when(condition, uint8(1))) }
 
-func (c *chooser) pageFeatures(s *survey) []float32 {
+func (c *chooser) pageFeatures(s *measurements) []float32 {
 	declares := func(parts ...string) float32 {
 		return flag(slices.ContainsFunc(c.types, func(name string) bool { return containsAny([]byte(name), parts...) }))
 	}
@@ -31,7 +31,7 @@ func (c *chooser) pageFeatures(s *survey) []float32 {
 }
 
 // appendOwn appends the features of a block itself.
-func (c *chooser) appendOwn(row []float32, s *survey, i uint32) []float32 {
+func (c *chooser) appendOwn(row []float32, s *measurements, i uint32) []float32 {
 	b, m, text := c.blocks.at(i), c.mass(i), &s.texts[i]
 	f := c.frames.at(b.frame)
 	row = append(row,
@@ -54,7 +54,7 @@ func (c *chooser) appendOwn(row []float32, s *survey, i uint32) []float32 {
 }
 
 // appendPlace appends the features of where a block is.
-func (c *chooser) appendPlace(row []float32, s *survey, i uint32) []float32 {
+func (c *chooser) appendPlace(row []float32, s *measurements, i uint32) []float32 {
 	n, all, winner := &s.nodes[s.holder[i]], &s.before[c.blocks.len], c.boxes.at(c.winner)
 	here, anchor := &s.before[i], &s.before[c.anchor]
 	row = append(row,
@@ -62,14 +62,14 @@ func (c *chooser) appendPlace(row []float32, s *survey, i uint32) []float32 {
 		float32(i)-float32(c.anchor), float32(here.prose)-float32(anchor.prose), float32(here.headings)-float32(anchor.headings),
 		float32(max(i+1, winner.end)-winner.end)-float32(winner.first-min(i, winner.first)), flag(c.story.holds(i)),
 		ratio(c.size(c.boxes.at(n.withHeadline).span), all.size), ratio(c.size(c.boxes.at(n.withWinner).span), c.size(winner.span)),
-		float32(n.depth-s.nodes[n.withHeadline].depth), float32(n.depth-s.nodes[n.withWinner].depth), float32(n.twins))
+		float32(n.depth-s.nodes[n.withHeadline].depth), float32(n.depth-s.nodes[n.withWinner].depth), float32(n.alikeSiblings))
 	for _, repeated := range [...]uint32{n.record, n.series} {
 		if repeated == none {
 			row = append(row, 0, 0, 0, 0)
 			continue
 		}
 		b := c.boxes.at(repeated)
-		row = append(row, float32(s.nodes[repeated].twins), float32(c.size(b.span)), float32(b.end-b.first), ratio(c.size(span{i, i + 1}), c.size(b.span)))
+		row = append(row, float32(s.nodes[repeated].alikeSiblings), float32(c.size(b.span)), float32(b.end-b.first), ratio(c.size(span{i, i + 1}), c.size(b.span)))
 	}
 	for _, other := range [...]uint32{i - 1, i + 1} {
 		if other >= c.blocks.len {

@@ -110,8 +110,8 @@ func (style numbering) format(n int32) string {
 	return text
 }
 
-// A tally is what an open list or table has counted.
-type tally struct {
+// frameCounts are what an open list or table has counted.
+type frameCounts struct {
 	next     int32  // the number of the next item, or the next column of the row
 	items    int32  // or rows
 	lastItem uint32 // the frame of the latest item that has text
@@ -139,16 +139,16 @@ func (p *parser) openFrame(e *element, a *attributes) {
 	}
 	switch f.kind {
 	case listFrame:
-		if outer.kind == listFrame && p.tally().lastItem != 0 { // it is beside the item that it belongs in
-			f.parent, f.depth = p.tally().lastItem, f.depth+1
+		if outer.kind == listFrame && p.counts().lastItem != 0 { // it is beside the item that it belongs in
+			f.parent, f.depth = p.counts().lastItem, f.depth+1
 		}
 		p.openList(&f, e.tag, a)
 	case itemFrame:
 		p.openItem(&f, outer, a)
 	case tableFrame:
-		p.tallies = append(p.tallies, tally{layout: a.appearance&layout != 0})
+		p.openCounts = append(p.openCounts, frameCounts{layout: a.appearance&layout != 0})
 	case rowFrame:
-		table := p.tally()
+		table := p.counts()
 		table.next, table.rowFirst = 0, p.page.blocks.len
 		table.items++
 	case cellFrame:
@@ -158,11 +158,11 @@ func (p *parser) openFrame(e *element, a *attributes) {
 	*frames.extend() = f
 }
 
-// tally is that of the innermost list or table.
-func (p *parser) tally() *tally { return &p.tallies[len(p.tallies)-1] }
+// counts are those of the innermost list or table.
+func (p *parser) counts() *frameCounts { return &p.openCounts[len(p.openCounts)-1] }
 
 func (p *parser) openList(list *frame, t *tag, a *attributes) {
-	count := tally{next: 1}
+	count := frameCounts{next: 1}
 	list.numbering = bullets
 	if t.name == "ol" {
 		list.numbering, list.flags = decimal, when(a.reversed, descending)
@@ -173,7 +173,7 @@ func (p *parser) openList(list *frame, t *tag, a *attributes) {
 		}
 	}
 	list.restyle(a)
-	p.tallies = append(p.tallies, count)
+	p.openCounts = append(p.openCounts, count)
 }
 
 func (f *frame) restyle(a *attributes) {
@@ -189,7 +189,7 @@ func (p *parser) openItem(item, list *frame, a *attributes) {
 	if list.kind != listFrame {
 		return
 	}
-	count := p.tally()
+	count := p.counts()
 	if a.number != unnumbered {
 		count.next, count.relative = a.number, false
 	}
@@ -202,7 +202,7 @@ func (p *parser) openItem(item, list *frame, a *attributes) {
 }
 
 func (p *parser) openCell(cell, row *frame, t *tag, a *attributes) {
-	table := p.tally()
+	table := p.counts()
 	for int(table.next) < len(table.spannedTo) && table.spannedTo[table.next] > table.items {
 		table.next++
 	}
@@ -226,7 +226,7 @@ func (p *parser) openCell(cell, row *frame, t *tag, a *attributes) {
 // endRowGroup ends the cells that span rows, as the edge of a <thead> or a <tbody> does.
 func (p *parser) endRowGroup() {
 	if p.page.frames.at(p.top().frame).kind == tableFrame {
-		p.tally().spannedTo = p.tally().spannedTo[:0]
+		p.counts().spannedTo = p.counts().spannedTo[:0]
 	}
 }
 
@@ -250,18 +250,18 @@ func (p *parser) closeFrame(e *element) {
 	f := p.page.frames.at(e.frame)
 	switch f.kind {
 	case listFrame:
-		f.number = p.tally().items
-		p.tallies = p.tallies[:len(p.tallies)-1]
+		f.number = p.counts().items
+		p.openCounts = p.openCounts[:len(p.openCounts)-1]
 	case itemFrame:
 		if p.page.frames.at(f.parent).kind == listFrame && e.first < e.end {
-			p.tally().lastItem = e.frame
+			p.counts().lastItem = e.frame
 		}
 	case cellFrame:
-		table, blocks := p.tally(), e.end-e.first
+		table, blocks := p.counts(), e.end-e.first
 		table.nested = table.nested || e.has&subtable != 0
 		table.roomy = table.roomy || e.has&listing != 0 || blocks > 8 || blocks > 1 && e.has&title != 0 || p.page.size(e.span) > 4*longParagraph
 	case tableFrame:
-		table := p.tally()
+		table := p.counts()
 		plain := !table.roomy && !table.nested
 		if f.number > 1 && !table.layout && (plain || f.flags&headed != 0 && table.items > 1) {
 			f.flags |= grid
@@ -269,7 +269,7 @@ func (p *parser) closeFrame(e *element) {
 		if footers := &p.page.footers; table.footer.first < table.footer.end && table.footer.end < e.end && (footers.len == 0 || footers.at(footers.len-1).tableEnd <= e.first) {
 			footers.add(earlyFooter{table.footer, e.end})
 		}
-		p.tallies = p.tallies[:len(p.tallies)-1]
+		p.openCounts = p.openCounts[:len(p.openCounts)-1]
 	}
 	if e.first == e.end && p.pending() == 0 {
 		p.page.frames.len = e.frame

@@ -12,8 +12,8 @@ const (
 	discussion hints = 1 << iota // readers' comments
 	landmark                     // declared to be navigation, an aside or a footer
 	header
-	furniture // navigation, adverts, sharing, other stories
-	byline    // author, date and the like
+	boilerplate // navigation, adverts, sharing, other stories
+	byline      // author, date and the like
 	caption
 	content     // it is named as articles are
 	articleBody // it is declared to be the article's text
@@ -21,13 +21,13 @@ const (
 	flowing     // a list or a quotation: part of the text around it
 	tabular
 	note    // a warning, a tip or a footnote
-	advert  // one sort of furniture
+	advert  // one sort of boilerplate
 	sidebar // another
 
 	hintCount = iota
 
 	// foreign hints mark what is no part of an article's text.
-	foreign = discussion | landmark | header | furniture | byline | caption
+	foreign = discussion | landmark | header | boilerplate | byline | caption
 )
 
 // wordHints reads one lower-case word of a class or an id.
@@ -40,14 +40,14 @@ func wordHints(word []byte) hints {
 	case "comment", "comments", "commentlist", "disqus", "replies", "respond", "discussion":
 		return discussion
 	case "ad", "ads", "adv", "advert", "adsense", "dfp":
-		return furniture | advert
+		return boilerplate | advert
 	case "banner", "promo", "promos", "promoted", "promotion", "cta",
 		"nav", "navbar", "navigation", "menu", "pager", "pagination", "toolbar", "tools", "skip", "masthead",
 		"aside", "rail", "widget", "popup", "modal", "overlay", "tooltip", "cookie", "cookies", "consent", "gdpr",
 		"tags", "popular", "trending", "teaser", "teasers", "recirc", "readmore", "signup", "subscribe", "login", "donate",
 		"follow", "rating", "btn", "button", "buttons", "print", "noprint", "nocontent", "copyright", "disclaimer",
 		"signature", "postprofile":
-		return furniture
+		return boilerplate
 	case "byline", "author", "authors", "bio", "date", "timestamp", "meta", "metadata", "published", "updated", "posted":
 		return byline
 	case "caption", "captions", "credit", "credits", "cutline", "gallery", "slideshow", "carousel":
@@ -58,7 +58,7 @@ func wordHints(word []byte) hints {
 		"newsletter", "subscription", "advertise", "advertising", "sponsor",
 	} {
 		if len(word) >= len(stem) && word[0] == stem[0] && string(word[:len(stem)]) == stem {
-			return furniture | when(strings.HasPrefix(stem, "advert"), advert) | when(stem == "sidebar", sidebar)
+			return boilerplate | when(strings.HasPrefix(stem, "advert"), advert) | when(stem == "sidebar", sidebar)
 		}
 	}
 	return 0
@@ -74,7 +74,7 @@ func nameHints(name []byte) (found hints) {
 		}
 		switch string(word) {
 		case "has", "with", "without", "no", "not", "is": // the rest describes a state
-			return settle(found)
+			return resolveHints(found)
 		case "tag", "category", "format": // the rest is the subject of a post
 			if start == 0 {
 				return 0
@@ -88,7 +88,7 @@ func nameHints(name []byte) (found hints) {
 			found |= wordHints(word)
 		}
 	}
-	return settle(found)
+	return resolveHints(found)
 }
 
 // byChance reports whether a short word may be part of a generated name, like "ad" in "8ad1".
@@ -105,8 +105,8 @@ func byChance(name []byte, start, end int) bool {
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-// settle makes "article-comments" comments, and no article.
-func settle(found hints) hints {
+// resolveHints makes "article-comments" comments, and no article.
+func resolveHints(found hints) hints {
 	if found&foreign != 0 {
 		return found &^ content
 	}
@@ -125,7 +125,7 @@ func roleHints(role []byte) hints {
 	case "note", "doc-notice", "doc-tip", "doc-example", "doc-footnote", "doc-endnotes":
 		return note
 	case "button":
-		return furniture
+		return boilerplate
 	case "author", "datepublished", "datemodified", "publisher":
 		return byline
 	case "caption":

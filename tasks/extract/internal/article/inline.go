@@ -294,7 +294,7 @@ func (p *parser) offer(words []byte) {
 func (p *parser) fillCell(e *element) {
 	if len(p.standIn) > 0 && e.framed && e.start == p.page.text.len {
 		row := p.page.frames.at(p.page.frames.at(e.frame).parent)
-		if p.tally().rowFirst < e.first || p.page.frames.at(row.parent).flags&headed != 0 {
+		if p.counts().rowFirst < e.first || p.page.frames.at(row.parent).flags&headed != 0 {
 			p.write(p.standIn, false)
 		}
 	}

@@ -9,13 +9,13 @@ type outline struct {
 
 // A node is what follows from the place of a box in the tree.
 type node struct {
-	parent  uint32
-	depth   uint32
-	twins   uint32 // how many boxes of its style its parent has
-	record  uint32 // the nearest box, from this one up, that is one of a series; or none
-	series  uint32 // the farthest such box; or none
-	section uint32 // the widest box around it that is a lesser part of the page
-	// These are the innermost boxes around it that also hold the headline, and the winner of the election.
+	parent        uint32
+	depth         uint32
+	alikeSiblings uint32 // how many boxes of its style its parent has
+	record        uint32 // the nearest box, from this one up, that is one of a series; or none
+	series        uint32 // the farthest such box; or none
+	section       uint32 // the widest box around it that is a lesser part of the page
+	// These are the innermost boxes around it that also hold the headline, and the winner.
 	withHeadline, withWinner uint32
 	// nearHints are those of this box and of the boxes around it that do not hold the winner.
 	// apartHints are the same, for the boxes that hold neither the headline nor half of the page.
@@ -80,12 +80,12 @@ func (c *chooser) newOutline(texts []textFeatures) *outline {
 	return o
 }
 
-func (c *chooser) child(o *outline, outer, inner, twins uint32) node {
+func (c *chooser) child(o *outline, outer, inner, alikeSiblings uint32) node {
 	n, b := o.nodes[outer], c.boxes.at(inner)
-	n.parent, n.twins = outer, twins
+	n.parent, n.alikeSiblings = outer, alikeSiblings
 	n.depth++
 	share := ratio(c.size(b.span), c.text.len)
-	if twins >= 3 && b.hints&tabular == 0 || twins == 2 && b.hints&(story|discussion) != 0 {
+	if alikeSiblings >= 3 && b.hints&tabular == 0 || alikeSiblings == 2 && b.hints&(story|discussion) != 0 {
 		if n.record = inner; n.series == none {
 			n.series = inner
 		}

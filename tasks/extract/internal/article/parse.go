@@ -15,19 +15,19 @@ const maxDepth = 1 << 14
 type parser struct {
 	writer
 	inlineState
-	names      nameRecorder
-	options    Options
-	reveal     bool // what a script might show is shown
-	scanner    *markup.Scanner
-	attributes attributeReader
-	tags       tagSet
-	suspects   suspects
+	names       nameRecorder
+	options     Options
+	reveal      bool // what a script might show is shown
+	scanner     *markup.Scanner
+	attributes  attributeReader
+	tags        tagSet
+	doubtfulRun doubtfulRun
 	// open holds the page itself, then the open elements. Inline elements that
 	// say nothing of their text are left out, so unclosed ones cost nothing.
-	open      []element
-	tallies   []tally // of the open lists and tables
-	mutedSize uint32  // of all the text that was not written
-	raw       []byte
+	open       []element
+	openCounts []frameCounts // of the open lists and tables
+	mutedSize  uint32        // of all the text that was not written
+	raw        []byte
 
 	a, p, li, dt, dd, td, th, tr, thead, svg, figure, noscript, caption *tag
 }

@@ -13,8 +13,8 @@ type Study struct {
 	Blocks   []string // their text
 	Address  string   // the page's own, if it says
 
-	chooser *chooser
-	survey  *survey
+	chooser      *chooser
+	measurements *measurements
 }
 
 // NewStudy reads a saved page.
@@ -26,8 +26,8 @@ func NewStudy(content *io.SectionReader) (*Study, error) {
 	}
 	c := newChooser(page, unhurried)
 	c.followRules()
-	s := &Study{Address: page.address, chooser: c, survey: c.survey()}
-	s.Evidence = &s.survey.evidence
+	s := &Study{Address: page.address, chooser: c, measurements: c.measure()}
+	s.Evidence = &s.measurements.evidence
 	for i := range page.blocks.len {
 		s.Blocks = append(s.Blocks, page.line(i))
 	}
@@ -37,7 +37,7 @@ func NewStudy(content *io.SectionReader) (*Study, error) {
 // Text returns what is extracted if the classifier gives this verdict. It can be called once.
 func (s *Study) Text(verdict classifier.Verdict) string {
 	c := s.chooser
-	c.settle(s.survey, verdict)
+	c.decide(s.measurements, verdict)
 	var text strings.Builder
 	found := Article{page: c.page, span: c.keptSpan(), step: c.step}
 	_, _ = found.Write(func(chunk []byte) error { // neither the step nor this can fail

@@ -153,7 +153,7 @@ func (t *tag) describeOther(name []byte) {
 	case "iframe", "noembed", "noframes":
 		t.traits = code
 	case "textarea":
-		t.traits, t.hints, t.appearance, t.region = verbatim|literal, furniture, ownLine, inForm
+		t.traits, t.hints, t.appearance, t.region = verbatim|literal, boilerplate, ownLine, inForm
 	case "noscript":
 		t.traits, t.appearance = fence, undisplayed
 	case "template":
@@ -175,9 +175,9 @@ func (t *tag) describeOther(name []byte) {
 	case "code", "kbd", "samp", "tt":
 		t.emphasis = monospace
 	case "button":
-		t.traits, t.hints, t.region = tracked, furniture, inButton
+		t.traits, t.hints, t.region = tracked, boilerplate, inButton
 	case "label":
-		t.hints = furniture
+		t.hints = boilerplate
 	default:
 		if bytes.IndexByte(name, '-') >= 0 { // a custom element is named as a class is
 			t.traits, t.hints = tracked, nameHints(name)

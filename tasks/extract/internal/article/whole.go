@@ -29,7 +29,7 @@ func (c *chooser) keepWholeFrames() {
 const longestGap = 16
 
 // keepInserts keeps what belongs to the text in each short gap after a kept block.
-func (s *settler) keepInserts() {
+func (s *decider) keepInserts() {
 	for first := uint32(1); first < s.blocks.len && s.goOn(); first++ {
 		if !s.blocks.at(first).drop || s.blocks.at(first-1).drop {
 			continue
@@ -54,7 +54,7 @@ func (s *settler) keepInserts() {
 }
 
 // keepTable keeps the table of data that begins at a block, if one does and it is not mostly links.
-func (s *settler) keepTable(first uint32) {
+func (s *decider) keepTable(first uint32) {
 	table, cells := s.gridTable(first), span{first, first}
 	for table != 0 && s.gridTable(cells.end) == table && s.goOn() {
 		cells.end++
@@ -65,8 +65,8 @@ func (s *settler) keepTable(first uint32) {
 }
 
 // isInsert holds for a note, a formula, a listing and its caption, the header of a
-// section, and plain prose that is only named like furniture or an aside.
-func (s *settler) isInsert(i uint32, gap span) bool {
+// section, and plain prose that is only named like boilerplate or an aside.
+func (s *decider) isInsert(i uint32, gap span) bool {
 	b, hints, m := s.blocks.at(i), s.hintsAt(i)&foreign, s.mass(i)
 	switch {
 	case hints == 0:
@@ -90,7 +90,7 @@ func (s *settler) isInsert(i uint32, gap span) bool {
 }
 
 // isPlainProse holds for a gap within the text that has sentences, and nothing to click.
-func (s *settler) isPlainProse(gap span) bool {
+func (s *decider) isPlainProse(gap span) bool {
 	sum := s.within(gap)
 	if gap.end == s.blocks.len || gap.end-gap.first > longestGap || sum.linked > 0 || sum.prose < longLine/2 {
 		return false
@@ -104,7 +104,7 @@ func (s *settler) isPlainProse(gap span) bool {
 }
 
 // resumes holds for a plain paragraph that only an advert parts from an article's text.
-func (s *settler) resumes(i uint32, gap span) bool {
+func (s *decider) resumes(i uint32, gap span) bool {
 	b := s.blocks.at(i)
 	if b.kind != paragraph || !b.stops || b.linked > 0 || s.hintsAt(i)&foreign != 0 || s.blocks.at(gap.first-1).kind != paragraph || !s.story.holds(i) {
 		return false

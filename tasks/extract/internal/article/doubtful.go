@@ -1,35 +1,35 @@
 package article
 
 // doubtful hints come from a word in a class, which may mean something else.
-const doubtful = furniture | advert | sidebar | byline
+const doubtful = boilerplate | advert | sidebar | byline
 
-// suspects are a run of paragraphs that have one style and a doubtful hint.
+// A doubtfulRun is a run of paragraphs that have one style and a doubtful hint.
 // A few in a row are the text itself, whose class only says "shareable", say.
-type suspects struct {
+type doubtfulRun struct {
 	style   uint32
 	parent  [2]uint32 // its depth and first block
-	members []suspect
+	members []doubtfulBlock
 	prose   uint32
 	cleared uint32 // the style that was last found to be the text's
 }
 
-type suspect struct{ block, box uint32 }
+type doubtfulBlock struct{ block, box uint32 }
 
-// review follows the run with an element that has just closed.
-func (p *parser) review(e *element) {
+// trackDoubtfulRun follows the run with an element that has just closed.
+func (p *parser) trackDoubtfulRun(e *element) {
 	if e.end-e.first != 1 || len(p.open) == 0 || e.prose <= e.size/2 {
 		return
 	}
-	s, page, outer := &p.suspects, p.page, p.top()
+	s, page, outer := &p.doubtfulRun, p.page, p.top()
 	parent := [2]uint32{uint32(len(p.open)), outer.first}
-	suspected := e.style != e.tag.style && e.hints&doubtful != 0 && e.hints&foreign&^doubtful == 0
-	if !suspected || s.style != e.style || s.parent != parent {
+	isDoubtful := e.style != e.tag.style && e.hints&doubtful != 0 && e.hints&foreign&^doubtful == 0
+	if !isDoubtful || s.style != e.style || s.parent != parent {
 		s.style, s.parent, s.members, s.prose = e.style, parent, s.members[:0], 0
 	}
-	if !suspected {
+	if !isDoubtful {
 		return
 	}
-	s.members, s.prose = append(s.members, suspect{e.first, e.firstBox}), s.prose+e.prose
+	s.members, s.prose = append(s.members, doubtfulBlock{e.first, e.firstBox}), s.prose+e.prose
 	if len(s.members) < 3 || s.prose < 2*longParagraph {
 		return
 	}

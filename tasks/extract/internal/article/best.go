@@ -25,8 +25,8 @@ func (c *chooser) findOpening() {
 	}
 }
 
-// elect returns the box that is most like an article.
-func (c *chooser) elect() (winner uint32) {
+// bestBox returns the box that is most like an article.
+func (c *chooser) bestBox() (winner uint32) {
 	type ancestor struct {
 		firstBox uint32
 		trust    float32

@@ -31,17 +31,17 @@ func (c *chooser) groupBy(o *outline, key func(block uint32) uint32) []*group {
 	return groups
 }
 
-// A survey is all that is measured of a page for the classifier.
-type survey struct {
+// measurements are all that is measured of a page for the classifier.
+type measurements struct {
 	*outline
 	texts                  []textFeatures
 	byPath, byRole, byText []*group
 	evidence               classifier.Page
 }
 
-// survey needs the blocks to be marked as the rules would have them.
-func (c *chooser) survey() *survey {
-	s := &survey{texts: c.readTexts()}
+// measure needs the blocks to be marked as the rules would have them.
+func (c *chooser) measure() *measurements {
+	s := &measurements{texts: c.readTexts()}
 	s.outline = c.newOutline(s.texts)
 	s.byPath = c.groupBy(s.outline, func(i uint32) uint32 { return c.blocks.at(i).path })
 	s.byRole = c.groupBy(s.outline, func(i uint32) uint32 { return c.blocks.at(i).role })
@@ -81,7 +81,7 @@ func (c *chooser) survey() *survey {
 }
 
 // genreWords are the names, labels and measures that may tell the type of the page.
-func (c *chooser) genreWords(s *survey, measures []float32) (words []uint32) {
+func (c *chooser) genreWords(s *measurements, measures []float32) (words []uint32) {
 	const mostWords = 2000
 	seen := make(map[uint32]uint32, mostWords/2)
 	words = make([]uint32, 0, mostWords)

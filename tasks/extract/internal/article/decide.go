@@ -8,19 +8,19 @@ import (
 	"github.com/quern-tui/quern/tasks/extract/internal/classifier"
 )
 
-// A settler turns the classifier's verdict into the blocks to drop. The
+// A decider turns the classifier's verdict into the blocks to drop. The
 // classifier judges blocks one at a time, but a reader is misled by a text that
 // lacks a paragraph, a thread that lacks a post, or a table that lacks a cell.
-type settler struct {
+type decider struct {
 	*chooser
-	*survey
+	*measurements
 	classifier.Verdict
 	ruled     float32 // the size of what the rules keep
 	agreement float32 // the mean chance of that
 }
 
-func (c *chooser) settle(measured *survey, verdict classifier.Verdict) {
-	s := settler{chooser: c, survey: measured, Verdict: verdict}
+func (c *chooser) decide(measured *measurements, verdict classifier.Verdict) {
+	s := decider{chooser: c, measurements: measured, Verdict: verdict}
 	for i, chance := range verdict.Blocks {
 		if size := s.evidence.Sizes[i]; s.evidence.Prior[i] {
 			s.ruled, s.agreement = s.ruled+size, s.agreement+size*chance
@@ -51,23 +51,23 @@ func (c *chooser) settle(measured *survey, verdict classifier.Verdict) {
 }
 
 // isProse is the chance that the page is one text.
-func (s *settler) isProse() float32 {
+func (s *decider) isProse() float32 {
 	return s.Genres[classifier.Article] + s.Genres[classifier.Documentation]
 }
 
 // isNews weighs the signs that the page is a news story, from 0.2 to 1.5.
-func (s *settler) isNews() float32 {
+func (s *decider) isNews() float32 {
 	return 0.2 + 0.3*flag(s.linked.date+s.meta.date != "") + flag(slices.Contains(s.types, "newsarticle"))
 }
 
 // hintsAt are the hints of a block, and of the boxes that part it from the article.
-func (s *settler) hintsAt(i uint32) hints {
+func (s *decider) hintsAt(i uint32) hints {
 	return s.blocks.at(i).hints | s.nodes[s.holder[i]].nearHints
 }
 
 // leanOnRules returns the chances, moved toward what the rules say as far as the
 // page is news and the two agree on its text. The rules are more exact at its edges.
-func (s *settler) leanOnRules() []float32 {
+func (s *decider) leanOnRules() []float32 {
 	article := s.Genres[classifier.Article]
 	trust := float64(s.isNews() * article * article * article * max(0, min(1, 5*s.agreement-3)))
 	up, down := float32(math.Exp(trust)), float32(math.Exp(-3*trust))
@@ -100,7 +100,7 @@ func threshold(sizes, chances []float32) (least float32) {
 }
 
 // keepBody keeps all that the rules found in a book, or in an article's body of which most is kept.
-func (s *settler) keepBody() {
+func (s *decider) keepBody() {
 	body := s.boxes.at(s.winner).span
 	if s.isBook() || s.isProse() > 0.5 {
 		body = span{0, s.blocks.len}
@@ -120,7 +120,7 @@ func (s *settler) keepBody() {
 }
 
 // keepEntries keeps a part of every post or entry if a good share of that part is kept.
-func (s *settler) keepEntries() {
+func (s *decider) keepEntries() {
 	s.keepAlike(s.byPath, func(i uint32) bool { return s.nodes[s.holder[i]].record != none && s.byText[i].first == i })
 	s.keepAlike(s.byRole, func(i uint32) bool {
 		inPost := s.Genres[classifier.Thread] > 0.3 || s.nodes[s.holder[i]].hinted[bits.TrailingZeros(uint(discussion))] >= 0
@@ -129,7 +129,7 @@ func (s *settler) keepEntries() {
 }
 
 // keepAuthors keeps the first name in each post that is kept.
-func (s *settler) keepAuthors() {
+func (s *decider) keepAuthors() {
 	named := none
 	for _, seen := range s.mentions {
 		if seen.fact != authorFact || seen.block >= s.blocks.len || !s.goOn() {
@@ -146,7 +146,7 @@ func (s *settler) keepAuthors() {
 }
 
 // keepPrice keeps the price that stands by the name of a product.
-func (s *settler) keepPrice() {
+func (s *decider) keepPrice() {
 	reach := 4 + uint32(12*s.Genres[classifier.Product])
 	for i := s.anchor + 1; i < min(s.anchor+reach, s.blocks.len); i++ {
 		if b := s.blocks.at(i); s.texts[i].price && s.texts[i].numbers > 0 && s.texts[i].count <= shortText && b.linked == 0 && s.hintsAt(i)&foreign&^header == 0 {
@@ -156,7 +156,7 @@ func (s *settler) keepPrice() {
 	}
 }
 
-func (s *settler) keepAlike(groups []*group, eligible func(block uint32) bool) {
+func (s *decider) keepAlike(groups []*group, eligible func(block uint32) bool) {
 	kept := make([]uint32, s.blocks.len)
 	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
 		kept[groups[i].first] += when(!s.blocks.at(i).drop, s.size(span{i, i + 1}))
@@ -169,7 +169,7 @@ func (s *settler) keepAlike(groups []*group, eligible func(block uint32) bool) {
 }
 
 // trimTail drops the labels and links at the end of an article, if they are unlikely to be main text.
-func (s *settler) trimTail() {
+func (s *decider) trimTail() {
 	if s.isNews() < 0.5 || s.Genres[classifier.Article] < 0.8 || s.agreement < 0.85 || s.isBook() {
 		return
 	}
@@ -184,7 +184,7 @@ func (s *settler) trimTail() {
 }
 
 // dropLandmarks drops navigation, footers, dialogs and sidebars, unless they are most of what is kept.
-func (s *settler) dropLandmarks() {
+func (s *decider) dropLandmarks() {
 	isApart := func(i uint32) bool {
 		b := s.blocks.at(i)
 		hints := b.hints | s.nodes[s.holder[i]].apartHints
@@ -204,7 +204,7 @@ func (s *settler) dropLandmarks() {
 }
 
 // dropForeign drops what the classifier has added to an article, if the page plainly marks it as something else.
-func (s *settler) dropForeign() {
+func (s *decider) dropForeign() {
 	article := s.isProse() > 0.6 && s.agreement > 0.85 && s.ruled > 2*longParagraph
 	body := s.boxes.at(s.winner).span
 	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
@@ -215,7 +215,7 @@ func (s *settler) dropForeign() {
 			b.drop = true
 		case article:
 			hinted := hints&(discussion|landmark) != 0 || hints&caption != 0 && size < longParagraph ||
-				hints&furniture != 0 && size < longLine && body.holds(i) && s.nodes[s.holder[i]].twins < 2
+				hints&boilerplate != 0 && size < longLine && body.holds(i) && s.nodes[s.holder[i]].alikeSiblings < 2
 			leadsAway := !s.story.holds(i) || s.isAppeal(i) || b.pointer && b.kind <= paragraph
 			unlikely := s.Blocks[i] < 0.5 && s.isNews() >= 0.5 && (b.linked > 0 || s.isLabel(i))
 			b.drop = hinted || leadsAway || unlikely
