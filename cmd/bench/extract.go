@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +22,9 @@ var layouts = []layout{
 	{"one pre", "<pre>", "%s\n\n", "</pre>", false},
 	{"dense markup", "<main>", `<div class="para"><span lang="en">%s</span> <em>&ldquo;Yes,&rdquo; she said.</em></div>` + "\n", "</main>", false},
 	{"a thread", "<main>", `<div class="post"><a class="author" href="/u">miller</a><div class="content"><p>%s</p></div><a href="/r">Reply</a></div>` + "\n", "</main>", false},
+}
+
+var tinyLayouts = []layout{
 	{"tiny cells", "<table>", "<tr><td>12</td><td>%s</td></tr>\n", "</table>", true},
 	{"tiny list items", "<ul>", "<li>%s</li>\n", "</ul>", true},
 }
@@ -48,7 +52,7 @@ func (b *bench) extractTrials() (trials []trial) {
 			return b.compare(b.ours(discard, "extract", page), "readability", peer, nil)()
 		}})
 	}
-	for _, l := range layouts {
+	for _, l := range slices.Concat(layouts, tinyLayouts) {
 		add(l, 50)
 	}
 	for _, megabytes := range []float64{0.2, 5, 500} {
