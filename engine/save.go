@@ -130,6 +130,16 @@ func (e *Engine) takeBacklogged() *job {
 	return j
 }
 
+// routinePeriod is the time until a running job is saved again. The record of a
+// program has no checkpoint and only shows how it is doing, so with many it can wait.
+func (e *Engine) routinePeriod(j *job) time.Duration {
+	const perJob, longest = 400 * time.Millisecond, 30 * time.Second
+	if !j.needs.External || j.saveError != "" || j.attempt == nil || j.attempt.latest.Load() != nil {
+		return savePeriod
+	}
+	return min(max(time.Duration(len(e.started))*perJob, savePeriod), longest)
+}
+
 // onDisk runs work when the disk's queue has room.
 func (e *Engine) onDisk(work func() error) error {
 	e.diskQueue <- struct{}{}
@@ -230,7 +240,7 @@ func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
 			j.awaited = nil
 		}
 	case j.due.IsZero() && (j.state == Running || retry || j.saveError != "" && j.state.Alive()):
-		j.due, j.routine = time.Now().Add(savePeriod), j.saveError == ""
+		j.due, j.routine = time.Now().Add(e.routinePeriod(j)), j.saveError == ""
 	}
 }
 

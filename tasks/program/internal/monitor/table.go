@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// scanPerProcess is the time between scans of the machine's processes, for each that it has.
-	scanPerProcess = time.Millisecond
+	// The time between scans grows with the machine's processes, and with the watches, whose samples cost too.
+	scanPerProcess, scanPerWatch = time.Millisecond, 100 * time.Millisecond
 	// killWindow is how long after a kill by the kernel a program's end is put down to it.
 	killWindow = 5 * time.Second
 	// maxGenerations bounds a chain of sessions, each begun from inside the one before.
@@ -37,7 +37,8 @@ type table struct {
 func (t *table) members(session int) []int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if time.Since(t.scannedAt) >= min(max(time.Duration(t.size)*scanPerProcess, minPeriod/2), maxPeriod) {
+	between := max(time.Duration(t.size)*scanPerProcess, time.Duration(len(t.watched))*scanPerWatch)
+	if time.Since(t.scannedAt) >= min(between, maxPeriod) {
 		t.scan()
 	}
 	ids := slices.Clone(t.sessions[session])
