@@ -61,6 +61,7 @@ func (c *chooser) choose(all bool) (span, error) {
 	default:
 		if s := c.measure(); c.err == nil {
 			c.decide(s, model().Judge(&s.evidence, c.goOnSlowly))
+			s.rows.release()
 		}
 	}
 	return c.keptSpan(), c.err

@@ -37,6 +37,7 @@ type measurements struct {
 	texts                  []textFeatures
 	byPath, byRole, byText []*group
 	evidence               classifier.Page
+	rows                   rowStore // holds evidence.Features
 }
 
 // measure needs the blocks to be marked as the rules would have them.
@@ -67,7 +68,7 @@ func (c *chooser) measure() *measurements {
 			source = classifier.ShortText
 		}
 		e.Bags = append(e.Bags, classifier.Bag{Span: classifier.Span{First: i, End: i + 1}, Source: source, Words: s.texts[i].words})
-		row := c.appendPlace(c.appendOwn(append(make([]float32, 0, width+classifier.AddedFeatures), common...), s, i), s, i)
+		row := c.appendPlace(c.appendOwn(append(s.rows.take(width+classifier.AddedFeatures), common...), s, i), s, i)
 		for j, scope := range c.scopes(s.outline, i, section) {
 			row = c.appendScope(row, s.outline, scope, i)
 			e.Scopes[i][j] = classifier.Span{First: scope.first, End: scope.end}
