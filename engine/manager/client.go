@@ -61,9 +61,12 @@ func (q *queueBackend) connect() (*connection, error) {
 		return nil, &NoQueueError{err}
 	}
 	peer := q.jobs.keep(socket, newConnection(w, q.jobs.Notice))
-	if err := order(q.jobs.ctx, peer, methodOpen, q.request); err != nil {
-		peer.close()
-		return nil, err
+	// The queue opens the command before it reads on, and only reaching a cluster can fail.
+	if opened := begin[nothing](peer, methodOpen, q.request, nil); len(q.request.Command.Cluster) > 0 {
+		if _, err := opened(q.jobs.ctx); err != nil {
+			peer.close()
+			return nil, err
+		}
 	}
 	q.peer, q.socket = peer, socket
 	return peer, nil

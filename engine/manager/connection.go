@@ -89,6 +89,11 @@ func (c *connection) broken() bool {
 
 // call sends a request, with a file if it is not nil, and waits for the reply.
 func call[Reply, Request any](ctx context.Context, c *connection, m method, request Request, file *os.File) (Reply, error) {
+	return begin[Reply](c, m, request, file)(ctx)
+}
+
+// begin is the first half of call, and returns the second.
+func begin[Reply, Request any](c *connection, m method, request Request, file *os.File) (wait func(context.Context) (Reply, error)) {
 	type answer struct {
 		reply Reply
 		err   error
@@ -109,8 +114,9 @@ func call[Reply, Request any](ctx context.Context, c *connection, m method, requ
 	}
 	c.mu.Unlock()
 
-	a := answer{err: errHungUp}
-	if send(c.wire, header{Method: m, Call: number}, &request, file) == nil {
+	_ = send(c.wire, header{Method: m, Call: number}, &request, file) // which closes the connection if it fails
+	return func(ctx context.Context) (Reply, error) {
+		a := answer{err: errHungUp}
 		select {
 		case a = <-answered:
 		case <-ctx.Done():
@@ -120,8 +126,8 @@ func call[Reply, Request any](ctx context.Context, c *connection, m method, requ
 				a = <-answered
 			}
 		}
+		return a.reply, a.err
 	}
-	return a.reply, a.err
 }
 
 // order is call for a reply that has nothing in it.
