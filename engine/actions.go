@@ -48,7 +48,7 @@ func (e *Engine) apply(action Action, j *job, command Command) {
 	case Remove:
 		e.cancel(j)
 		j.removed = true
-		e.attend(j)
+		e.markPending(j)
 		e.tellDependants(j)
 	case Raise:
 		e.setPriority(j, j.priority+1)
@@ -79,7 +79,7 @@ func (e *Engine) changeState(j *job, state State, reason string) {
 	e.counts[state]++
 	j.state, j.reason = state, reason
 	e.noteWriter(j)
-	e.attend(j)
+	e.markPending(j)
 	e.tellDependants(j)
 	if j.computing() {
 		e.steer(j)
@@ -123,7 +123,7 @@ func (e *Engine) start(j *job, now time.Time) {
 		j.firstStart = now
 	}
 	j.blocked, j.failure = false, nil
-	j.findDoom(true)
+	j.whyBlocked(true)
 	if j.storedAsWaiting {
 		e.changeState(j, Waiting, "")
 	} else {
@@ -163,7 +163,7 @@ func (e *Engine) stop(j *job, why stop) {
 		a.stop, a.restart = &why, false
 		a.cancel()
 		a.changes.Add(1)
-		e.attend(j)
+		e.markPending(j)
 		// Any other task has stopped before the next tick, and a frame that said
 		// "stopping" would only delay the one that says so.
 		if j.needs.External || !e.active(j) {
@@ -189,7 +189,7 @@ func (e *Engine) setPriority(j *job, priority int) {
 func (e *Engine) setSuspended(suspended bool) {
 	e.suspended, e.reschedule = suspended, true
 	for _, j := range e.started {
-		e.attend(j)
+		e.markPending(j)
 		if j.computing() {
 			j.clock(time.Now())
 			e.steer(j)
@@ -207,6 +207,6 @@ func (e *Engine) beginClosing() {
 		if j.saveError != "" { // there may be room by now
 			e.saveSoon(j)
 		}
-		e.attend(j)
+		e.markPending(j)
 	}
 }

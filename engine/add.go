@@ -362,7 +362,7 @@ func (e *Engine) admit(jobs []*job, start bool) {
 		e.linkPrerequisites(j, j.spec.Stored != nil && !e.options.Release)
 		j.spec.Stored = nil
 		e.touch(j)
-		e.attend(j)
+		e.markPending(j)
 	}
 	if start {
 		e.startAll(jobs)

@@ -78,7 +78,7 @@ func (e *Engine) runEnded(j *job, err error) {
 	j.sample(time.Now())
 	a.ended = true
 	a.cancel()
-	e.attend(j)
+	e.markPending(j)
 
 	if err == nil {
 		e.conclude(j, stop{state: Done})

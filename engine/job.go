@@ -48,7 +48,7 @@ type job struct {
 
 	after      []ID            // its prerequisites, from the first that is not done
 	awaits     []*prerequisite // the same
-	doomedBy   *prerequisite   // one that has been seen to fail
+	blockedBy  *prerequisite   // one that has been seen to fail
 	request    *request        // while it waits for nothing but its turn
 	attempt    *attempt        // from the start of a run until a little after the task has returned
 	outcome    *stop           // the state that it takes once that is saved
@@ -63,7 +63,7 @@ type job struct {
 	shownState  State // as last published, with shownReason
 	shownReason string
 	touched     bool // it is to be published in this turn
-	pending     bool // it is to be attended to in this turn
+	pending     bool // the loop is to update it in this turn
 	alarm       time.Time
 	alarmIndex  int
 }

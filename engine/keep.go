@@ -193,14 +193,14 @@ func (r *run) acceptLate(s *scope) {
 	}
 	// Others have the job's slots by now, and copying beside them would delay
 	// the screen. So it takes turns too, but is never kept waiting for long.
-	seat := r.engine.pool.Group(int(r.published.Load().status.ID), MaxPriority, nil).Seat()
-	defer seat.Leave()
+	ticket := r.engine.pool.Group(int(r.published.Load().status.ID), MaxPriority, nil).NewTicket()
+	defer ticket.Leave()
 	timeout, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	guard(func() error {
 		return r.accept(s, *s.late, func() error {
-			if !seat.Fresh() {
-				seat.Take(timeout.Done())
+			if !ticket.Fresh() {
+				ticket.Take(timeout.Done())
 			}
 			return nil
 		})

@@ -84,7 +84,7 @@ func (e *Engine) loop() {
 		now := time.Now()
 		e.tick(now)
 		e.fireAlarms(now)
-		e.attendPending(now)
+		e.updatePending(now)
 		e.publish()
 		e.settleWaiters = slices.DeleteFunc(e.settleWaiters, e.answer)
 
@@ -126,22 +126,22 @@ func (e *Engine) tick(now time.Time) {
 	}
 }
 
-// attend has the loop look, later in this turn, at what j is due.
-func (e *Engine) attend(j *job) {
+// markPending has the loop update j later in this turn: its timers, its state and its save.
+func (e *Engine) markPending(j *job) {
 	if !j.pending {
 		j.pending = true
 		e.pending = append(e.pending, j)
 	}
 }
 
-// attendPending lets every state settle before it saves any.
-func (e *Engine) attendPending(now time.Time) {
+// updatePending lets every state settle before it saves any.
+func (e *Engine) updatePending(now time.Time) {
 	for next := 0; next < len(e.pending) || e.reschedule; { // one job's change may bring in others
 		for ; next < len(e.pending); next++ {
 			j := e.pending[next]
 			j.pending = false
 			e.fireTimers(j, now)
-			e.triage(j)
+			e.updateWaiting(j)
 		}
 		e.schedule(now)
 	}

@@ -70,7 +70,7 @@ func (w *Worker) fan(lanes int, step func(w *Worker, lane int) (more bool, err e
 	var helpers sync.WaitGroup
 	var busy atomic.Int32
 	for lane := 1; lane < lanes; lane++ {
-		helper := &Worker{run: w.run, ctx: ctx, seat: w.run.group.Seat(), scope: w.scope}
+		helper := &Worker{run: w.run, ctx: ctx, ticket: w.run.group.NewTicket(), scope: w.scope}
 		busy.Add(1)
 		helpers.Go(func() {
 			defer busy.Add(-1)
@@ -78,7 +78,7 @@ func (w *Worker) fan(lanes int, step func(w *Worker, lane int) (more bool, err e
 			serve(helper, lane)
 		})
 	}
-	first := &Worker{run: w.run, ctx: ctx, seat: w.seat, scope: w.scope, seen: w.seen}
+	first := &Worker{run: w.run, ctx: ctx, ticket: w.ticket, scope: w.scope, seen: w.seen}
 	serve(first, 0)
 	if busy.Load() > 0 {
 		w.leave()

@@ -46,7 +46,7 @@ func (d *planRunner[S, U, R]) computeWithCluster(w *Worker) error {
 		}
 	})
 	guard(func() error {
-		return d.computeLocally(&Worker{run: d.run, ctx: ctx, seat: w.seat, scope: w.scope, seen: w.seen})
+		return d.computeLocally(&Worker{run: d.run, ctx: ctx, ticket: w.ticket, scope: w.scope, seen: w.seen})
 	}, abort)
 	stopDispatching()
 	w.leave()
@@ -135,7 +135,7 @@ func (d *planRunner[S, U, R]) race(lane *Worker, unit *claim[U, R]) error {
 	defer context.AfterFunc(unfinished, func() { cancel(); d.run.changes.Add(1) })()
 
 	var pieces []R
-	w := &Worker{run: d.run, ctx: ctx, seat: lane.seat, scope: unit.Scope, seen: lane.seen}
+	w := &Worker{run: d.run, ctx: ctx, ticket: lane.ticket, scope: unit.Scope, seen: lane.seen}
 	last, err := d.plan.Kernel.Compute(w, unit.Rest, func(piece R, _ U) error {
 		pieces = append(pieces, piece)
 		w.keep, w.scope = nil, newScope(nil)

@@ -141,7 +141,7 @@ func (w *Worker) retry(try func() (changed <-chan struct{})) error {
 }
 
 func (d *planRunner[S, U, R]) computeUnit(lane *Worker, unit *claim[U, R]) error {
-	w := &Worker{run: lane.run, ctx: lane.ctx, seat: lane.seat, scope: unit.Scope, seen: lane.seen}
+	w := &Worker{run: lane.run, ctx: lane.ctx, ticket: lane.ticket, scope: unit.Scope, seen: lane.seen}
 	result, err := d.plan.Kernel.Compute(w, unit.Rest, func(result R, rest U) error {
 		w.keep = nil // it described the unit before this piece was cut off
 		w.scope = d.Emit(unit, result, rest)

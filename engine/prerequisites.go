@@ -26,8 +26,8 @@ func label(id ID, name, line string) string {
 	return name
 }
 
-// doom says why the prerequisite's dependants cannot start, or is empty if they may yet.
-func (p *prerequisite) doom() string {
+// failure says why the prerequisite's dependants cannot start, or is empty if they may yet.
+func (p *prerequisite) failure() string {
 	switch {
 	case p == nil || p.state == Done:
 		return ""
@@ -122,13 +122,13 @@ func (e *Engine) updatePrerequisite(p *prerequisite, state State) {
 	if p.state = state; unchanged {
 		return
 	}
-	doomed := p.doom() != ""
+	failed := p.failure() != ""
 	for _, j := range p.dependants {
 		if j.discarded {
 			continue
 		}
-		if doomed {
-			j.doomedBy = p
+		if failed {
+			j.blockedBy = p
 		}
 		for len(j.awaits) > 0 && j.awaits[0].state == Done {
 			j.after, j.awaits = j.after[1:], j.awaits[1:]
@@ -136,23 +136,23 @@ func (e *Engine) updatePrerequisite(p *prerequisite, state State) {
 				e.saveSoon(j)
 			}
 		}
-		e.attend(j)
+		e.markPending(j)
 	}
 	if state == Done {
 		e.forgetPrerequisite(p)
 	}
 }
 
-// findDoom returns why the job can never start, or "". With fresh it looks at
+// whyBlocked returns why the job can never start, or "". With fresh it looks at
 // every prerequisite, and else only if one has been seen to fail.
-func (j *job) findDoom(fresh bool) string {
-	if j.doomedBy.doom() == "" && (fresh || j.doomedBy != nil) {
-		j.doomedBy = nil
-		if i := slices.IndexFunc(j.awaits, func(p *prerequisite) bool { return p.doom() != "" }); i >= 0 {
-			j.doomedBy = j.awaits[i]
+func (j *job) whyBlocked(fresh bool) string {
+	if j.blockedBy.failure() == "" && (fresh || j.blockedBy != nil) {
+		j.blockedBy = nil
+		if i := slices.IndexFunc(j.awaits, func(p *prerequisite) bool { return p.failure() != "" }); i >= 0 {
+			j.blockedBy = j.awaits[i]
 		}
 	}
-	return j.doomedBy.doom()
+	return j.blockedBy.failure()
 }
 
 // startingWith returns the jobs that start when roots do.

@@ -43,7 +43,7 @@ func (w *Worker) Reserve(ctx context.Context, demand Demand) (*Reservation, erro
 	r := &request{job: j, cores: coreShare(demand.Cores * float64(oneCore)), memory: demand.Memory, uses: demand.Uses, reservation: reservation}
 	e.post(func() {
 		j.attempt.requests = append(j.attempt.requests, r)
-		e.attend(j)
+		e.markPending(j)
 	})
 	var err error
 	select {
@@ -85,7 +85,7 @@ func (r *Reservation) Release() {
 		r.held, held.cores, held.memory = false, held.cores-r.cores, held.memory-r.memory
 		held.slots = slices.DeleteFunc(slices.Clone(held.slots), func(slot Slot) bool { return slices.Contains(r.slots, slot) })
 		e.releaseSlots(r.slots)
-		e.attend(j)
+		e.markPending(j)
 	})
 }
 
@@ -116,7 +116,7 @@ func (e *Engine) LendCores(id ID) (takeBack func()) {
 	var lender *attempt
 	lend := func(change int) {
 		lender.lent += change
-		e.attend(lender.job)
+		e.markPending(lender.job)
 	}
 	e.call(func() {
 		if j := e.byID[id]; j != nil && j.computing() {

@@ -116,7 +116,7 @@ func (r *run) outcome(err error) error {
 func (r *run) newWorker() *Worker {
 	w := &Worker{run: r, ctx: r.ctx, scope: r.root}
 	if !r.needs.External {
-		w.seat = r.group.Seat()
+		w.ticket = r.group.NewTicket()
 	}
 	return w
 }

@@ -41,7 +41,7 @@ type saving struct {
 
 // saveSoon has the job saved as soon as it is old enough, or has ended.
 func (e *Engine) saveSoon(j *job) {
-	e.attend(j)
+	e.markPending(j)
 	j.routine, j.storedAsWaiting = false, false
 	switch {
 	case j.state == Ready || j.folder == nil || j.unsavable:
@@ -116,9 +116,9 @@ func (e *Engine) write(j *job, work func() error, done func(error)) {
 			j.inFlight = false
 			e.writes--
 			done(err)
-			e.attend(j)
+			e.markPending(j)
 			for room := maxWrites - e.writes; room > 0 && len(e.backlog) > 0; room-- {
-				e.attend(e.takeBacklogged())
+				e.markPending(e.takeBacklogged())
 			}
 		})
 	})

@@ -145,17 +145,17 @@ func (j *job) coresInUse() coreShare {
 	return j.attempt.held.cores
 }
 
-// triage fails a waiting job that can never start, queues one that could, and
+// updateWaiting fails a waiting job that can never start, queues one that could, and
 // tells any other what it waits for.
-func (e *Engine) triage(j *job) {
+func (e *Engine) updateWaiting(j *job) {
 	queued := false
-	switch doom := j.findDoom(false); {
+	switch blocked := j.whyBlocked(false); {
 	case j.state != Waiting || j.stopping() || j.attempt != nil && !j.computing():
 	case j.computing():
 		queued = true
-	case doom != "":
+	case blocked != "":
 		j.blocked = true
-		e.setState(j, Failed, doom)
+		e.setState(j, Failed, blocked)
 	case !j.notBefore.IsZero() && j.retried > 0:
 		e.setReason(j, cmp.Or(j.reason, "to retry"))
 	case !j.notBefore.IsZero() && time.Until(j.notBefore) > 24*time.Hour:

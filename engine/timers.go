@@ -41,7 +41,7 @@ func (e *Engine) fireTimers(j *job, now time.Time) {
 	}
 }
 
-// setAlarm has j attended to at its earliest timer.
+// setAlarm has the loop update j at its earliest timer.
 func (e *Engine) setAlarm(j *job) {
 	var alarm time.Time
 	e.timers(j, func(_ string, at time.Time) { alarm = earlier(alarm, at) })
@@ -58,7 +58,7 @@ func (e *Engine) fireAlarms(now time.Time) {
 		j := e.alarms[0]
 		heap.Pop(&e.alarms)
 		j.alarm = time.Time{}
-		e.attend(j)
+		e.markPending(j)
 	}
 }
 

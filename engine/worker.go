@@ -11,11 +11,11 @@ import (
 // passed. An External task, which holds no slot, may share its Worker among
 // goroutines that it waits for, except for Yield, Offer and Keep.
 type Worker struct {
-	run   *run
-	ctx   context.Context
-	seat  *pool.Seat // nil for an External task
-	scope *scope
-	seen  uint32 // the last run.changes that was acted on
+	run    *run
+	ctx    context.Context
+	ticket *pool.Ticket // nil for an External task
+	scope  *scope
+	seen   uint32 // the last run.changes that was acted on
 
 	keep    func() offer // set by Keep
 	folding bool
@@ -43,7 +43,7 @@ func (w *Worker) Yield() error {
 }
 
 func (w *Worker) undisturbed() bool {
-	return w.run.changes.Load() == w.seen && (w.seat == nil || w.seat.Fresh())
+	return w.run.changes.Load() == w.seen && (w.ticket == nil || w.ticket.Fresh())
 }
 
 // takeTurn returns true with a slot, or false without one if ctx has ended.
@@ -55,7 +55,7 @@ func (w *Worker) takeTurn(ctx context.Context) bool {
 		w.leave()
 		return false
 	}
-	if w.seat != nil && (w.run.paused.Load() || !w.seat.Fresh()) && !w.seat.Take(ctx.Done()) {
+	if w.ticket != nil && (w.run.paused.Load() || !w.ticket.Fresh()) && !w.ticket.Take(ctx.Done()) {
 		return false
 	}
 	if w.keep == nil { // else the change may ask for a checkpoint, which only Yield can make
@@ -66,15 +66,15 @@ func (w *Worker) takeTurn(ctx context.Context) bool {
 
 // leave gives up the worker's slot, before it blocks or ends.
 func (w *Worker) leave() {
-	if w.seat != nil {
-		w.seat.Leave()
+	if w.ticket != nil {
+		w.ticket.Leave()
 	}
 }
 
 // runUnslotted gives up any slot until the next Yield, while the task's code runs on.
 func (w *Worker) runUnslotted() {
-	if w.seat != nil {
-		w.seat.RunUnslotted()
+	if w.ticket != nil {
+		w.ticket.RunUnslotted()
 		wake(w.run.pauseWatch.recheck.Load())
 	}
 }
@@ -105,7 +105,7 @@ func Each[T any](w *Worker, items iter.Seq[T], visit func(T) error) error {
 // A pause holds Wait before it calls block. One that comes later does not
 // interrupt block, and the job is [Status.Pausing] until the next Yield or Wait.
 func (w *Worker) Wait(block func(context.Context) error) error {
-	if w.seat != nil {
+	if w.ticket != nil {
 		w.stopsElsewhere = true
 		if w.run.paused.Load() && !w.folding {
 			w.takeTurn(w.ctx) // after a stop, block finds the context ended

@@ -56,6 +56,7 @@ var soakLines = []string{
 	"polyominoes 8 --after a", "extract page.html", "extract page.html --output page.txt --force",
 	"exec sleep 1000", "exec --weight 0 sh bar", "exec --weight 0 seq 20000", "exec --retries 1 false", "exec absent",
 	`exec --weight 0 --grace 100ms trap '' INT TERM; sleep 1000 | cat`, `exec printf '\033[2J\033]0;x\007\377\n'`,
+	"each echo {} ::: {1..200}", "each --weight 0 sleep {} ::: 0.01 1000 x", "each primes {} ::: 1e5 1e6 nine",
 	"primes 1.000", "polyominoes 1000", "extract absent.html", "prims 5", "primes '",
 }
 

@@ -23,11 +23,11 @@ const (
 
 // A Pool is a set of slots.
 type Pool struct {
-	contended atomic.Bool // some seat should give way when its slice ends
+	contended atomic.Bool // some ticket should give way when its slice ends
 
 	mu      sync.Mutex
 	size    int
-	holders []*Seat
+	holders []*Ticket
 	waiting []*Group      // unpaused groups with a queue
 	clock   time.Duration // the furthest clock that was ever granted a slot
 }
@@ -48,8 +48,8 @@ func (p *Pool) Holders() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	ids := make([]int, len(p.holders))
-	for i, seat := range p.holders {
-		ids[i] = seat.group.id
+	for i, ticket := range p.holders {
+		ids[i] = ticket.group.id
 	}
 	return ids
 }
@@ -67,16 +67,16 @@ func (p *Pool) grant() {
 			break
 		}
 		group.quota.add(1)
-		seat := group.queue[0]
-		group.dequeue(seat)
+		ticket := group.queue[0]
+		group.dequeue(ticket)
 		p.clock = max(p.clock, group.clock)
 		// The slice is paid in advance, lest one group win every free slot at once.
 		group.charge(slice)
-		seat.since = time.Now()
-		p.holders = append(p.holders, seat)
-		seat.granted <- struct{}{}
+		ticket.since = time.Now()
+		p.holders = append(p.holders, ticket)
+		ticket.granted <- struct{}{}
 	}
-	p.contended.Store(len(p.waiting) > 0 || len(p.holders) > p.size || slices.ContainsFunc(p.holders, func(s *Seat) bool { return s.group.quota.exceeded() }))
+	p.contended.Store(len(p.waiting) > 0 || len(p.holders) > p.size || slices.ContainsFunc(p.holders, func(s *Ticket) bool { return s.group.quota.exceeded() }))
 }
 
 // A Quota caps the slots that some groups hold between them. Nil caps nothing.
@@ -108,7 +108,7 @@ type Group struct {
 	id       int
 	priority int
 	paused   bool
-	queue    []*Seat
+	queue    []*Ticket
 	clock    time.Duration
 	spent    time.Duration
 
@@ -137,9 +137,9 @@ func (g *Group) Spent() time.Duration {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
 	spent := g.spent
-	for _, seat := range g.pool.holders {
-		if seat.group == g {
-			spent += time.Since(seat.since)
+	for _, ticket := range g.pool.holders {
+		if ticket.group == g {
+			spent += time.Since(ticket.since)
 		}
 	}
 	return spent
@@ -153,8 +153,8 @@ func (g *Group) Running() int {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
 	running := g.Unslotted()
-	for _, seat := range g.pool.holders {
-		if seat.group == g {
+	for _, ticket := range g.pool.holders {
+		if ticket.group == g {
 			running++
 		}
 	}
@@ -165,8 +165,8 @@ func (g *Group) charge(d time.Duration) {
 	g.clock = max(g.clock+d/time.Duration(g.priority), g.pool.clock-maxCredit)
 }
 
-func (g *Group) dequeue(seat *Seat) bool {
-	i := slices.Index(g.queue, seat)
+func (g *Group) dequeue(ticket *Ticket) bool {
+	i := slices.Index(g.queue, ticket)
 	if i < 0 {
 		return false
 	}
@@ -187,8 +187,8 @@ func (g *Group) relist() {
 	}
 }
 
-// A Seat is one goroutine's claim to a slot. Only that goroutine may use it.
-type Seat struct {
+// A Ticket is one goroutine's claim to a slot. Only that goroutine may use it.
+type Ticket struct {
 	group     *Group
 	held      bool
 	unslotted bool
@@ -196,18 +196,18 @@ type Seat struct {
 	granted   chan struct{}
 }
 
-// Seat returns a seat that holds no slot yet.
-func (g *Group) Seat() *Seat { return &Seat{group: g, granted: make(chan struct{}, 1)} }
+// NewTicket returns a ticket that holds no slot yet.
+func (g *Group) NewTicket() *Ticket { return &Ticket{group: g, granted: make(chan struct{}, 1)} }
 
-// Fresh reports whether the seat holds a slot and may keep it for now.
+// Fresh reports whether the ticket holds a slot and may keep it for now.
 // It reads the clock only while others wait.
-func (s *Seat) Fresh() bool {
+func (s *Ticket) Fresh() bool {
 	return s.held && (!s.group.pool.contended.Load() || time.Since(s.since) < slice)
 }
 
-// Take gives up any slot that the seat holds and blocks until it is its turn
+// Take gives up any slot that the ticket holds and blocks until it is its turn
 // again. It returns false, holding nothing, if abort closes first.
-func (s *Seat) Take(abort <-chan struct{}) bool {
+func (s *Ticket) Take(abort <-chan struct{}) bool {
 	g, p := s.group, s.group.pool
 	p.mu.Lock()
 	// Queueing before the grant lets a group that is owed time keep its slot.
@@ -236,18 +236,18 @@ func (s *Seat) Take(abort <-chan struct{}) bool {
 }
 
 // Leave gives up any slot, for a goroutine that is about to block or end.
-func (s *Seat) Leave() {
+func (s *Ticket) Leave() {
 	s.setUnslotted(false)
 	s.release()
 }
 
 // RunUnslotted gives up any slot, for a goroutine that runs on until it calls Take or Leave.
-func (s *Seat) RunUnslotted() {
+func (s *Ticket) RunUnslotted() {
 	s.setUnslotted(true)
 	s.release()
 }
 
-func (s *Seat) setUnslotted(unslotted bool) {
+func (s *Ticket) setUnslotted(unslotted bool) {
 	switch {
 	case unslotted && !s.unslotted:
 		s.group.unslotted.Add(1)
@@ -257,7 +257,7 @@ func (s *Seat) setUnslotted(unslotted bool) {
 	s.unslotted = unslotted
 }
 
-func (s *Seat) release() {
+func (s *Ticket) release() {
 	if !s.held {
 		return
 	}
@@ -268,13 +268,13 @@ func (s *Seat) release() {
 	p.grant()
 }
 
-func (s *Seat) vacate() {
+func (s *Ticket) vacate() {
 	if !s.held {
 		return
 	}
 	s.held = false
 	g, p := s.group, s.group.pool
-	p.holders = slices.DeleteFunc(p.holders, func(holder *Seat) bool { return holder == s })
+	p.holders = slices.DeleteFunc(p.holders, func(holder *Ticket) bool { return holder == s })
 	g.quota.add(-1)
 	used := time.Since(s.since)
 	g.spent += used

@@ -18,8 +18,8 @@ import (
 const (
 	// linger is how long a program's helpers, such as a tee, may outlast it.
 	linger = 250 * time.Millisecond
-	// lifelineFD is above the descriptors that shell scripts use by number.
-	lifelineFD = 19
+	// parentLinkFD is above the descriptors that shell scripts use by number.
+	parentLinkFD = 19
 	// closed stands for a descriptor that the program does not get.
 	closed = ^uintptr(0)
 )
@@ -48,11 +48,11 @@ type Exit struct {
 
 // A Session is a program and its descendants.
 type Session struct {
-	leader   int
-	lifeline lifeline
-	record   string
-	recorded bool
-	holder   *os.File // the line to the leader, if that only holds the terminal
+	leader     int
+	parentLink parentLink
+	record     string
+	recorded   bool
+	holder     *os.File // the line to the leader, if that only holds the terminal
 
 	exited chan struct{} // nil for a survivor, which is not this process's child
 	exit   Exit          // once exited is closed
@@ -72,17 +72,17 @@ var restoreInterrupt = sync.OnceFunc(func() {
 // Start starts a program. The caller must Close the session.
 func Start(p Program) (*Session, error) {
 	restoreInterrupt()
-	line, err := newLifeline(p.Record)
+	link, err := newParentLink(p.Record)
 	if err != nil {
 		return nil, err
 	}
-	files := slices.Repeat([]uintptr{closed}, lifelineFD+1)
-	files[0], files[1], files[2], files[lifelineFD] = uintptr(p.Stdin), uintptr(p.Stdout), uintptr(p.Stderr), uintptr(line.theirs)
-	s := &Session{lifeline: line, record: p.Record, exited: make(chan struct{})}
+	files := slices.Repeat([]uintptr{closed}, parentLinkFD+1)
+	files[0], files[1], files[2], files[parentLinkFD] = uintptr(p.Stdin), uintptr(p.Stdout), uintptr(p.Stderr), uintptr(link.theirs)
+	s := &Session{parentLink: link, record: p.Record, exited: make(chan struct{})}
 	if p.Held {
 		var theirs int
 		if s.holder, theirs, err = openHolderLine(); err != nil {
-			line.release()
+			link.release()
 			return nil, err
 		}
 		defer syscall.Close(theirs)
@@ -92,11 +92,11 @@ func Start(p Program) (*Session, error) {
 		Dir: p.Dir, Env: p.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: p.Held, Ctty: syscall.Stderr},
 	})
 	if err != nil {
-		line.release()
+		link.release()
 		s.holder.Close()
 		return nil, err
 	}
-	if !line.tie(s.leader) {
+	if !link.tie(s.leader) {
 		s.WriteRecord()
 	}
 	go func() {
@@ -235,7 +235,7 @@ func (s *Session) beginEnding() {
 
 // Close lets go of a session that has been ended or hung up on.
 func (s *Session) Close() {
-	s.lifeline.release()
+	s.parentLink.release()
 	if s.holder != nil {
 		_ = syscall.Kill(s.leader, syscall.SIGKILL) // it has not been waited for, so the ID is still its own
 		s.holder.Close()

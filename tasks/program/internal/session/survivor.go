@@ -32,7 +32,7 @@ func (s *Session) WriteRecord() {
 // It can only be ended.
 //
 // The ID may have been reused since. So the session counts only if its leader
-// is the very process that was started, if the program's lifeline is still held,
+// is the very process that was started, if the program's parentLink is still held,
 // or if a member has mark, a NAME=VALUE given to no other program, in its environment.
 func Survivor(record, mark string) (s *Session, found bool) {
 	note, err := os.Readlink(record)
@@ -44,7 +44,7 @@ func Survivor(record, mark string) (s *Session, found bool) {
 	if err != nil || leader <= 1 {
 		return nil, false
 	}
-	same := born != "" && birth(leader) == born || lifelineHeld(record)
+	same := born != "" && birth(leader) == born || parentLinkHeld(record)
 	found = slices.ContainsFunc(processes(), func(p process) bool {
 		return p.session == leader && (same || bytes.Contains(environment(p.id), []byte(mark+"\x00")))
 	})

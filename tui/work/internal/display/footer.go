@@ -28,8 +28,8 @@ type footer struct {
 	lines         int    // zero while it is hidden
 	frame         string // as last written
 
-	janitor  *exec.Cmd
-	lifeline io.WriteCloser
+	eraser      *exec.Cmd
+	eraserInput io.WriteCloser
 }
 
 func (f *footer) size() (width, height int) {
@@ -60,7 +60,7 @@ func (f *footer) show(lines []string, width, height int) {
 	}
 	frame += ansi.RestoreCursor
 
-	switch f.startJanitor(); {
+	switch f.startEraser(); {
 	case n != f.lines || width != f.width || height != f.height:
 		f.write(eraseFooter + frame)
 	case frame != f.frame:
@@ -86,24 +86,24 @@ func (f *footer) unecho(n int) {
 // write ignores errors: no job fails for want of its row.
 func (f *footer) write(text string) { _, _ = f.out.WriteString(text) }
 
-// startJanitor starts a shell that erases the footer if this process ends
+// startEraser starts a shell that erases the footer if this process ends
 // without doing so, as by log.Fatal or kill -9. It waits for a line, and acts if
 // it finds the end of the pipe instead.
-func (f *footer) startJanitor() {
-	if f.janitor != nil {
+func (f *footer) startEraser() {
+	if f.eraser != nil {
 		return
 	}
-	f.janitor = exec.Command("/bin/sh", "-c", `read -r line || printf %s "$1"`, "sh", eraseFooter)
-	f.janitor.Stdout, f.janitor.Dir, f.janitor.SysProcAttr = f.out, "/", &syscall.SysProcAttr{Setpgid: true}
-	if lifeline, err := f.janitor.StdinPipe(); err == nil && f.janitor.Start() == nil {
-		f.lifeline = lifeline
+	f.eraser = exec.Command("/bin/sh", "-c", `read -r line || printf %s "$1"`, "sh", eraseFooter)
+	f.eraser.Stdout, f.eraser.Dir, f.eraser.SysProcAttr = f.out, "/", &syscall.SysProcAttr{Setpgid: true}
+	if eraserInput, err := f.eraser.StdinPipe(); err == nil && f.eraser.Start() == nil {
+		f.eraserInput = eraserInput
 	}
 }
 
 func (f *footer) close() {
 	f.hide()
-	if f.lifeline != nil {
-		_, _ = io.WriteString(f.lifeline, "\n")
-		_ = f.janitor.Wait() // it has nothing to tell
+	if f.eraserInput != nil {
+		_, _ = io.WriteString(f.eraserInput, "\n")
+		_ = f.eraser.Wait() // it has nothing to tell
 	}
 }

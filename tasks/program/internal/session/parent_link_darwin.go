@@ -9,15 +9,15 @@ import (
 const lockSuffix = ".lock"
 
 // macOS cannot tie a process group's life to this process, so a program outlives
-// a killed quern until [Survivor] finds it. Its lifeline is a locked file beside
+// a killed quern until [Survivor] finds it. Its parentLink is a locked file beside
 // the record. The lock lasts while any process that inherited the file does.
-type lifeline struct {
+type parentLink struct {
 	theirs int // -1 without a record
 	path   string
 }
 
-func newLifeline(record string) (lifeline, error) {
-	l := lifeline{theirs: -1, path: record + lockSuffix}
+func newParentLink(record string) (parentLink, error) {
+	l := parentLink{theirs: -1, path: record + lockSuffix}
 	if record == "" {
 		return l, nil
 	}
@@ -29,17 +29,17 @@ func newLifeline(record string) (lifeline, error) {
 	return l, nil
 }
 
-func (lifeline) tie(int) bool { return false }
+func (parentLink) tie(int) bool { return false }
 
-func (l lifeline) release() {
+func (l parentLink) release() {
 	if l.theirs >= 0 {
 		unix.Close(l.theirs)
 		_ = unix.Unlink(l.path)
 	}
 }
 
-// lifelineHeld reports whether a process still has the lifeline of the program noted at record.
-func lifelineHeld(record string) bool {
+// parentLinkHeld reports whether a process still has the parentLink of the program noted at record.
+func parentLinkHeld(record string) bool {
 	fd, err := unix.Open(record+lockSuffix, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false

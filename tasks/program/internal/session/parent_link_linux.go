@@ -7,32 +7,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A lifeline has the kernel kill a process group when this process dies. It is
+// A parentLink has the kernel kill a process group when this process dies. It is
 // a pipe that only this process could write to. The program inherits the other
 // end, which is set to signal its group when the writer goes; see fcntl(2).
-type lifeline struct{ theirs, ours int }
+type parentLink struct{ theirs, ours int }
 
-func newLifeline(string) (lifeline, error) {
+func newParentLink(string) (parentLink, error) {
 	var ends [2]int
 	err := unix.Pipe2(ends[:], unix.O_CLOEXEC)
-	return lifeline{theirs: ends[0], ours: ends[1]}, os.NewSyscallError("pipe", err)
+	return parentLink{theirs: ends[0], ours: ends[1]}, os.NewSyscallError("pipe", err)
 }
 
 // tie reports whether the group will die with this process. In a sandbox it may not.
-func (l lifeline) tie(group int) bool {
+func (l parentLink) tie(group int) bool {
 	return errors.Join(l.set(unix.F_SETOWN, -group), l.set(unix.F_SETSIG, int(unix.SIGKILL)), l.set(unix.F_SETFL, unix.O_ASYNC)) == nil
 }
 
-func (l lifeline) set(command, value int) error {
+func (l parentLink) set(command, value int) error {
 	_, err := unix.FcntlInt(uintptr(l.theirs), command, value)
 	return err
 }
 
-func (l lifeline) release() {
+func (l parentLink) release() {
 	_ = l.set(unix.F_SETFL, 0)
 	unix.Close(l.theirs)
 	unix.Close(l.ours)
 }
 
-// lifelineHeld is false, since a pipe cannot be found again.
-func lifelineHeld(string) bool { return false }
+// parentLinkHeld is false, since a pipe cannot be found again.
+func parentLinkHeld(string) bool { return false }
