@@ -120,7 +120,7 @@ func TestTheDashboardTakesKeysWhenItsJobsComeThroughAPipe(t *testing.T) {
 
 func TestResizingRedrawsWhole(t *testing.T) {
 	u := newUser(t, rigPath)
-	w := u.open().showsRow("second", "ready").shows("quit")
+	w := u.open().showsRow("second", "ready").shows("quit", "cores")
 	before := w.Screen()
 	u.check(w.Resize(20, 3))
 	w.satisfies("a small dashboard", func(screen string) bool { return hasAll(screen, []string{"first", "quit"}) })
