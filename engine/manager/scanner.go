@@ -81,6 +81,12 @@ func (s *scanner) request(delay time.Duration) {
 	}
 }
 
+// requestNext is request for a scan that does not wait for a rest.
+func (s *scanner) requestNext(delay time.Duration) {
+	s.rested = time.Time{}
+	s.request(delay)
+}
+
 // requestSoon is request with a delay that grows while it is repeated.
 func (s *scanner) requestSoon() {
 	s.request(s.pollDelay)
@@ -93,13 +99,13 @@ func (s *scanner) begin() {
 	clock := s.clock
 	var shown []engine.ID
 	for id, e := range s.entries {
-		if e.shown && e.link == nil {
+		if e.shown && e.link == nil && (!s.whileAlive || e.status.State.Alive()) {
 			shown = append(shown, id)
 		}
 	}
 	s.goroutines.Go(func() {
 		began := time.Now()
-		result := s.scan(shown)
+		result := s.scan(shown, clock == 1)
 		result.clock, result.took = clock, time.Since(began)
 		select {
 		case s.scans <- result:
@@ -124,7 +130,7 @@ func (s *scanner) finished(result scanResult, polling bool) {
 }
 
 // scan reads the selected jobs, and those that are shown. It runs off the tracker's goroutine.
-func (s *scanner) scan(shown []engine.ID) (result scanResult) {
+func (s *scanner) scan(shown []engine.ID, first bool) (result scanResult) {
 	st := s.jobs.store
 	if st == nil {
 		return scanResult{watched: true}
@@ -149,9 +155,11 @@ func (s *scanner) scan(shown []engine.ID) (result scanResult) {
 		result.jobs, result.err = st.All()
 	}
 	wanted := shown
-	if s.ids != nil {
+	switch {
+	case s.whileAlive && !first: // the others have ended, or their process tells of them
+	case s.ids != nil:
 		wanted = s.ids()
-	} else {
+	default:
 		wanted = append(wanted, s.jobs.OwnIDs()...)
 	}
 	seen := map[engine.ID]bool{}

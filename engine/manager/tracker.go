@@ -48,6 +48,7 @@ type tracker struct {
 	entries map[engine.ID]*entry
 	links   map[string]*link // by socket
 	clock   int              // counts the scans that have begun
+	polling bool             // the last scan found a job that only another scan could follow
 	pending Update
 }
 
@@ -68,6 +69,7 @@ type link struct {
 type linkMessage struct {
 	link   *link
 	events []engine.Event
+	opened bool // the process has begun to tell of every job that it still holds
 	ended  bool
 }
 
@@ -135,7 +137,8 @@ func (t *tracker) run() {
 		case message := <-messages:
 			t.hear(message, scanner)
 		case result := <-t.scans:
-			scanner.finished(result, t.merge(result))
+			t.polling = t.merge(result)
+			scanner.finished(result, t.polling)
 			ready = true
 		case <-t.scanRequests:
 			t.linkBackend()
@@ -174,16 +177,17 @@ func (t *tracker) relay(l *link, open func() (eventSource, error)) {
 		if err == nil {
 			defer source.Close()
 		}
-		for ended := false; !ended; {
-			message := linkMessage{link: l}
-			if err == nil {
+		for message := (linkMessage{link: l, opened: err == nil}); ; message = (linkMessage{link: l}) {
+			if err == nil && !message.opened {
 				message.events, err = source.Next(t.ctx)
 			}
-			ended = err != nil
-			message.ended = ended
+			message.ended = err != nil
 			select {
 			case t.messages <- message:
 			case <-t.ctx.Done():
+				return
+			}
+			if message.ended {
 				return
 			}
 		}
@@ -192,6 +196,10 @@ func (t *tracker) relay(l *link, open func() (eventSource, error)) {
 
 func (t *tracker) hear(message linkMessage, scanner *scanner) {
 	l := message.link
+	if message.opened && t.polling {
+		// A job that ended between the scan and now is told of by the store alone.
+		scanner.requestNext(changeDelay)
+	}
 	if message.ended {
 		delete(t.links, l.socket)
 		var lost, inQueue bool

@@ -72,8 +72,22 @@ func (s *scan) holder(name string, since time.Time) (h *Holder, justEnded bool) 
 // Get returns one job. The error wraps [ErrNotFound] if there is none.
 func (s *Store) Get(id engine.ID) (*Job, error) { return s.newScan().get(id) }
 
-// Reader returns a quicker Get for reading many jobs at once. Those of one process share their Holder.
-func (s *Store) Reader() func(engine.ID) (*Job, error) { return s.newScan().get }
+// Reader returns a quicker Get for reading many jobs at once. Those of one process share their Holder,
+// and a batch is read once for a run of its jobs. It is for one goroutine.
+func (s *Store) Reader() func(engine.ID) (*Job, error) {
+	scan := s.newScan()
+	var last *batch
+	return func(id engine.ID) (*Job, error) {
+		if last != nil && last.contains(id) && !exists(s.jobPath(id, lockFile)) {
+			return scan.load(id, last)
+		}
+		job, err := scan.get(id)
+		if err == nil {
+			last = job.batch
+		}
+		return job, err
+	}
+}
 
 func (s *scan) get(id engine.ID) (*Job, error) {
 	var b *batch
