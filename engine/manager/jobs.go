@@ -310,6 +310,7 @@ func (j *Jobs) upToDate(stored []*store.Job) []engine.Status {
 	}
 
 	var mu sync.Mutex
+	told := make([]bool, len(stored))
 	merge := func(live []engine.Status) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -319,7 +320,7 @@ func (j *Jobs) upToDate(stored []*store.Job) []engine.Status {
 				continue // it has ended since
 			}
 			if isStored {
-				jobs[i] = job
+				jobs[i], told[i] = job, true
 			} else if j.tag != "" && job.Owner.Command == j.tag {
 				jobs, index[job.ID] = append(jobs, job), len(jobs)
 			}
@@ -339,6 +340,16 @@ func (j *Jobs) upToDate(stored []*store.Job) []engine.Status {
 		merge(live)
 	}
 	asking.Wait()
+
+	// A process knows nothing of a job that it has let go of since the store was read.
+	read := j.store.Reader()
+	for i, job := range stored {
+		if !told[i] && job.Holder != nil && !job.Holder.Remote() {
+			if job, err := read(job.ID); err == nil {
+				jobs[i] = job.Status
+			}
+		}
+	}
 	slices.SortFunc(jobs, func(a, b engine.Status) int { return cmp.Compare(a.ID, b.ID) })
 	return jobs
 }
