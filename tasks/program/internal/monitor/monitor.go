@@ -10,7 +10,7 @@ import (
 const (
 	// The period of samples grows with the processes that are watched, to keep their cost below 1% of a core.
 	minPeriod     = 200 * time.Millisecond
-	periodPerItem = 32 * time.Millisecond
+	periodPerItem = 50 * time.Millisecond
 	maxPeriod     = 10 * time.Second
 
 	// cpuWindow is the time over which the use of cores is averaged.
