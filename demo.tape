@@ -31,11 +31,11 @@ Sleep 1.5s
 Type "1"
 Sleep 500ms
 Type "2"
-Sleep 2.5s
+Sleep 2s
 Type "1"
 Sleep 750ms
 Type "j"
-Sleep 2s
+Sleep 1.5s
 
 # An unmodified training loop gets a bar and a curve.
 Type "n"
@@ -43,7 +43,7 @@ Sleep 300ms
 Type "train: python3 train.py 0.0003 8 1200"
 Sleep 300ms
 Enter
-Sleep 4.5s
+Sleep 3.5s
 
 # A sweep is one row, and its table sorts by any column.
 Type "n"
@@ -55,7 +55,7 @@ Sleep 3.5s
 Enter
 Sleep 1s
 Left
-Sleep 2.5s
+Sleep 2s
 Escape
 Sleep 500ms
 
@@ -69,7 +69,7 @@ Enter
 Wait+Screen /running/
 Sleep 750ms
 Type "j"
-Sleep 3s
+Sleep 1.5s
 
 Hide
 Type "D"
