@@ -14,8 +14,7 @@ func TestALoneProgramCanBeAnswered(t *testing.T) {
 
 func TestAQueuedProgramCanBeAttachedTo(t *testing.T) {
 	u := newUser(t, quernPath)
-	u.run(0, "add", "exec", "-i", "sh", "-c", asking+"; "+asking)
-	u.awaitJob("exec", "running")
+	u.run(0, "add", "--delay", "500ms", "exec", "-i", "sh", "-c", asking+"; "+asking) // attach must wait for its start
 	u.open("attach", "1").shows("Ctrl-]", "Name:").press("Al\r").shows("hello Al").press("\x1d").exits(0)
 
 	dashboard := u.open().showsRow("#1", "waiting for input")

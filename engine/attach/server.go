@@ -61,7 +61,6 @@ func (s *Server) Path() string { return s.listener.Path }
 
 func (s *Server) serve(conn net.Conn) {
 	backlog := make(chan []byte, maxBacklog)
-	backlog <- []byte(s.terminal.Recent())
 	s.mu.Lock()
 	if s.viewers == nil {
 		close(backlog)
@@ -72,6 +71,8 @@ func (s *Server) serve(conn net.Conn) {
 
 	s.routines.Go(func() {
 		defer conn.Close()
+		// The viewer is listed first, so output of this moment may come twice but is never lost.
+		_, _ = conn.Write([]byte(s.terminal.Recent()))
 		for output := range backlog {
 			_, _ = conn.Write(output) // if the viewer has left, receive finds out
 		}

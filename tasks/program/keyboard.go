@@ -167,6 +167,11 @@ func (k *keyboard) Write(keys []byte) (int, error) { return k.out.terminal.ours.
 
 // Recent implements [attach.Terminal].
 func (k *keyboard) Recent() string {
+	// What was printed just now is in neither the lines nor the tail until it has settled.
+	const settled = 4 * settleTime
+	if at := time.Duration(k.outputAt.Load()); at > 0 {
+		time.Sleep(at + settled - k.clock.now())
+	}
 	tail := k.out.reporter.snapshot().Tail
 	k.mu.Lock()
 	defer k.mu.Unlock()

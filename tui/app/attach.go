@@ -48,10 +48,10 @@ func (p *program) attachCommand() *cobra.Command {
 			// A job that was added a moment ago has yet to start, or to say where it listens.
 			for err == nil && job.External && job.Report.Socket == "" && isStarting(job) {
 				time.Sleep(followPeriod)
-				job, err = jobs.Get(job.ID)
+				job, err = findOne(jobs, fmt.Sprint("#", job.ID)) // only its process knows that; the store does not
 			}
 			if err != nil {
-				return failed(err)
+				return err
 			}
 			attachment, err := attachTo(job)
 			if err != nil {
