@@ -1,40 +1,84 @@
 package engine
 
-import "time"
+import (
+	"slices"
+	"time"
+)
+
+// An Action is something to do to a job. One that does not suit the job's
+// state does nothing.
+type Action string
+
+// The actions.
+const (
+	// Start starts a job or continues it, and with it any prerequisite that is
+	// ready or interrupted and any dependant that failed for want of it.
+	Start Action = "start"
+	// Pause holds a running or waiting job. Start undoes it.
+	Pause Action = "pause"
+	// Cancel stops a job, which can be continued. A second Cancel kills an External one.
+	Cancel Action = "cancel"
+	// Interrupt stops a job as the end of its process would, so that it fails no other.
+	Interrupt Action = "interrupt"
+	// Remove cancels a job, forgets it and deletes it from the store.
+	Remove Action = "remove"
+	// Raise and Lower change the priority by one.
+	Raise Action = "raise"
+	Lower Action = "lower"
+	// SetPriority sets it; see [Command].
+	SetPriority Action = "set-priority"
+	// Send passes a message to a running task; see [Worker.OnMessage].
+	Send Action = "send"
+)
+
+// Do has the loop apply an action to jobs, in the order of the calls.
+// It does not wait for the outcome, and ignores unknown IDs.
+func (e *Engine) Do(action Action, ids ...ID) {
+	command := Command{Action: action, IDs: slices.Clone(ids)}
+	e.post(func() { e.applyAll(command) })
+}
+
+// A Command is an action on some jobs, with what that action needs.
+type Command struct {
+	Action   Action
+	IDs      []ID
+	Priority int    // for SetPriority
+	Message  string // for Send
+	// Choose, if set, takes the place of Action. It picks an action for each job from
+	// its status, which cannot change meanwhile. The loop calls it, so it must be quick.
+	Choose func(*Status) Action
+}
+
+// Apply is Do that waits for the loop, and returns the IDs that the engine does not have.
+func (e *Engine) Apply(command Command) (unknown []ID) {
+	if !e.call(func() { unknown = e.applyAll(command) }) {
+		return command.IDs
+	}
+	return unknown
+}
 
 // applyAll returns the IDs that the engine does not have.
 func (e *Engine) applyAll(command Command) (unknown []ID) {
 	var starting []*job
 	for _, id := range command.IDs {
-		switch j := e.byID[id]; {
-		case j == nil:
+		j, action := e.byID[id], command.Action
+		if j == nil {
 			unknown = append(unknown, id)
-		case j.removed || e.closing && command.Action != Cancel:
+			continue
+		}
+		if command.Choose != nil {
+			action = command.Choose(e.status(j))
+		}
+		switch {
+		case j.removed || e.closing && action != Cancel:
+		case action == Start:
+			starting = append(starting, j)
 		default:
-			if action := j.resolve(command.Action); action == Start {
-				starting = append(starting, j)
-			} else {
-				e.apply(action, j, command)
-			}
+			e.apply(action, j, command)
 		}
 	}
 	e.startAll(starting)
 	return unknown
-}
-
-// resolve replaces a toggle with the action that it means for the job.
-func (j *job) resolve(action Action) Action {
-	switch {
-	case action == TogglePause && j.state != Paused:
-		return Pause
-	case action == Toggle && j.stopping() && !j.needs.External && !j.attempt.restart:
-		return Start // it has as good as stopped, whereas a program may need killing
-	case action == Toggle && (j.state == Running || j.state == Waiting):
-		return Cancel
-	case action == TogglePause || action == Toggle:
-		return Start
-	}
-	return action
 }
 
 func (e *Engine) apply(action Action, j *job, command Command) {

@@ -44,7 +44,7 @@ func (e *Engine) launch(j *job, granted allotment, now time.Time) {
 		offered, j.progress, j.report = from.checkpoint.Offered, min(from.progress, almostDone), &from.report
 		r.latest.Store(from)
 	} else {
-		j.progress, j.hasProgress, j.report = 0, false, &Report{Usage: j.report.Usage.totals()}
+		j.progress, j.hasProgress, j.report = 0, false, &Report{Usage: j.report.Usage.Totals()}
 		if !j.needs.External { // a program may keep checkpoints of its own
 			j.elapsed = 0
 		}

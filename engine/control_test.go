@@ -55,8 +55,8 @@ func TestGoexitFailsTheJob(t *testing.T) {
 func TestAPausedJobHoldsNothingAndKeepsItsETA(t *testing.T) {
 	for name, hold := range map[string]func(r rig, id engine.ID) (release func()){
 		"pause": func(r rig, id engine.ID) func() {
-			r.Do(engine.TogglePause, id)
-			return func() { r.Do(engine.TogglePause, id) }
+			r.Do(engine.Pause, id)
+			return func() { r.Do(engine.Start, id) }
 		},
 		"suspend": func(r rig, _ engine.ID) func() { return r.Suspend() },
 	} {
@@ -104,7 +104,7 @@ func TestCancelThenContinueLosesNothing(t *testing.T) {
 			r.Do(engine.Cancel, id)
 			pass(2 * time.Millisecond)
 			r.want(id, engine.Cancelled)
-			r.Do(engine.Toggle, id)
+			r.Do(engine.Start, id)
 			r.settle()
 			if job := r.want(id, engine.Done); !near(job.Elapsed, 10*time.Second, 0.01) || job.Progress != 1 {
 				r.t.Errorf("elapsed %v, progress %v", job.Elapsed, job.Progress)
@@ -207,7 +207,7 @@ func TestRandomActionsLoseNoWork(t *testing.T) {
 			return engine.Divide(w, plan)
 		})
 		for range cyclesPerJob {
-			for _, action := range []engine.Action{engine.Start, engine.Pause, engine.TogglePause, engine.Cancel} {
+			for _, action := range []engine.Action{engine.Start, engine.Pause, engine.Start, engine.Cancel} {
 				r.Do(action, id)
 				for range random.IntN(8) {
 					r.Inspect()

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/quern-tui/quern/engine/internal/memory"
 	"github.com/quern-tui/quern/engine/internal/pool"
@@ -69,59 +67,6 @@ func New(options Options) *Engine {
 	}
 	e.goroutines.Go(e.loop)
 	return e
-}
-
-// An Action is something to do to a job. One that does not suit the job's
-// state does nothing.
-type Action string
-
-// The actions.
-const (
-	// Start starts a job or continues it, and with it any prerequisite that is
-	// ready or interrupted and any dependant that failed for want of it.
-	Start Action = "start"
-	// Pause holds a running or waiting job. Start undoes it.
-	Pause Action = "pause"
-	// TogglePause is Start for a paused job, else Pause.
-	TogglePause Action = "toggle-pause"
-	// Cancel stops a job, which can be continued. A second Cancel kills an External one.
-	Cancel Action = "cancel"
-	// Interrupt stops a job as the end of its process would, so that it fails no other.
-	Interrupt Action = "interrupt"
-	// Toggle is Cancel for a running or waiting job, else Start.
-	Toggle Action = "toggle"
-	// Remove cancels a job, forgets it and deletes it from the store.
-	Remove Action = "remove"
-	// Raise and Lower change the priority by one.
-	Raise Action = "raise"
-	Lower Action = "lower"
-	// SetPriority sets it; see [Command].
-	SetPriority Action = "set-priority"
-	// Send passes a message to a running task; see [Worker.OnMessage].
-	Send Action = "send"
-)
-
-// Do has the loop apply an action to jobs, in the order of the calls.
-// It does not wait for the outcome, and ignores unknown IDs.
-func (e *Engine) Do(action Action, ids ...ID) {
-	command := Command{Action: action, IDs: slices.Clone(ids)}
-	e.post(func() { e.applyAll(command) })
-}
-
-// A Command is an action on some jobs, with what that action needs.
-type Command struct {
-	Action   Action
-	IDs      []ID
-	Priority int    // for SetPriority
-	Message  string // for Send
-}
-
-// Apply is Do that waits for the loop, and returns the IDs that the engine does not have.
-func (e *Engine) Apply(command Command) (unknown []ID) {
-	if !e.call(func() { unknown = e.applyAll(command) }) {
-		return command.IDs
-	}
-	return unknown
 }
 
 // Settle returns once what has been done to the jobs has taken effect and been
@@ -208,20 +153,6 @@ func (e *Engine) Select(pick func(group *Group, state State) bool) (ids []ID) {
 		}
 	})
 	return ids
-}
-
-// Inspect looks inside the engine.
-func (e *Engine) Inspect() Inspection {
-	asked := time.Now()
-	inspection := Inspection{Limits: Limits{Cores: e.options.Cores, Memory: e.options.Memory}}
-	e.call(func() {
-		inspection.Lag = time.Since(asked)
-		e.inspect(&inspection)
-	})
-	if e.options.Cluster != nil {
-		inspection.Machines = e.options.Cluster.Machines()
-	}
-	return inspection
 }
 
 // Wait blocks until nothing is alive: no job is running, paused or waiting,

@@ -175,7 +175,7 @@ func (e *Engine) status(j *job) *Status {
 	}
 	if a := j.attempt; j.computing() {
 		s.ETA, s.Pausing, s.EstimatedETA = a.meter.ETA(), a.pausing, max(s.EstimatedETA-a.active, 0)
-		s.AwaitsJobs = a.lent > 0
+		s.AwaitsJobs, s.Restarting = a.lent > 0, a.restart
 		if left := a.timeLeft.Load(); left > 0 {
 			s.ETA = time.Duration(left)
 		}
@@ -223,6 +223,6 @@ func (j *job) sample(now time.Time) {
 		j.progress, j.hasProgress = 0, false
 	}
 	j.report, j.staysLocal = a.report.Load(), j.cluster != nil && a.staysLocal()
-	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known, Busy: j.report.Usage.CPU >= busyCPU})
+	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known, Busy: j.report.Usage.Busy()})
 	j.speeds = a.meter.Speeds()
 }

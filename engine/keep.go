@@ -12,6 +12,7 @@ import (
 	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
 	"github.com/quern-tui/quern/engine/internal/output"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // A scope is the whole task, or one unit of it: the thing that Progress and
@@ -225,7 +226,7 @@ func (w *Worker) Resume(version int, read func(io.Reader) error) (resumed bool, 
 			}
 			return true, nil
 		}
-		w.Log("starting this part again: " + Printable(err.Error()))
+		w.Log("starting this part again: " + printable.Text(err.Error()))
 	}
 	w.scope.inner.Store(nil)
 	w.scope.setProgress(0)

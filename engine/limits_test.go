@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 func TestAPausedProgramFreesItsCoresAndWaitsForThemAgain(t *testing.T) {
@@ -82,7 +83,7 @@ func TestReservationsKeepToTheLimitsAndLetALaterJobIn(t *testing.T) {
 			var parts sync.WaitGroup
 			defer parts.Wait()
 			for range 100 {
-				reservation, err := w.Reserve(context.Background(), engine.Demand{Cores: 0.5})
+				reservation, err := w.Reserve(context.Background(), resource.Demand{Cores: 0.5})
 				if err != nil {
 					return err
 				}

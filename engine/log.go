@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // logLostValue names the value of a job whose log lacks lines and has no mark to say so.
@@ -32,7 +34,7 @@ func (l *logWriter) append(lines []string) error {
 			cause = pathError.Err
 		}
 		l.lines += len(lines)
-		l.loss = fmt.Sprintf("up to %d lines of the log were lost: %s", l.lines, Printable(cause.Error()))
+		l.loss = fmt.Sprintf("up to %d lines of the log were lost: %s", l.lines, printable.Text(cause.Error()))
 	}
 	return err
 }

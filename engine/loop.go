@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -253,34 +251,4 @@ func (e *Engine) sendEvents() {
 		}
 	}
 	e.events = emptied(e.events)
-}
-
-// inspect takes time in the number of started jobs, not of all.
-func (e *Engine) inspect(in *Inspection) {
-	const mostTimers = 100
-	in.Limits, in.Writes = e.limits, e.writes+len(e.backlog)
-	for j := range e.unsaved {
-		if !j.savedAt.IsZero() {
-			in.Unsaved++
-		}
-	}
-	in.Running, in.Paused, in.Waiting = e.counts[Running], e.counts[Paused], e.counts[Waiting]
-	for _, id := range e.pool.Holders() {
-		in.Slots = append(in.Slots, ID(id))
-	}
-	for _, j := range e.started {
-		in.Slots = append(in.Slots, slices.Repeat([]ID{j.id}, j.coresInUse().whole())...)
-		in.Memory += j.attempt.held.memory
-	}
-	slices.Sort(in.Slots)
-	use := e.slots.Use()
-	for _, name := range slices.Sorted(maps.Keys(use)) {
-		in.Named = append(in.Named, NamedLimit{Name: name, Used: use[name], Size: e.slots.Size(name)})
-	}
-	for _, j := range e.alarms[:min(len(e.alarms), mostTimers)] {
-		e.timers(j, func(kind string, at time.Time) {
-			in.Timers = append(in.Timers, Timer{Job: j.id, Kind: kind, In: max(time.Until(at), 0)})
-		})
-	}
-	slices.SortStableFunc(in.Timers, func(a, b Timer) int { return cmp.Or(cmp.Compare(a.In, b.In), cmp.Compare(a.Job, b.Job)) })
 }

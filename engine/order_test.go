@@ -107,7 +107,7 @@ func TestABadBatchIsRefusedWhole(t *testing.T) {
 }
 
 func TestAQueueEndsWhateverIsDoneToIt(t *testing.T) {
-	actions := []engine.Action{engine.Start, engine.TogglePause, engine.Toggle, engine.Cancel, engine.Raise, engine.Lower}
+	actions := []engine.Action{engine.Start, engine.Pause, engine.Start, engine.Cancel, engine.Raise, engine.Lower}
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		some := func(n int) time.Duration { return time.Duration(random.IntN(n)) * 20 * time.Millisecond }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/quern-tui/quern/engine/internal/bytejson"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/remote"
 )
 
@@ -83,7 +84,7 @@ func (d *planRunner[S, U, R]) send(w *Worker, unit *claim[U, R], logged *atomic.
 		return nil
 	case declined:
 		if !logged.Swap(true) {
-			w.Log("computing a unit here, as it was " + Printable(err.Error()))
+			w.Log("computing a unit here, as it was " + printable.Text(err.Error()))
 		}
 		return nil
 	case err != nil:

@@ -6,40 +6,31 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/quern-tui/quern/engine/resource"
 )
 
-// A Demand is what one part of a job needs set aside while it runs.
-type Demand struct {
-	Cores  float64 // may be a fraction, or zero for work that mostly waits
-	Memory uint64  // bytes
-	Uses   []string
-}
-
-// A Slot is one place under a named limit. They are numbered from 0.
-type Slot struct {
-	Name  string
-	Index int
-}
-
-// A Reservation is a Demand that has been met.
-type Reservation struct {
+// A reservation is a [resource.Reservation], from the moment that it is asked for.
+type reservation struct {
 	run     *run
 	granted chan struct{}
 
-	// The loop's, but for reading the slots once granted is closed.
+	// Only the loop writes these. The task may read the slots once granted is closed.
 	allotment
 	held bool
 }
 
+func (r *reservation) Slots() []resource.Slot { return r.slots }
+
 // Reserve waits until the demand can be met, in turn with other jobs, or until
 // ctx ends or the job is told to stop. Nothing is granted while the job is paused.
 // It is for External tasks, and may be called from any of their goroutines.
-func (w *Worker) Reserve(ctx context.Context, demand Demand) (*Reservation, error) {
+func (w *Worker) Reserve(ctx context.Context, demand resource.Demand) (resource.Reservation, error) {
 	e, j := w.run.engine, w.run.job
 	if demand.Memory > j.limits.Memory {
 		return nil, fmt.Errorf("it needs about %s of memory, and this machine can give it %s", humanize.Bytes(demand.Memory), humanize.Bytes(j.limits.Memory))
 	}
-	reservation := &Reservation{run: w.run, granted: make(chan struct{})}
+	reservation := &reservation{run: w.run, granted: make(chan struct{})}
 	r := &request{job: j, cores: coreShare(demand.Cores * float64(oneCore)), memory: demand.Memory, uses: demand.Uses, reservation: reservation}
 	e.post(func() {
 		j.attempt.requests = append(j.attempt.requests, r)
@@ -74,8 +65,7 @@ func (e *Engine) grantReservation(r *request, granted allotment) {
 	close(r.reservation.granted)
 }
 
-// Release gives the reservation back. It must be called before Run returns.
-func (r *Reservation) Release() {
+func (r *reservation) Release() {
 	e, j := r.run.engine, r.run.job
 	e.post(func() {
 		if !r.held || j.attempt == nil {
@@ -83,17 +73,14 @@ func (r *Reservation) Release() {
 		}
 		held := &j.attempt.held
 		r.held, held.cores, held.memory = false, held.cores-r.cores, held.memory-r.memory
-		held.slots = slices.DeleteFunc(slices.Clone(held.slots), func(slot Slot) bool { return slices.Contains(r.slots, slot) })
+		held.slots = slices.DeleteFunc(slices.Clone(held.slots), func(slot resource.Slot) bool { return slices.Contains(r.slots, slot) })
 		e.releaseSlots(r.slots)
 		e.markPending(j)
 	})
 }
 
-// Slots has one slot for each name in the demand's Uses.
-func (r *Reservation) Slots() []Slot { return r.slots }
-
 // Slots has one slot for each name in the job's [Spec.Uses].
-func (w *Worker) Slots() []Slot { return w.run.slots }
+func (w *Worker) Slots() []resource.Slot { return w.run.slots }
 
 // ID is the job's.
 func (w *Worker) ID() ID { return w.run.job.id }

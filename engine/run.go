@@ -10,6 +10,8 @@ import (
 
 	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/pool"
+	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A run is one call of a task's Run: all that its workers share with the loop
@@ -25,7 +27,7 @@ type run struct {
 	// logHoldsData is set for a task that writes data and has nowhere else to put it.
 	logHoldsData bool
 	subtask      bool // it is part of the job's own run, and the loop knows nothing of it
-	slots        []Slot
+	slots        []resource.Slot
 
 	// From the loop to the workers. Each change is followed by a step of changes.
 	ctx        context.Context
@@ -199,7 +201,7 @@ func (r *run) compute(w *Worker) error {
 	report := r.report.Load()
 	text := report.Values.Lines()
 	if text == "" && report.Summary != "" {
-		text = Printable(report.Summary) + "\n"
+		text = printable.Text(report.Summary) + "\n"
 	}
 	_, err := w.Write([]byte(text))
 	return err
@@ -209,7 +211,7 @@ func (r *run) compute(w *Worker) error {
 func (r *run) annotateReport(w *Worker, computed bool) {
 	parts := strings.Join(r.out.parts(r.ctx, computed), ", ")
 	if parts != "" {
-		w.Log("quern: the output of unfinished attempts is kept in " + Printable(parts))
+		w.Log("quern: the output of unfinished attempts is kept in " + printable.Text(parts))
 		w.leave()
 	}
 	report := *r.report.Load()

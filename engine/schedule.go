@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine/internal/slots"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A coreShare is a number of cores, in millionths.
@@ -25,7 +26,7 @@ func (c coreShare) whole() int { return int((c + oneCore - 1) / oneCore) }
 type allotment struct {
 	cores  coreShare
 	memory uint64
-	slots  []Slot
+	slots  []resource.Slot
 }
 
 // A request waits for an allotment: a job's own, to start or to go on after a
@@ -35,7 +36,7 @@ type request struct {
 	cores       coreShare
 	memory      uint64
 	uses        []string
-	reservation *Reservation
+	reservation *reservation
 
 	line            *line // nil while it is not in one
 	index           int
@@ -322,7 +323,7 @@ func (e *Engine) allot(r *request, used *usage) (granted allotment, wanting stri
 			e.releaseSlots(granted.slots)
 			return granted, "for " + name
 		}
-		granted.slots = append(granted.slots, Slot{Name: name, Index: index})
+		granted.slots = append(granted.slots, resource.Slot{Name: name, Index: index})
 	}
 	if r.cores > 0 && (used.coresAwaited && j.group.Cores <= e.limits.Cores || used.cores+granted.cores > max(e.coresOf(j), coreShare(e.limits.Cores)*oneCore)) {
 		used.coresAwaited = true
@@ -337,7 +338,7 @@ func (e *Engine) allot(r *request, used *usage) (granted allotment, wanting stri
 	return granted, ""
 }
 
-func (e *Engine) releaseSlots(slots []Slot) {
+func (e *Engine) releaseSlots(slots []resource.Slot) {
 	for _, slot := range slots {
 		e.slots.Release(slot.Name, slot.Index)
 	}

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"time"
-
-	"github.com/quern-tui/quern/engine/remote"
 )
 
 // An ID names a job, uniquely within a store.
@@ -32,7 +30,7 @@ type Status struct {
 	ID ID
 	// Batch is shared by the jobs that one command submitted. It is the first one's ID.
 	Batch ID
-	// Name, Line and Reason are the user's text: show them through [Printable].
+	// Name, Line and Reason are the user's text: show them through [printable.Text].
 	Name        string
 	Line        string
 	Dir         string
@@ -54,6 +52,8 @@ type Status struct {
 	ExitCode int
 	// Stopping is set while a job that was told to stop is still running.
 	Stopping bool
+	// Restarting is set if a job that is stopping has been told to start again.
+	Restarting bool
 	// Pausing is set while a paused job's task has not come to a halt.
 	Pausing bool
 	// AwaitsJobs is set while its program waits for other jobs; see [Engine.LendCores].
@@ -99,7 +99,7 @@ type Status struct {
 
 // An Owner is a process on a machine.
 type Owner struct {
-	Host string // another machine's text: show it through [Printable]
+	Host string // another machine's text: show it through [printable.Text]
 	PID  int    // zero once it no longer holds the job
 	// Command is the [Group.Tag] of the command that started or continued the job there.
 	Command string
@@ -107,38 +107,4 @@ type Owner struct {
 	Queue bool
 	// Remote says that Host is not this machine, so the job is as it was last saved.
 	Remote bool
-}
-
-// An Inspection is a look inside the engine.
-type Inspection struct {
-	Limits Limits
-	// Slots holds a job's ID for each core that it is using or has set aside.
-	Slots []ID
-	// Memory is the sum of the started jobs' estimates.
-	Memory uint64
-	// Named are the limits that are set or in use, by name.
-	Named []NamedLimit
-	// Timers are the next of those that are pending, soonest first.
-	Timers []Timer
-	// What is alive: jobs in three states, and writes in flight.
-	Running, Paused, Waiting, Writes int
-	// Machines are those of the cluster, if there is one.
-	Machines []remote.Machine
-	// Unsaved counts the ended jobs that the store has an older state of.
-	Unsaved int
-	// Lag is how long this request waited for the loop.
-	Lag time.Duration
-}
-
-// A NamedLimit is a number of slots, for jobs that name it in [Spec.Uses].
-type NamedLimit struct {
-	Name       string
-	Used, Size int
-}
-
-// A Timer is something that the loop will do to a job.
-type Timer struct {
-	Job  ID
-	Kind string // "delay", "retry", "timeout" or "checkpoint"
-	In   time.Duration
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/quern-tui/quern/engine/internal/output"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A SubtaskSpec describes a [Subtask].
@@ -24,7 +25,7 @@ type SubtaskSpec struct {
 	// Log takes what the task logs, in whole lines.
 	Log io.Writer
 	// Slots is what [Worker.Slots] tells the task.
-	Slots []Slot
+	Slots []resource.Slot
 }
 
 // A Subtask is a task that runs as part of an External job, with a Worker of

@@ -6,8 +6,9 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // ValueKind says how to read a [Value].
@@ -66,9 +67,9 @@ func Text(name, text string) Value { return Value{Name: name, Kind: KindText, Te
 // String is the value without its name, safe to print. Commas part a list.
 func (v Value) String() string {
 	if v.Kind == KindInts {
-		return Printable(strings.Join(v.List, ","))
+		return printable.Text(strings.Join(v.List, ","))
 	}
-	return Printable(v.Text)
+	return printable.Text(v.Text)
 }
 
 // Values are results, in the order to show them.
@@ -88,7 +89,7 @@ func (vs Values) Get(name string) Value {
 func (vs Values) String() string {
 	pairs := make([]string, len(vs))
 	for i, v := range vs {
-		pairs[i] = Printable(v.Name) + "=" + v.String()
+		pairs[i] = printable.Text(v.Name) + "=" + v.String()
 	}
 	return strings.Join(pairs, " ")
 }
@@ -101,7 +102,7 @@ func (vs Values) Lines() string {
 	}
 	var lines strings.Builder
 	for _, v := range vs {
-		fmt.Fprintf(&lines, "%-*s  %s\n", width, Printable(v.Name), v)
+		fmt.Fprintf(&lines, "%-*s  %s\n", width, printable.Text(v.Name), v)
 	}
 	return lines.String()
 }
@@ -140,27 +141,4 @@ func appendQuoted(to []byte, text string) []byte {
 	}
 	quoted, _ := json.Marshal(text) // a string always encodes
 	return append(to, quoted...)
-}
-
-// Printable spells out whatever in text could steer a terminal or reorder a
-// line, as Go would quote it: an escape becomes `\x1b`, a newline `\n`.
-func Printable(text string) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if !strings.ContainsFunc(text, IsControl) {
-		return text
-	}
-	var shown strings.Builder
-	for _, r := range text {
-		if IsControl(r) {
-			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			shown.WriteRune(r)
-		}
-	}
-	return shown.String()
-}
-
-// IsControl reports whether a character could steer a terminal or reorder a line.
-func IsControl(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

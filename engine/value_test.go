@@ -17,16 +17,3 @@ func TestJSONKeepsIntegersExact(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
-
-func TestPrintableLeavesOnlyText(t *testing.T) {
-	for text, want := range map[string]string{
-		"素数 👩‍🔬":         "素数 👩‍🔬",
-		"\x1b[2Ja\r\n":   `\x1b[2Ja\r\n`,
-		"\u009b1m\u202e": `\u009b1m\u202e`,
-		"a\x9bb":         "a\uFFFDb",
-	} {
-		if got := engine.Printable(text); got != want {
-			t.Errorf("Printable(%q) = %q, want %q", text, got, want)
-		}
-	}
-}

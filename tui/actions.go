@@ -40,7 +40,7 @@ func (c *controller) act(msg tea.KeyPressMsg, target *jobs.Job) tea.Cmd {
 	case key.Matches(msg, k.Start):
 		return c.start(target)
 	case key.Matches(msg, k.Pause):
-		return c.do(engine.TogglePause, target)
+		return c.do(manager.TogglePause, target)
 	case key.Matches(msg, k.Cancel):
 		return c.cancel(target)
 	case key.Matches(msg, k.Raise):
@@ -66,7 +66,7 @@ func (c *controller) toggle(j *jobs.Job) tea.Cmd {
 	case j == nil:
 		return nil
 	case !j.External && (j.State.Alive() || !j.Suggested() && c.manager.Owns(j.ID)):
-		return c.do(engine.Toggle, j)
+		return c.do(manager.Toggle, j)
 	case j.State == engine.Running || j.State == engine.Waiting:
 		return c.cancel(j)
 	}

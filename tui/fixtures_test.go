@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // epoch is when a synctest bubble begins.
@@ -43,7 +44,7 @@ func shapesJob() engine.Status {
 	job.Report = engine.Report{
 		Summary: "4,655 free of size 10", Step: "n = 11",
 		Values: engine.Values{engine.Int("n", 10), engine.Int("free", 4655), engine.Int("fixed", 36446)},
-		Table: engine.Table{Header: []string{"n", "free", "one-sided", "fixed"}, Rows: [][]string{
+		Table: stats.Table{Header: []string{"n", "free", "one-sided", "fixed"}, Rows: [][]string{
 			{"1", "1", "1", "1"}, {"2", "1", "1", "2"}, {"3", "2", "2", "6"}, {"4", "5", "7", "19"}, {"5", "12", "18", "63"},
 			{"6", "35", "60", "216"}, {"7", "108", "196", "760"}, {"8", "369", "704", "2725"},
 			{"9", "1285", "2500", "9910"}, {"10", "4655", "9189", "36446"},
@@ -72,7 +73,7 @@ func everyState() []engine.Status {
 	}
 	unnamed, asking := programJob(14), programJob(15)
 	unnamed.Name, unnamed.Line = "exec", "exec --every 'a b' --no-shell python3 sweep.py --rate 0.01 --seed 7"
-	unnamed.EstimatedETA, unnamed.Report.Usage = 90*time.Second, engine.Usage{CPU: 1.9, Memory: 600e6, CPUTime: 9 * time.Second, PeakMemory: 650e6}
+	unnamed.EstimatedETA, unnamed.Report.Usage = 90*time.Second, stats.Usage{CPU: 1.9, Memory: 600e6, CPUTime: 9 * time.Second, PeakMemory: 650e6}
 	asking.Report.AwaitsInput, asking.Report.Tail = true, "Overwrite? "
 	pausing := variant(16, "slow to pause", state(engine.Paused, ""))
 	pausing.Pausing = true

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/internal/statusbar"
@@ -39,7 +40,7 @@ type fakeManager struct {
 
 	mu         sync.Mutex
 	calls      []string
-	inspection engine.Inspection
+	inspection inspect.Snapshot
 	history    []engine.Status
 	changed    map[engine.ID]bool // their environment has
 	notOwned   engine.ID
@@ -52,7 +53,7 @@ const newID = 99
 func newFakeManager() *fakeManager {
 	return &fakeManager{
 		updates: make(chan updateMsg), receipt: manager.Receipt{IDs: []engine.ID{newID}},
-		inspection: engine.Inspection{Limits: engine.Limits{Cores: 2, Memory: 8e9}, Slots: []engine.ID{1, 2}},
+		inspection: inspect.Snapshot{Limits: inspect.Limits{Cores: 2, Memory: 8e9}, Slots: []int{1, 2}},
 	}
 }
 
@@ -105,13 +106,13 @@ func (m *fakeManager) Submit(submission manager.Submission) (manager.Receipt, er
 	return m.receipt, nil
 }
 
-func (m *fakeManager) Inspect() engine.Inspection {
+func (m *fakeManager) Inspect() inspect.Snapshot {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.inspection
 }
 
-func (m *fakeManager) setInspection(inspection engine.Inspection) {
+func (m *fakeManager) setInspection(inspection inspect.Snapshot) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.inspection = inspection

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
@@ -23,20 +24,20 @@ const (
 // An inspector follows the limits and their use, for the header and the engine pane.
 type inspector struct {
 	c       *controller
-	last    engine.Inspection
+	last    inspect.Snapshot
 	lastAt  time.Time
 	stale   bool
 	pending bool // a fresh inspection is on its way
 }
 
-type inspectionMsg engine.Inspection
+type inspectionMsg inspect.Snapshot
 
 func (m *inspector) update(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case updateMsg:
 		m.stale = true
 	case inspectionMsg:
-		m.last, m.lastAt, m.pending = engine.Inspection(msg), time.Now(), false
+		m.last, m.lastAt, m.pending = inspect.Snapshot(msg), time.Now(), false
 	}
 }
 
@@ -60,10 +61,13 @@ func (m *inspector) settle(paneOpen bool) tea.Cmd {
 // coreHolders has a job's ID for each core in use. The last look may have seen a
 // job with cores that it has since given up.
 func (m *inspector) coreHolders() []engine.ID {
-	return slices.DeleteFunc(slices.Clone(m.last.Slots), func(id engine.ID) bool {
-		j := m.c.set.Get(id)
-		return j != nil && j.State != engine.Running
-	})
+	var holders []engine.ID
+	for _, id := range m.last.Slots {
+		if j := m.c.set.Get(engine.ID(id)); j == nil || j.State == engine.Running {
+			holders = append(holders, engine.ID(id))
+		}
+	}
+	return holders
 }
 
 func (m *inspector) label(id engine.ID) string {
@@ -129,7 +133,7 @@ func (m *inspector) timersView() paint.Block {
 		return paint.Lines(t.Muted.Text("none"))
 	}
 	return paint.Lazy(len(timers), func(i int) paint.Text {
-		return paint.Join(t.Plain.Text(format.Countdown(timers[i].In)).Left(9), t.Muted.Text(timers[i].Kind).Left(12), t.Plain.Text(m.label(timers[i].Job)))
+		return paint.Join(t.Plain.Text(format.Countdown(timers[i].In)).Left(9), t.Muted.Text(timers[i].Kind).Left(12), t.Plain.Text(m.label(engine.ID(timers[i].Job))))
 	})
 }
 

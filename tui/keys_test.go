@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/internal/statusbar"
 )
@@ -262,11 +263,11 @@ func TestNothingWakesAnIdleDashboard(t *testing.T) {
 
 func TestEnginePaneCountsDownWithNothingRunning(t *testing.T) {
 	dashboard(t, []engine.Status{plainJob(1, "later", engine.Waiting)}, func(s *session) {
-		s.setInspection(engine.Inspection{Timers: []engine.Timer{{Job: 1, Kind: "delay", In: 9 * time.Second}}})
+		s.setInspection(inspect.Snapshot{Timers: []inspect.Timer{{Job: 1, Kind: "delay", In: 9 * time.Second}}})
 		s.press("e")
 		s.pass(2 * inspectPeriod)
 		s.shows("0:09")
-		s.setInspection(engine.Inspection{Timers: []engine.Timer{{Job: 1, Kind: "delay", In: 8 * time.Second}}})
+		s.setInspection(inspect.Snapshot{Timers: []inspect.Timer{{Job: 1, Kind: "delay", In: 8 * time.Second}}})
 		s.pass(time.Second)
 		s.shows("0:08")
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
@@ -95,7 +96,7 @@ func (s *Screen) View() tea.View {
 }
 
 func windowTitle(name string, summary jobs.Summary) string {
-	switch name, counts := engine.Printable(name), summary.Counts.Describe(3); {
+	switch name, counts := printable.Text(name), summary.Counts.Describe(3); {
 	case counts == "":
 		return name
 	case summary.Batch.Alive() > 0 && summary.HasProgress:

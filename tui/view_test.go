@@ -12,8 +12,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/engine/remote"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
@@ -62,21 +64,21 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 
 func TestEnginePaneShowsCoresTimersAndMachines(t *testing.T) {
 	dashboard(t, []engine.Status{primesJob(), shapesJob()}, func(s *session) {
-		s.setInspection(engine.Inspection{
-			Limits: engine.Limits{Cores: 4, Memory: 8e9}, Slots: []engine.ID{1, 1, 2}, Memory: 120e6,
+		s.setInspection(inspect.Snapshot{
+			Limits: inspect.Limits{Cores: 4, Memory: 8e9}, Slots: []int{1, 1, 2}, Memory: 120e6,
 			Running: 2, Writes: 1, Lag: 14 * time.Microsecond,
-			Timers: []engine.Timer{{Job: 2, Kind: "checkpoint", In: 1500 * time.Millisecond}},
+			Timers: []inspect.Timer{{Job: 2, Kind: "checkpoint", In: 1500 * time.Millisecond}},
 			Machines: []remote.Machine{
 				{Name: "attic", Cores: 8, Busy: 6, Rate: 4.1e10}, {Name: "cellar\x1b[2J", Cores: 4, Problem: "lost"},
 			},
-			Named: []engine.NamedLimit{{Name: "gpu", Used: 1, Size: 2}},
+			Named: []inspect.NamedLimit{{Name: "gpu", Used: 1, Size: 2}},
 		})
 		s.press("e")
 		s.pass(inspectPeriod)
 		s.pass(inspectPeriod)
 		s.matchesGolden("engine")
 
-		s.setInspection(engine.Inspection{Machines: append(make([]remote.Machine, 300), remote.Machine{Name: "the last", Cores: 1})})
+		s.setInspection(inspect.Snapshot{Machines: append(make([]remote.Machine, 300), remote.Machine{Name: "the last", Cores: 1})})
 		s.report(primesJob())
 		s.pass(time.Second)
 		s.shows("enter for the rest")
@@ -182,7 +184,7 @@ func TestEscapeCodesAreShownAsText(t *testing.T) {
 	job.Report = engine.Report{
 		Summary: hostile, Step: hostile, Unit: hostile, Preview: hostile, Tail: hostile, Hint: hostile, Pictures: []string{hostile},
 		Values: engine.Values{engine.Text(hostile, hostile), {Name: hostile, Kind: engine.KindInts, List: []string{hostile}}},
-		Table:  engine.Table{Header: []string{hostile}, Rows: [][]string{{hostile}}},
+		Table:  stats.Table{Header: []string{hostile}, Rows: [][]string{{hostile}}},
 	}
 	dashboard(t, []engine.Status{job}, func(s *session) {
 		s.resize(200, 60)

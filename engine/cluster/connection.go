@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 const connectTimeout = 3 * time.Second
@@ -51,7 +51,7 @@ func (b Broker) connect(name string, notice func(string), options ...nats.Option
 	}
 	if version := c.ConnectedServerVersion(); slices.Compare(parseVersion(version), parseVersion(oldestServer)) < 0 {
 		c.Close()
-		return nil, fmt.Errorf("the NATS server at %s is version %s; quern needs %s or later", b, engine.Printable(version), oldestServer)
+		return nil, fmt.Errorf("the NATS server at %s is version %s; quern needs %s or later", b, printable.Text(version), oldestServer)
 	}
 	c.queue.clustered = c.ConnectedClusterName() != ""
 	if c.queue.js, err = jetstream.New(c.Conn); err != nil {
@@ -111,6 +111,6 @@ func (c *connection) receiveError(_ *nats.Conn, _ *nats.Subscription, err error)
 	if abort != nil {
 		abort(err)
 	} else if !named {
-		c.notice(engine.Printable(c.broker.explain(err).Error()))
+		c.notice(printable.Text(c.broker.explain(err).Error()))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A Coordinator is an [remote.Cluster] and an [items.Remote], made of the workers on a broker.
@@ -85,7 +86,7 @@ func (c *Coordinator) Close() {
 var _ items.Remote = (*Coordinator)(nil)
 
 // ReserveItem implements [items.Remote].
-func (c *Coordinator) ReserveItem(ctx context.Context, job engine.ID, demand engine.Demand) (items.RemotePlace, error) {
+func (c *Coordinator) ReserveItem(ctx context.Context, job engine.ID, demand resource.Demand) (items.RemotePlace, error) {
 	return c.dispatcher.reserve(ctx, job, demand)
 }
 

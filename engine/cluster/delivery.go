@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/remote"
 )
 
@@ -121,7 +122,7 @@ func (d *delivery) deliver(ctx context.Context, failure error) {
 		failure = errors.New("its result is larger than the broker carries")
 	}
 	if failure != nil {
-		d.notice(engine.Printable("refused a unit: " + failure.Error()))
+		d.notice(printable.Text("refused a unit: " + failure.Error()))
 		d.report.Result, d.report.Refusal = nil, failure.Error()
 	} else if d.report.Result == nil {
 		return

@@ -11,6 +11,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster/internal/seal"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // An itemDispatcher is the coordinator's side of the item protocol. It matches
@@ -30,7 +31,7 @@ type itemDispatcher struct {
 
 // A wantingJob has lately had items to start.
 type wantingJob struct {
-	demand    engine.Demand
+	demand    resource.Demand
 	offers    chan *place
 	waiters   int
 	wanted    time.Time // when the last waiter left
@@ -38,7 +39,7 @@ type wantingJob struct {
 }
 
 // reserve announces a job, and waits for a place that is offered to it.
-func (d *itemDispatcher) reserve(ctx context.Context, id engine.ID, demand engine.Demand) (items.RemotePlace, error) {
+func (d *itemDispatcher) reserve(ctx context.Context, id engine.ID, demand resource.Demand) (items.RemotePlace, error) {
 	key, err := d.key()
 	if err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster/internal/seal"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // maxDeclineWait is the longest that a worker leaves a job alone after declining one of its items.
@@ -41,7 +43,7 @@ type hostedJobID struct {
 type hostedJob struct {
 	*itemHost
 	hostedJobID
-	demand engine.Demand
+	demand resource.Demand
 	// wanted ends, by expiry, soon after the job's last announcement.
 	wanted context.Context
 	expiry *time.Timer
@@ -76,12 +78,12 @@ func (h *itemHost) refuseRun(run, reason string) {
 	h.refused[run] = true
 	h.mu.Unlock()
 	if !explained {
-		h.notice(engine.Printable("refusing a coordinator's items, as " + reason))
+		h.notice(printable.Text("refusing a coordinator's items, as " + reason))
 	}
 }
 
 // host starts to offer places to a job, or goes on doing so.
-func (h *itemHost) host(id hostedJobID, demand engine.Demand) {
+func (h *itemHost) host(id hostedJobID, demand resource.Demand) {
 	lifetime := 3 * presencePeriod()
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -148,7 +150,7 @@ func (j *hostedJob) Run(w *engine.Worker) error {
 
 // refuse says, here and to the coordinator, why the worker does not run the job's items.
 func (j *hostedJob) refuse(ctx context.Context, reason string) {
-	j.notice(engine.Printable(fmt.Sprintf("declining the items of job %d: %s", j.job, reason)))
+	j.notice(printable.Text(fmt.Sprintf("declining the items of job %d: %s", j.job, reason)))
 	_, _ = j.request(ctx, itemRequest{WorkerID: j.identity.ID, Refusal: reason}) // it only informs
 }
 

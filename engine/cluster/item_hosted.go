@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A hostedItem is one item on a worker, from the offer of its place until the
@@ -16,7 +17,7 @@ import (
 type hostedItem struct {
 	job         *hostedJob
 	w           *engine.Worker // the job's
-	reservation *engine.Reservation
+	reservation resource.Reservation
 	lease       lease
 	outbox      *outbox
 
@@ -33,7 +34,7 @@ type hostedItem struct {
 	status itemStatus // the last that was sent
 }
 
-func newHostedItem(job *hostedJob, w *engine.Worker, reservation *engine.Reservation) *hostedItem {
+func newHostedItem(job *hostedJob, w *engine.Worker, reservation resource.Reservation) *hostedItem {
 	return &hostedItem{job: job, w: w, reservation: reservation, lease: lease{watchdog: job.watchdog}, outbox: newOutbox()}
 }
 

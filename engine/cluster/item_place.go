@@ -14,6 +14,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // A place is room for one item on a worker, as the coordinator sees it.
@@ -186,7 +187,7 @@ func (s *itemStatus) apply(w *engine.Worker) {
 	} else {
 		w.ClearProgress()
 	}
-	w.Report(engine.Report{Summary: s.Summary, Values: s.Values, Usage: engine.Usage{CPUTime: s.CPUTime, PeakMemory: s.PeakMemory}})
+	w.Report(engine.Report{Summary: s.Summary, Values: s.Values, Usage: stats.Usage{CPUTime: s.CPUTime, PeakMemory: s.PeakMemory}})
 }
 
 func (e *itemEnd) err(host string) error {

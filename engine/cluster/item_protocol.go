@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/cluster/internal/seal"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // Items have side effects, so they do not go through the queue, which may
@@ -63,7 +64,7 @@ func nextChunkSize(size int, roundTrip time.Duration) int {
 type jobAnnouncement struct {
 	Version int
 	Job     engine.ID
-	Demand  engine.Demand // of each item
+	Demand  resource.Demand // of each item
 }
 
 type itemRequest struct {

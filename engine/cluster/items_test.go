@@ -20,6 +20,8 @@ import (
 	"github.com/quern-tui/quern/engine/cluster/internal/seal"
 	"github.com/quern-tui/quern/engine/cluster/natstest"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/resource"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 type externalTask func(*engine.Worker) error
@@ -90,7 +92,7 @@ type testPlace struct {
 
 func (p testPlace) Run(item *items.Item) error { return p.run(p.RemotePlace, item) }
 
-func startItemJob(t *testing.T, broker Broker, demand engine.Demand, descriptions ...string) *itemJob {
+func startItemJob(t *testing.T, broker Broker, demand resource.Demand, descriptions ...string) *itemJob {
 	j := &itemJob{}
 	j.Coordinator, j.engine, _ = coordinate(t, broker, nil, &j.notices, externalTask(func(w *engine.Worker) error {
 		run := func(place items.RemotePlace, item *items.Item) error {
@@ -128,7 +130,7 @@ func (j *itemJob) awaitAttempt(t *testing.T, text string) (found *itemAttempt) {
 	return found
 }
 
-var oneCore = engine.Demand{Cores: 1}
+var oneCore = resource.Demand{Cores: 1}
 
 func TestTheHandoverIsWithinWhatResumedJobsWait(t *testing.T) {
 	if handover := handoverTicks * defaultHeartbeatPeriod; handover > items.RemoteHandover {
@@ -147,7 +149,7 @@ func TestAnItemAndItsResultsTravelWholeAtAnySize(t *testing.T) {
 				}
 			}
 			w.Log("first", "", description)
-			w.Report(engine.Report{Values: engine.Values{engine.Text("echo", description)}, Usage: engine.Usage{PeakMemory: 7}})
+			w.Report(engine.Report{Values: engine.Values{engine.Text("echo", description)}, Usage: stats.Usage{PeakMemory: 7}})
 			return exitError{"exit status 3", 3}
 		})
 		a := startItemJob(t, broker, oneCore, large).awaitAttempt(t, "exit status 3")
@@ -196,9 +198,9 @@ func TestItemsCountAgainstTheWorkersLimits(t *testing.T) {
 	broker := keyed(t, natstest.Embedded.Start(t, "").URL())
 	worker := startItemWorker(t, broker, untilStopped)
 	for _, c := range []struct {
-		demand engine.Demand
+		demand resource.Demand
 		fit    int64
-	}{{oneCore, 4}, {engine.Demand{Cores: 2}, 2}, {engine.Demand{Cores: 64}, 1}, {engine.Demand{Cores: 1, Memory: 3e8}, 3}, {engine.Demand{Cores: 1, Uses: []string{"gpu"}}, 1}} {
+	}{{oneCore, 4}, {resource.Demand{Cores: 2}, 2}, {resource.Demand{Cores: 64}, 1}, {resource.Demand{Cores: 1, Memory: 3e8}, 3}, {resource.Demand{Cores: 1, Uses: []string{"gpu"}}, 1}} {
 		j := startItemJob(t, broker, c.demand, make([]string, 10)...)
 		eventually(t, "the worker is full", atLeast(&worker.running, c.fit))
 		if j.awaitPresence(t, 2); worker.running.Load() > c.fit {
@@ -206,7 +208,7 @@ func TestItemsCountAgainstTheWorkersLimits(t *testing.T) {
 		}
 		j.engine.Close()
 	}
-	j := startItemJob(t, broker, engine.Demand{Memory: 2e9}, "item")
+	j := startItemJob(t, broker, resource.Demand{Memory: 2e9}, "item")
 	eventually(t, "too much memory is explained", j.have("declines items: it needs about 2.0 GB of memory"))
 }
 

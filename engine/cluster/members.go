@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/remote"
 )
 
@@ -68,7 +68,7 @@ func (l *memberList) update(p presence) (mismatched bool) {
 	l.mu.Unlock()
 
 	if mismatched = !known && !p.Leaving && p.Versions != l.versions; mismatched {
-		l.notice(engine.Printable("worker " + p.Name + " is not used, as " + mismatch(p.Versions, l.versions)))
+		l.notice(printable.Text("worker " + p.Name + " is not used, as " + mismatch(p.Versions, l.versions)))
 	}
 	return mismatched
 }
@@ -95,7 +95,7 @@ func (l *memberList) review(longestWait time.Duration) {
 	l.recount()
 	l.mu.Unlock()
 	for _, name := range starving {
-		l.notice(engine.Printable("worker " + name + " is present but gets no work, though units are waiting; look at its log and the NATS server's"))
+		l.notice(printable.Text("worker " + name + " is present but gets no work, though units are waiting; look at its log and the NATS server's"))
 	}
 }
 
@@ -118,7 +118,7 @@ func (l *memberList) wantItems(keyID string) {
 	}
 	l.mu.Unlock()
 	for _, notice := range notices {
-		l.notice(engine.Printable(notice))
+		l.notice(printable.Text(notice))
 	}
 }
 
@@ -132,7 +132,7 @@ func (l *memberList) noteRefusal(id, reason string) {
 	m.refusal = reason
 	notice := "worker " + m.Name + " declines items: " + reason
 	l.mu.Unlock()
-	l.notice(engine.Printable(notice))
+	l.notice(printable.Text(notice))
 }
 
 // problem says why a worker is of no use just now. It needs mu.

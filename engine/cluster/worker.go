@@ -18,6 +18,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/remote"
 )
 
@@ -81,7 +82,7 @@ func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error
 		return err
 	}
 	defer w.conn.Close()
-	w.notice(engine.Printable(greeting))
+	w.notice(printable.Text(greeting))
 
 	var goroutines sync.WaitGroup
 	goroutines.Go(func() {
@@ -186,7 +187,7 @@ func (w *worker) announce(leaving bool) {
 func (w *worker) answerDiscovery(msg *nats.Msg) {
 	if theirs := string(msg.Data); theirs != w.identity.Versions && theirs != w.refusedVersions {
 		w.refusedVersions = theirs
-		w.notice(engine.Printable("refusing a coordinator's units, as " + mismatch(w.identity.Versions, theirs)))
+		w.notice(printable.Text("refusing a coordinator's units, as " + mismatch(w.identity.Versions, theirs)))
 	}
 	w.announce(false)
 }

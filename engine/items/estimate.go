@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 const (
@@ -91,7 +91,7 @@ func (e *estimator) takeCount() uint64 {
 }
 
 // timeLeft returns zero while there is nothing to go by.
-func (e *estimator) timeLeft(now time.Duration, running []engine.RunningItem, states []State, counts engine.ItemCounts) time.Duration {
+func (e *estimator) timeLeft(now time.Duration, running []stats.RunningItem, states []State, counts stats.ItemCounts) time.Duration {
 	width := e.width(now.Seconds(), running)
 	waiting := counts.Total - counts.Ended() - len(running)
 	e.followBars(running)
@@ -167,7 +167,7 @@ type bar struct {
 type point struct{ age, progress float64 }
 
 // followBars forgets the items that have ended, and begins again with a bar that goes back.
-func (e *estimator) followBars(running []engine.RunningItem) {
+func (e *estimator) followBars(running []stats.RunningItem) {
 	bars := make(map[int]bar, len(e.bars))
 	for _, item := range running {
 		b, known := e.bars[item.Index]
@@ -186,7 +186,7 @@ func (e *estimator) followBars(running []engine.RunningItem) {
 
 // ownLength is the length that an item's bar points to. It leaves the item's
 // start-up out of its pace as soon as it can, and counts down between reports.
-func (e *estimator) ownLength(item engine.RunningItem) (length float64, known bool) {
+func (e *estimator) ownLength(item stats.RunningItem) (length float64, known bool) {
 	b := e.bars[item.Index]
 	if b.last.progress < minProgress {
 		return 0, false
@@ -208,7 +208,7 @@ func remaining(age, mean, spread float64) float64 {
 }
 
 // width is how many items have lately run at once.
-func (e *estimator) width(now float64, running []engine.RunningItem) float64 {
+func (e *estimator) width(now float64, running []stats.RunningItem) float64 {
 	busy := e.spent
 	for _, item := range running {
 		busy += item.Elapsed.Seconds()
@@ -232,7 +232,7 @@ type line struct {
 func (l line) length(index int) float64 { return l.base + l.slope*l.sizes[index] }
 
 // fit finds the line of least squares, and reports whether it is worth using.
-func (e *estimator) fit(running []engine.RunningItem) (l line, good bool) {
+func (e *estimator) fit(running []stats.RunningItem) (l line, good bool) {
 	sizes := e.sizes.Load()
 	if sizes == nil || e.lengths == nil {
 		return l, false

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // A simulation runs items of known lengths on a clock of its own.
@@ -29,9 +29,9 @@ func (s simulation) misses() (misses []float64) {
 	if e.init(len(s.lengths), s.sizes != nil); s.sizes != nil {
 		e.sizes.Store(&s.sizes)
 	}
-	total, states, counts := slices.Max(free), make([]State, len(s.lengths)), engine.ItemCounts{Total: len(s.lengths)}
+	total, states, counts := slices.Max(free), make([]State, len(s.lengths)), stats.ItemCounts{Total: len(s.lengths)}
 	for now := total / 100; now < starts[len(starts)-2*s.lanes]; now += total / 100 {
-		var running []engine.RunningItem
+		var running []stats.RunningItem
 		for i, length := range s.lengths {
 			switch age := now - starts[i]; {
 			case age < 0 || states[i] == Done:
@@ -41,7 +41,7 @@ func (s simulation) misses() (misses []float64) {
 				e.add(&Outcome{Index: i, State: Done, Duration: seconds(length)})
 			default:
 				states[i] = Running
-				if running = append(running, engine.RunningItem{Index: i, Elapsed: seconds(age)}); s.bars {
+				if running = append(running, stats.RunningItem{Index: i, Elapsed: seconds(age)}); s.bars {
 					running[len(running)-1].Progress = math.Floor(10*age/length) / 10
 				}
 			}
@@ -92,8 +92,8 @@ func TestTheTimeLeftIsWithinAFifth(t *testing.T) {
 
 func TestThereIsNoTimeLeftWithNothingToGoBy(t *testing.T) {
 	var e estimator
-	running := []engine.RunningItem{{Elapsed: time.Minute}}
-	if left := e.timeLeft(time.Minute, running, []State{Running, Waiting}, engine.ItemCounts{Total: 2}); left != 0 {
+	running := []stats.RunningItem{{Elapsed: time.Minute}}
+	if left := e.timeLeft(time.Minute, running, []State{Running, Waiting}, stats.ItemCounts{Total: 2}); left != 0 {
 		t.Error(left)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // An Item is one attempt at an item, as its executor sees it. It is reused for
@@ -92,8 +93,8 @@ func (it *Item) passSignals() {
 }
 
 // status needs the run's mutex. It adds what the item takes of this machine to usage.
-func (it *Item) status(now time.Duration, usage *engine.Usage) engine.RunningItem {
-	status := engine.RunningItem{Index: it.Index, Elapsed: max(now-it.started, 0)}
+func (it *Item) status(now time.Duration, usage *stats.Usage) stats.RunningItem {
+	status := stats.RunningItem{Index: it.Index, Elapsed: max(now-it.started, 0)}
 	if bits := it.progress.Load(); bits != 0 {
 		status.Progress, status.HasProgress = math.Float64frombits(bits-1), true
 	}

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A Remote is an [remote.Cluster] that also runs items on other machines.
 type Remote interface {
 	// ReserveItem waits until some machine has room for one more item of a job.
 	// Calls overlap. An error stops the job, unless ctx has ended.
-	ReserveItem(ctx context.Context, job engine.ID, demand engine.Demand) (RemotePlace, error)
+	ReserveItem(ctx context.Context, job engine.ID, demand resource.Demand) (RemotePlace, error)
 }
 
 // A RemotePlace is room for one item on another machine.

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 func (r *run) report() {
 	r.mu.Lock()
 	now, counts, usage, over := r.clock.now(), r.counts, r.usage, r.over
-	running := make([]engine.RunningItem, 0, r.running)
+	running := make([]stats.RunningItem, 0, r.running)
 	for _, l := range r.lanes {
 		if l.running {
 			running = append(running, l.status(now, &usage))
@@ -39,7 +40,7 @@ func (r *run) report() {
 	for _, item := range running {
 		progress += item.Progress
 	}
-	slices.SortFunc(running, func(a, b engine.RunningItem) int { return cmp.Compare(a.Index, b.Index) })
+	slices.SortFunc(running, func(a, b stats.RunningItem) int { return cmp.Compare(a.Index, b.Index) })
 	shown := slices.Clone(running[:min(len(running), maxShown)])
 	for i := range shown {
 		shown[i].Label, shown[i].Summary = r.label(shown[i].Index), shorten(shown[i].Summary)
@@ -62,7 +63,7 @@ func (r *run) report() {
 	r.w.Report(engine.Report{
 		Summary: summary, Step: step, Unit: "items", Usage: usage,
 		Values: engine.Values{engine.Int("items", counts.Total), engine.Int("done", counts.Done), engine.Int("failed", counts.Failed)},
-		Items:  &engine.Items{ItemCounts: counts, Active: len(running), Running: shown},
+		Items:  &stats.Items{ItemCounts: counts, Active: len(running), Running: shown},
 	})
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // tickPeriod is how often a run reports, and looks at its timeouts and retries.
@@ -27,10 +28,10 @@ type run struct {
 	mu       sync.Mutex
 	changed  sync.Cond // an item may be able to start, or the run is over
 	states   []State
-	counts   engine.ItemCounts
-	reported engine.ItemCounts // as of the last report
-	next     int               // no item before it is yet to be tried for the first time
-	again    []retry           // due now, and ahead of next
+	counts   stats.ItemCounts
+	reported stats.ItemCounts // as of the last report
+	next     int              // no item before it is yet to be tried for the first time
+	again    []retry          // due now, and ahead of next
 	delayed  []retry
 	lanes    []*lane
 	running  int
@@ -38,7 +39,7 @@ type run struct {
 	over     bool  // no more items will start
 	err      error // what aborted the run
 	first    *Outcome
-	usage    engine.Usage // the totals of the attempts that are over
+	usage    stats.Usage // the totals of the attempts that are over
 
 	messages []string
 }

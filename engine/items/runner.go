@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // A Runner describes a job's items, which are numbered from 0.
@@ -78,7 +79,7 @@ func (r Runner) RunContext(ctx context.Context, w *engine.Worker) error {
 
 // A FailedError says how many of a job's items are not done.
 type FailedError struct {
-	engine.ItemCounts
+	stats.ItemCounts
 	// First is the outcome of the first item to fail or be cancelled, and Label its label.
 	First Outcome
 	Label string

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -60,7 +61,7 @@ func (j job) awaitEnd() engine.Status {
 	return j.await("its end", func(s engine.Status) bool { return !s.State.Alive() })
 }
 
-func (j job) awaitItems(what string, holds func(*engine.Items) bool) engine.Status {
+func (j job) awaitItems(what string, holds func(*stats.Items) bool) engine.Status {
 	j.t.Helper()
 	return j.await(what, func(s engine.Status) bool { return s.Report.Items != nil && holds(s.Report.Items) })
 }
@@ -82,7 +83,7 @@ func TestOneSlowItemHoldsUpNoOther(t *testing.T) {
 		}
 		return nil
 	})})
-	status := j.awaitItems("all but one done", func(items *engine.Items) bool { return items.Done == 999 })
+	status := j.awaitItems("all but one done", func(items *stats.Items) bool { return items.Done == 999 })
 	if running := status.Report.Items.Running; len(running) != 1 || running[0].Index != 0 || running[0].Progress != 0.5 {
 		t.Errorf("running: %+v", running)
 	}
@@ -261,7 +262,7 @@ func TestItemsLeftOnOtherMachinesWaitForTheHandover(t *testing.T) {
 		started[it.Index].Store(true)
 		return nil
 	})})
-	status := j.awaitItems("the others done", func(items *engine.Items) bool { return items.Done >= 2 })
+	status := j.awaitItems("the others done", func(items *stats.Items) bool { return items.Done >= 2 })
 	if (started[0].Load() || started[2].Load()) && status.Elapsed < RemoteHandover/2 {
 		t.Error("an item started that may still be running elsewhere")
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // An echo is a task that only holds what it was given.
@@ -93,7 +94,7 @@ func FuzzExactWordsStayExact(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, kind := range catalogue {
 			spec, err := kind.NewForm().Spec([]string{text, text}, here)
-			if err != nil || engine.Printable(spec.Line) != spec.Line {
+			if err != nil || printable.Text(spec.Line) != spec.Line {
 				t.Fatalf("%q, %v", spec.Line, err)
 			}
 			checkParsesBack(t, spec)

@@ -124,7 +124,7 @@ func (d *delivery) deliverByStore(ids []engine.ID) {
 	}
 
 	switch d.Action {
-	case engine.Start, engine.Toggle:
+	case engine.Start, Toggle:
 		if len(stored) > 0 {
 			_, faults := d.Resume(Resumption{IDs: stored, AcceptEnv: d.AcceptEnv, Force: d.Force})
 			d.faults = append(d.faults, faults...)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 )
 
 // A Client is a [Manager] whose command's jobs run in the queue, and go on when it is closed.
@@ -131,7 +132,7 @@ func (q *queueBackend) interrupt() error {
 func (q *queueBackend) act(command engine.Command) ([]engine.ID, error) {
 	return q.current().act(command)
 }
-func (q *queueBackend) inspect() (engine.Inspection, error) { return q.current().inspect() }
+func (q *queueBackend) inspect() (inspect.Snapshot, error) { return q.current().inspect() }
 
 func (q *queueBackend) settle(ctx context.Context, ids []engine.ID) error {
 	return q.current().settle(ctx, ids)

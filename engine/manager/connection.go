@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/socket"
 )
 
@@ -162,8 +163,8 @@ func (c *connection) list(ctx context.Context, ids []engine.ID) ([]engine.Status
 	return jobs, err
 }
 
-func (c *connection) inspect() (engine.Inspection, error) {
-	return call[engine.Inspection](context.Background(), c, methodInspect, nothing(true), nil)
+func (c *connection) inspect() (inspect.Snapshot, error) {
+	return call[inspect.Snapshot](context.Background(), c, methodInspect, nothing(true), nil)
 }
 
 // A remoteEvents is another process's events. A suspended process sends none.

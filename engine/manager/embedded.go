@@ -20,7 +20,7 @@ func (m embedded) Submit(submission Submission) (Receipt, error) {
 }
 
 func (m embedded) Do(request Request) <-chan error {
-	m.Apply(request.command())
+	apply(m.Engine, request.command())
 	done := make(chan error, 1)
 	done <- nil
 	return done

@@ -14,6 +14,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // hookVariable is set for a hook, so that the default hook does not run for the jobs that it starts.
@@ -72,8 +73,8 @@ func (t *tally) variables() []string {
 		id, name, summary = t.last.Batch, fmt.Sprint(t.total, " jobs"), strings.Join(parts, ", ")
 	}
 	return []string{
-		hookVariable + "=1", fmt.Sprint("QUERN_ID=", id), "QUERN_NAME=" + engine.Printable(name),
-		"QUERN_STATE=" + string(state), "QUERN_SUMMARY=" + engine.Printable(summary),
+		hookVariable + "=1", fmt.Sprint("QUERN_ID=", id), "QUERN_NAME=" + printable.Text(name),
+		"QUERN_STATE=" + string(state), "QUERN_SUMMARY=" + printable.Text(summary),
 	}
 }
 
@@ -174,10 +175,10 @@ func (r *hookRunner) execute(h *hook, run *hookRun, ended tally) {
 	output, err := r.runScript(h, run, ended.variables())
 	var log strings.Builder
 	for line := range strings.Lines(output) {
-		log.WriteString("on-end: " + engine.Printable(strings.TrimRight(line, "\r\n")) + "\n")
+		log.WriteString("on-end: " + printable.Text(strings.TrimRight(line, "\r\n")) + "\n")
 	}
 	if err != nil {
-		fmt.Fprintf(&log, "quern: its --on-end command failed: %s\n", engine.Printable(err.Error()))
+		fmt.Fprintf(&log, "quern: its --on-end command failed: %s\n", printable.Text(err.Error()))
 		lastLine := strings.TrimSpace(output)
 		h.notice(strings.TrimSuffix(fmt.Sprintf("the --on-end command of job %d failed: %v: %s", ended.last.ID, err, lastLine[strings.LastIndexByte(lastLine, '\n')+1:]), ": "))
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/remote"
 	"github.com/quern-tui/quern/engine/store"
@@ -60,7 +61,7 @@ type holder interface {
 	// settle returns once actions on the jobs have taken effect.
 	settle(ctx context.Context, ids []engine.ID) error
 	list(ctx context.Context, ids []engine.ID) ([]engine.Status, error)
-	inspect() (engine.Inspection, error)
+	inspect() (inspect.Snapshot, error)
 }
 
 // A backend is the holder that a command gives its jobs to.
@@ -242,7 +243,7 @@ func (j *Jobs) OpenLog(id engine.ID) (*os.File, error) {
 }
 
 // Inspect implements [Manager].
-func (j *Jobs) Inspect() (inspection engine.Inspection) {
+func (j *Jobs) Inspect() (inspection inspect.Snapshot) {
 	if j.backend != nil {
 		inspection, _ = j.backend.inspect() // a queue that has died has nothing in it
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 )
 
 // A Manager is one command's access to jobs. Its methods may be called
@@ -38,7 +39,7 @@ type Manager interface {
 	// [os.ErrNotExist] if the job has logged nothing so far.
 	OpenLog(engine.ID) (*os.File, error)
 	// Inspect tells of the limits that this command's jobs run under, and their use.
-	Inspect() engine.Inspection
+	Inspect() inspect.Snapshot
 }
 
 // A Scope is a set of jobs.

@@ -37,7 +37,7 @@ const (
 	methodSettle                       // idList; nothing
 	methodAwaitHooks                   // idList; nothing
 	methodList                         // idList; eventList
-	methodInspect                      // nothing; engine.Inspection
+	methodInspect                      // nothing; inspect.Snapshot
 	methodLoadLimits                   // nothing; nothing
 	methodLendCores                    // idList of one; nothing. It stands to the end of the connection.
 	methodSubscribe                    // nothing; an eventList for each batch, to the end of the connection

@@ -216,10 +216,10 @@ func (r *runner) wait(ctx context.Context) error {
 
 // apply returns the IDs of the jobs that it does not have.
 func (r *runner) apply(command engine.Command) []engine.ID {
-	if command.Action == engine.Start || command.Action == engine.Toggle {
+	if command.Action == engine.Start || command.Action == Toggle {
 		r.settleEnded()
 	}
-	return r.engine.Apply(command)
+	return apply(r.engine, command)
 }
 
 // settleEnded waits until the jobs that have ended are in the store, from where

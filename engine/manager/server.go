@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/socket"
 )
 
@@ -236,7 +237,7 @@ func (c *serverConn) receive() error {
 		})
 	case methodInspect:
 		session := c.session
-		return handle(c, h, false, func(nothing) (engine.Inspection, error) {
+		return handle(c, h, false, func(nothing) (inspect.Snapshot, error) {
 			if session != nil {
 				return session.inspect()
 			}

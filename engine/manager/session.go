@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/inspect"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/store"
 )
@@ -64,7 +65,7 @@ func (s *session) follow() (eventSource, string, error) {
 	return s.engine.Subscribe(engine.Latest), "", nil
 }
 
-func (s *session) inspect() (engine.Inspection, error) {
+func (s *session) inspect() (inspect.Snapshot, error) {
 	inspection := s.engine.Inspect()
 	if s.Cores > inspection.Limits.Cores || s.Cores > 0 && !s.queue {
 		inspection.Limits.Cores = s.Cores

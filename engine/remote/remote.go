@@ -42,7 +42,7 @@ type Heartbeat struct {
 
 // A Machine is a member of a cluster.
 type Machine struct {
-	Name        string // another machine's text: show it through engine.Printable
+	Name        string // another machine's text: show it through printable.Text
 	Cores, Busy int
 	Rate        float64 // its recent Worker.Count a second
 	// Problem says why it is of no use, such as "lost"; empty if it is.

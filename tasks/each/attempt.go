@@ -8,6 +8,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/resource"
 	"github.com/quern-tui/quern/tasks/each/internal/template"
 )
 
@@ -67,7 +68,7 @@ func (a *attempt) copyLog() error {
 // A localPlace is room for an item on this machine.
 type localPlace struct {
 	run *run
-	*engine.Reservation
+	resource.Reservation
 }
 
 func (p localPlace) Run(item *items.Item) error {
@@ -81,7 +82,7 @@ func (p localPlace) Run(item *items.Item) error {
 	})
 }
 
-func (a *attempt) runProgram(slots []engine.Slot) (err error) {
+func (a *attempt) runProgram(slots []resource.Slot) (err error) {
 	command := a.command.program(a.program, a.filler)
 	if command.CheckpointDir, err = a.checkpoints.take(a.item.Index); err != nil {
 		return err
@@ -91,7 +92,7 @@ func (a *attempt) runProgram(slots []engine.Slot) (err error) {
 	return err
 }
 
-func (a *attempt) runBuiltIn(slots []engine.Slot) error {
+func (a *attempt) runBuiltIn(slots []resource.Slot) error {
 	a.item.ExitCode, a.item.Exited = 1, true // unless it is done, or has a status of its own
 	job, err := a.command.builtIn.spec(a.filler)
 	if err != nil {
@@ -109,7 +110,7 @@ func (a *attempt) runBuiltIn(slots []engine.Slot) error {
 	subtask := a.subtask(spec)
 
 	// Its memory is asked for all at once, or items could each hold a part and wait for the rest.
-	more := engine.Demand{Memory: max(subtask.Needs().Memory, a.input.Item.Memory)}
+	more := resource.Demand{Memory: max(subtask.Needs().Memory, a.input.Item.Memory)}
 	if !a.weightGiven {
 		more.Cores = float64(subtask.Needs().Cores)
 	}

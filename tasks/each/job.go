@@ -7,6 +7,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tasks/program"
 )
 
@@ -82,7 +83,7 @@ func printCommands(w *engine.Worker, inputs *items.Inputs, c command) error {
 		}
 		text := c.text(item)
 		if !w.HasOutput() || w.OutputIsTerminal() {
-			text = engine.Printable(text)
+			text = printable.Text(text)
 		}
 		if !w.HasOutput() {
 			w.Log(text)

@@ -17,6 +17,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/resource"
 	"github.com/quern-tui/quern/engine/store"
 	"github.com/quern-tui/quern/tasks/each/internal/template"
 	"github.com/quern-tui/quern/tasks/program"
@@ -48,7 +49,7 @@ func (j *job) runsProgram() bool {
 	return !builtIn
 }
 
-func (r *run) remoteExecutor(remote items.Remote, demand engine.Demand) items.Executor {
+func (r *run) remoteExecutor(remote items.Remote, demand resource.Demand) items.Executor {
 	if r.jobs == 0 { // or nothing would bound the items of weight 0 on one machine
 		demand.Cores = max(demand.Cores, 1)
 	}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // A run is one execution of a job: of those items that are not done yet.
@@ -84,7 +86,7 @@ func (r *run) runner() items.Runner {
 		Limit: r.jobs, Retries: r.input.Item.Retries, Timeout: r.input.Item.Timeout, FailFast: r.failFast,
 		LeftRemote: r.leftRemote, Ended: r.ended, Label: r.label, Size: r.size,
 	}
-	demand := engine.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
+	demand := resource.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
 	remote := items.RemoteOf(r.w)
 	if r.command.builtIn != nil {
 		remote, demand.Memory = nil, 0 // see runBuiltIn
@@ -97,7 +99,7 @@ func (r *run) runner() items.Runner {
 }
 
 // localExecutor spreads -j over this machine's cores only if no other machine helps.
-func (r *run) localExecutor(demand engine.Demand, alone bool) items.Executor {
+func (r *run) localExecutor(demand resource.Demand, alone bool) items.Executor {
 	cores := r.w.Limits().Cores
 	width := cmp.Or(r.jobs, cores)
 	switch {
@@ -129,7 +131,7 @@ func (r *run) ended(outcome *items.Outcome) error {
 			state = " is waiting "
 		}
 		r.logMu.Lock()
-		r.w.Log(engine.Printable(fmt.Sprint("quern: item ", outcome.Index+1, " (", r.label(outcome.Index), ")", state, outcome.Reason)))
+		r.w.Log(printable.Text(fmt.Sprint("quern: item ", outcome.Index+1, " (", r.label(outcome.Index), ")", state, outcome.Reason)))
 		r.logMu.Unlock()
 	}
 	return r.output.ended(outcome)

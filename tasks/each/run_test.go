@@ -14,6 +14,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/remote"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 // gate is a script that prints its input once a file of that name exists, and fails if the file is not empty.
@@ -166,7 +167,7 @@ func (*loopback) Machines() []remote.Machine { return nil }
 func (*loopback) Host() string               { return "other" }
 func (l *loopback) Release()                 { <-l.room }
 
-func (l *loopback) ReserveItem(ctx context.Context, _ engine.ID, _ engine.Demand) (items.RemotePlace, error) {
+func (l *loopback) ReserveItem(ctx context.Context, _ engine.ID, _ resource.Demand) (items.RemotePlace, error) {
 	select {
 	case l.room <- struct{}{}:
 		return l, nil

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // longestLine is where a line is broken, so that the log's lines stay small.
@@ -45,7 +45,7 @@ func (t *textLog) add(p []byte) error {
 			next = end
 		}
 		line := strings.ReplaceAll(strings.TrimSuffix(string(text[:end]), "\r"), "\t", "    ")
-		lines, text = append(append(lines, engine.Printable(line)...), '\n'), text[next:]
+		lines, text = append(append(lines, printable.Text(line)...), '\n'), text[next:]
 	}
 	if t.held = append(t.held[:0], text...); len(lines) == 0 {
 		return nil

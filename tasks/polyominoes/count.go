@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tasks/polyominoes/internal/shapes"
 	"github.com/quern-tui/quern/tasks/polyominoes/internal/sweep"
 )
@@ -82,7 +83,7 @@ func (c counting) announce(w *engine.Worker, t *tally) error {
 // publish reports all final sizes, and writes those from first on.
 func (c counting) publish(w *engine.Worker, t *tally, first int) error {
 	report := engine.Report{
-		Table:    engine.Table{Header: []string{"n", "free", "one-sided", "fixed"}},
+		Table:    stats.Table{Header: []string{"n", "free", "one-sided", "fixed"}},
 		Pictures: shapes.Sample(max(t.Final, min(c.cells, 5)), picturedShapes),
 	}
 	for size := 1; size <= t.Final; size++ {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 const (
@@ -28,7 +29,7 @@ func Fingerprint(origin jobline.Origin) string {
 }
 
 // environment returns the variables of the command's program.
-func (c Command) environment(id engine.ID, slots []engine.Slot) ([]string, error) {
+func (c Command) environment(id engine.ID, slots []resource.Slot) ([]string, error) {
 	own := []string{"TERM=xterm-256color", "COLORTERM=truecolor", "PAGER=cat", "GIT_PAGER=cat", "QUERN_ID=" + strconv.Itoa(int(id))}
 	if filepath.IsAbs(c.Origin.Dir) {
 		own = append(own, "PWD="+c.Origin.Dir)
@@ -67,7 +68,7 @@ func isWithheld(variable string) bool {
 }
 
 // slotVariables number the first slot, and give the program the device of each slot of gpuLimit.
-func slotVariables(origin jobline.Origin, slots []engine.Slot) ([]string, error) {
+func slotVariables(origin jobline.Origin, slots []resource.Slot) ([]string, error) {
 	if len(slots) == 0 {
 		return nil, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/engine/resource"
 )
 
 func TestAProgramHasItsOriginsVariablesPathAndUmask(t *testing.T) {
@@ -39,18 +40,18 @@ func TestACommandIsATaskWithItsOwnVariables(t *testing.T) {
 }
 
 func TestSlotsChooseDevices(t *testing.T) {
-	gpu, licence := engine.Slot{Name: "gpu", Index: 1}, engine.Slot{Name: "licence", Index: 3}
+	gpu, licence := resource.Slot{Name: "gpu", Index: 1}, resource.Slot{Name: "licence", Index: 3}
 	for _, c := range []struct {
 		submitted string
-		slots     []engine.Slot
+		slots     []resource.Slot
 		want      string
 	}{
-		{"", []engine.Slot{gpu}, "CUDA_VISIBLE_DEVICES=1 QUERN_SLOT=1"},
-		{"", []engine.Slot{licence}, "QUERN_SLOT=3"},
-		{"CUDA_VISIBLE_DEVICES=4, 6", []engine.Slot{licence, gpu}, "CUDA_VISIBLE_DEVICES=6 QUERN_SLOT=3"},
+		{"", []resource.Slot{gpu}, "CUDA_VISIBLE_DEVICES=1 QUERN_SLOT=1"},
+		{"", []resource.Slot{licence}, "QUERN_SLOT=3"},
+		{"CUDA_VISIBLE_DEVICES=4, 6", []resource.Slot{licence, gpu}, "CUDA_VISIBLE_DEVICES=6 QUERN_SLOT=3"},
 		{"CUDA_VISIBLE_DEVICES=4,6", nil, "CUDA_VISIBLE_DEVICES=4,6"},
-		{"CUDA_VISIBLE_DEVICES=", []engine.Slot{gpu}, "CUDA_VISIBLE_DEVICES= QUERN_SLOT=1"},
-		{"CUDA_VISIBLE_DEVICES=4", []engine.Slot{gpu}, "quern limit gpu 1"},
+		{"CUDA_VISIBLE_DEVICES=", []resource.Slot{gpu}, "CUDA_VISIBLE_DEVICES= QUERN_SLOT=1"},
+		{"CUDA_VISIBLE_DEVICES=4", []resource.Slot{gpu}, "quern limit gpu 1"},
 	} {
 		variables, err := Command{Origin: jobline.Origin{Env: []string{c.submitted}}}.environment(1, c.slots)
 		variables = slices.DeleteFunc(variables, func(v string) bool { return !strings.HasPrefix(v, "CUDA") && !strings.HasPrefix(v, "QUERN_SLOT") })

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/attach"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
@@ -55,7 +56,7 @@ func openKeyboard(out *output, user *os.File, clock *clock) *keyboard {
 	if k.server, err = attach.Listen(k); err == nil {
 		out.reporter.update(func(report *engine.Report) { report.Socket = k.server.Path() })
 	} else if user == nil {
-		out.w.Log("quern: nobody can attach to it: " + engine.Printable(err.Error()))
+		out.w.Log("quern: nobody can attach to it: " + printable.Text(err.Error()))
 	}
 	return k
 }

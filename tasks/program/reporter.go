@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tasks/program/internal/curve"
 	"github.com/quern-tui/quern/tasks/program/internal/monitor"
 	"github.com/quern-tui/quern/tasks/program/internal/progress"
@@ -19,7 +20,7 @@ const maxSummary = 200
 type reporter struct {
 	w       *engine.Worker
 	tracker *progress.Tracker
-	earlier engine.Usage // the totals of earlier runs
+	earlier stats.Usage // the totals of earlier runs
 
 	mu          sync.Mutex
 	report      engine.Report
@@ -31,7 +32,7 @@ type reporter struct {
 
 func newReporter(w *engine.Worker, tracker *progress.Tracker) *reporter {
 	earlier := w.Usage()
-	earlier = engine.Usage{CPUTime: earlier.CPUTime, PeakMemory: earlier.PeakMemory}
+	earlier = stats.Usage{CPUTime: earlier.CPUTime, PeakMemory: earlier.PeakMemory}
 	return &reporter{w: w, tracker: tracker, earlier: earlier, report: engine.Report{Usage: earlier}}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // Config describes a program.
@@ -115,4 +116,4 @@ func (p *program) complain(err error) {
 func (p *program) say(text string) { fmt.Fprint(os.Stderr, p.remark(text)) }
 
 // remark is a line for standard error.
-func (p *program) remark(text string) string { return p.Name + ": " + engine.Printable(text) + "\n" }
+func (p *program) remark(text string) string { return p.Name + ": " + printable.Text(text) + "\n" }

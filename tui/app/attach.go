@@ -21,6 +21,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/attach"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
 )
 
@@ -79,7 +80,7 @@ func attachTo(job engine.Status) (tea.ExecCommand, error) {
 	case job.State != engine.Running && job.State != engine.Paused:
 		return nil, fmt.Errorf("%s is %s, and not running", label, job.State)
 	case job.Owner.Remote:
-		return nil, fmt.Errorf("%s is running on %s; attach to it there", label, engine.Printable(job.Owner.Host))
+		return nil, fmt.Errorf("%s is running on %s; attach to it there", label, printable.Text(job.Owner.Host))
 	case job.Report.Socket == "":
 		return nil, fmt.Errorf("%s does not read from a terminal; for that, start it with exec -i", label)
 	}

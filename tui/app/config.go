@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/settings"
 )
 
@@ -20,7 +20,7 @@ func (p *program) configCommand() *cobra.Command {
 			}
 			text, err := inForce.TOML()
 			if err == nil {
-				_, err = fmt.Fprintf(os.Stdout, "# The settings are read from %s\n\n%s", engine.Printable(settings.Path(p.Name)), text)
+				_, err = fmt.Fprintf(os.Stdout, "# The settings are read from %s\n\n%s", printable.Text(settings.Path(p.Name)), text)
 			}
 			return failed(err)
 		},

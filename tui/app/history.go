@@ -15,6 +15,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
 )
 
@@ -38,7 +39,7 @@ func (p *program) completeJobs(scope manager.Scope) cobra.CompletionFunc {
 		jobs, _ := stored.List(scope)
 		for _, job := range slices.Backward(jobs) {
 			if id := fmt.Sprint(job.ID); strings.HasPrefix(id, typed) && !slices.Contains(given, id) {
-				ids = append(ids, cobra.CompletionWithDesc(id, engine.Printable(job.Line+" ("+string(job.State)+")")))
+				ids = append(ids, cobra.CompletionWithDesc(id, printable.Text(job.Line+" ("+string(job.State)+")")))
 			}
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

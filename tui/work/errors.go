@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/format"
 )
 
@@ -43,7 +43,7 @@ func (e *ItemError) Unwrap() error { return e.Err }
 type PanicError = items.PanicError
 
 func describe[T any](item T) string {
-	return engine.Printable(fmt.Sprintf("%.*s", maxDescription, fmt.Sprint(item)))
+	return printable.Text(fmt.Sprintf("%.*s", maxDescription, fmt.Sprint(item)))
 }
 
 // joined is errors.Join with a message that stays short.

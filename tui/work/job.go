@@ -12,6 +12,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // A job is one call of Each, Map or Group.Go. It has an engine of its own,
@@ -137,6 +138,6 @@ func (j *job) fail(index int, err error) {
 	}
 	j.mu.Unlock()
 	if first { // the error's message has no stack, and the program would have died with one
-		fmt.Fprintf(os.Stderr, "%s\n\n%s\n", engine.Printable(j.name+": "+err.Error()), panicked.Stack)
+		fmt.Fprintf(os.Stderr, "%s\n\n%s\n", printable.Text(j.name+": "+err.Error()), panicked.Stack)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items/completed"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/store"
 )
 
@@ -26,7 +26,7 @@ func resume[T, R any](j *job, items []T, results []R) (finish func(error) error,
 	var warned sync.Once
 	warn := func(err error) {
 		if err != nil {
-			warned.Do(func() { fmt.Fprintln(os.Stderr, engine.Printable(j.name+" is not being saved: "+err.Error())) })
+			warned.Do(func() { fmt.Fprintln(os.Stderr, printable.Text(j.name+" is not being saved: "+err.Error())) })
 		}
 	}
 	path, err := journalPath(j.name, reflect.TypeFor[T](), reflect.TypeFor[R]())

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/work/internal/display"
 )
 
@@ -13,9 +14,11 @@ func (j *job) Cancel() { j.cancel(ErrCancelled) }
 
 // SetPaused implements [display.Job].
 func (j *job) SetPaused(paused bool) {
-	// Start would also run again a job that has just failed.
-	if state := j.engine.Jobs()[0].State; paused && state == engine.Running || !paused && state == engine.Paused {
-		j.engine.Do(engine.TogglePause, j.id)
+	switch state := j.engine.Jobs()[0].State; {
+	case paused && state == engine.Running:
+		j.engine.Do(engine.Pause, j.id)
+	case !paused && state == engine.Paused: // Start would also run again a job that has just failed
+		j.engine.Do(engine.Start, j.id)
 	}
 }
 
@@ -23,7 +26,7 @@ func (j *job) SetPaused(paused bool) {
 func (j *job) Row() display.Row {
 	status := &j.engine.Jobs()[0]
 	row := display.Row{Status: status, Pausable: j.describe != nil, Nested: j.nested}
-	var progress engine.Items
+	var progress stats.Items
 	if status.Report.Items != nil {
 		progress = *status.Report.Items
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
@@ -54,7 +55,7 @@ func row(t *paint.Theme, panels []panel, most, width, height int) (block paint.B
 }
 
 // valuePanels puts a value of the validation or test set with that of the training set.
-func valuePanels(t *paint.Theme, curves []engine.Curve) (panels []panel) {
+func valuePanels(t *paint.Theme, curves []stats.Curve) (panels []panel) {
 	for i, curve := range curves {
 		if len(curve.Points) < 2 {
 			continue
@@ -78,7 +79,7 @@ func measure(name string) string {
 	}), " ")
 }
 
-func usagePanels(t *paint.Theme, usage engine.Usage) []panel {
+func usagePanels(t *paint.Theme, usage stats.Usage) []panel {
 	if len(usage.CPUCurve.Points) < minUsagePoints || len(usage.MemoryCurve.Points) < minUsagePoints {
 		return nil
 	}

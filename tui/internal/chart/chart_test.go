@@ -7,15 +7,16 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/tuitest"
 )
 
-func curve(name string, points ...float32) engine.Curve {
-	return engine.Curve{Name: name, Points: points, Max: float64(points[0]), Last: float64(points[len(points)-1]), To: 90 * time.Second}
+func curve(name string, points ...float32) stats.Curve {
+	return stats.Curve{Name: name, Points: points, Max: float64(points[0]), Last: float64(points[len(points)-1]), To: 90 * time.Second}
 }
 
 func TestAValueIsALineBetweenItsExtremes(t *testing.T) {
-	got := tuitest.Text(View(tuitest.Theme(), engine.Report{Curves: []engine.Curve{curve("loss", 3, 1, 1, 2)}}, 35, 5))
+	got := tuitest.Text(View(tuitest.Theme(), engine.Report{Curves: []stats.Curve{curve("loss", 3, 1, 1, 2)}}, 35, 5))
 	const want = `
 loss 2
      3 ┤⠑⠢⢄
@@ -29,11 +30,11 @@ loss 2
 
 func TestChartsFitAnyRoomAndShowValuesFirst(t *testing.T) {
 	report := engine.Report{
-		Curves: []engine.Curve{
+		Curves: []stats.Curve{
 			curve("loss", 900, 1, 0.001), curve("\x1b[2J"+strings.Repeat("名", 90), -math.MaxFloat32, math.MaxFloat32),
 			curve("val_loss", 5, 5), curve("lr", 1e-30, 0), curve("once", 1),
 		},
-		Usage: engine.Usage{CPUCurve: curve("cpu", 2, 1, 0, 0, 1), MemoryCurve: curve("memory", 4e9, 0, 0, 0, 1e6)},
+		Usage: stats.Usage{CPUCurve: curve("cpu", 2, 1, 0, 0, 1), MemoryCurve: curve("memory", 4e9, 0, 0, 0, 1e6)},
 	}
 	theme := tuitest.Theme()
 	for width := range 140 {

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
@@ -18,7 +19,7 @@ const logRatio = 100
 const usualMargin = len("999 MB")
 
 type series struct {
-	engine.Curve
+	stats.Curve
 	ink paint.Ink
 }
 
@@ -123,7 +124,7 @@ func (p panel) title(t *paint.Theme, scale scale, width int) paint.Text {
 	var names []paint.Text
 	for _, s := range p.series {
 		value := t.Strong.Text(p.format(s.Last))
-		name := s.ink.Text(engine.Printable(s.Name)).Cut(width - value.Width() - 1)
+		name := s.ink.Text(printable.Text(s.Name)).Cut(width - value.Width() - 1)
 		names = append(names, paint.JoinWith(paint.Space(1), name, value))
 	}
 	title := paint.JoinWith(paint.Space(gap), names...).Cut(width)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/logtail"
 	"github.com/quern-tui/quern/tui/internal/statusbar"
@@ -64,7 +65,7 @@ func (s *session) shows(keys string, texts ...string) {
 
 func TestAProgramsDigestHasItsUsageAndWhatItWaitsFor(t *testing.T) {
 	show(t, engine.Status{State: engine.Running, External: true, EstimatedETA: time.Minute, Report: engine.Report{
-		Usage:     engine.Usage{CPU: 1.5, Memory: 600e6, PeakMemory: 700e6, CPUTime: 9 * time.Second},
+		Usage:     stats.Usage{CPU: 1.5, Memory: 600e6, PeakMemory: 700e6, CPUTime: 9 * time.Second},
 		Following: "big.log", AwaitsInput: true, Socket: "there",
 	}}).shows("", "1.5 cores", "memory 600 MB", "~1:00 left", "big.log", "waiting for input: press a")
 }
@@ -121,7 +122,7 @@ func TestAPipeIsNeverRead(t *testing.T) {
 func TestCurvesShareTheRoomWithTheLog(t *testing.T) {
 	s := show(t, engine.Status{State: engine.Running, External: true, Report: engine.Report{
 		Values: engine.Values{engine.Float("loss", 0.25), engine.Text("phase", "warm")},
-		Curves: []engine.Curve{{Name: "loss", Points: []float32{1, 0.5, 0.25}, Min: 0.25, Max: 1, Last: 0.25, To: time.Minute}},
+		Curves: []stats.Curve{{Name: "loss", Points: []float32{1, 0.5, 0.25}, Min: 0.25, Max: 1, Last: 0.25, To: time.Minute}},
 	}})
 	for i := range 100 {
 		s.job.Log.Append([]string{fmt.Sprintf("line %d.", i+1)})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
@@ -42,7 +43,7 @@ func (m *Model) brief(width int, charted bool) paint.Block {
 	var facts []paint.Fact
 	singles, _ := splitLists(report.Values)
 	for _, value := range singles {
-		hasCurve := slices.ContainsFunc(report.Curves, func(curve engine.Curve) bool { return curve.Name == value.Name })
+		hasCurve := slices.ContainsFunc(report.Curves, func(curve stats.Curve) bool { return curve.Name == value.Name })
 		if report.Items == nil && (!charted || !hasCurve) { // a job of items counts them in its summary
 			facts = append(facts, m.valueFact(value))
 		}

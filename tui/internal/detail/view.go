@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/chart"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/paint"
@@ -208,7 +209,7 @@ func (m *Model) remarks(width int) paint.Block {
 	var remarks []paint.Block
 	remark := func(applies bool, ink paint.Ink, text string) {
 		if applies {
-			remarks = append(remarks, ink.Wrap(engine.Printable(text), width))
+			remarks = append(remarks, ink.Wrap(printable.Text(text), width))
 		}
 	}
 	remark(j.Reason != "" && j.State == engine.Waiting, t.Accent, "waiting "+j.Reason)
@@ -265,5 +266,5 @@ func (m *Model) provenance(width int) paint.Block {
 	if len(j.Title()) > width/2 { // the border may have cut it short
 		parts = append(parts, "as "+j.Title())
 	}
-	return m.theme.Muted.Wrap(engine.Printable(strings.Join(parts, " ")), width)
+	return m.theme.Muted.Wrap(printable.Text(strings.Join(parts, " ")), width)
 }

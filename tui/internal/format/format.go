@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // maxGrouped is the most digits that are grouped. No line has room for more, and parsing them is quadratic.
@@ -49,7 +50,7 @@ func Items(v engine.Value) []string {
 	case engine.KindInts:
 		items := make([]string, len(v.List))
 		for i, item := range v.List {
-			items[i] = Digits(engine.Printable(item))
+			items[i] = Digits(printable.Text(item))
 		}
 		return items
 	default:
@@ -148,7 +149,7 @@ func Quantity(amount float64, unit string) string {
 	if prefix != "" && len(unit) > 1 { // a word, not a symbol
 		prefix += " "
 	}
-	return strings.TrimSpace(fmt.Sprintf("%.*f %s%s", decimals, amount, prefix, engine.Printable(unit)))
+	return strings.TrimSpace(fmt.Sprintf("%.*f %s%s", decimals, amount, prefix, printable.Text(unit)))
 }
 
 // Bytes is a size: "4.1 MB".

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 type section uint8
@@ -51,7 +51,7 @@ func (m *Model) layout(height int) (l layout) {
 	return l
 }
 
-func (m *Model) isSelected(item engine.RunningItem) bool {
+func (m *Model) isSelected(item stats.RunningItem) bool {
 	return m.cursor.section == inRunning && item.Index == m.cursor.item
 }
 

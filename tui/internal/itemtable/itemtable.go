@@ -16,6 +16,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/lineinput"
 	"github.com/quern-tui/quern/tui/internal/pager"
 	"github.com/quern-tui/quern/tui/internal/statusbar"
@@ -35,7 +36,7 @@ type Model struct {
 	height int // as last drawn
 
 	job     *engine.Status
-	running []engine.RunningItem
+	running []stats.RunningItem
 	lanes   int // the most that have run at once, so that the table stays put
 	loader  *loader
 	query   query
@@ -72,13 +73,13 @@ func New(id engine.ID, jobs manager.Manager, keys *keymap.KeyMap) *Model {
 
 // SetJob takes the job's latest status.
 func (m *Model) SetJob(job *engine.Status) tea.Cmd {
-	var running []engine.RunningItem
+	var running []stats.RunningItem
 	if job.State.Alive() && job.Report.Items != nil {
 		running = job.Report.Items.Running
 	}
 	// The selected item stays once it has ended, lest a key act on the next one.
 	if i := m.selectedRunning(); i >= 0 && !slices.ContainsFunc(running, m.isSelected) {
-		at, _ := slices.BinarySearchFunc(running, m.cursor.item, func(item engine.RunningItem, index int) int { return item.Index - index })
+		at, _ := slices.BinarySearchFunc(running, m.cursor.item, func(item stats.RunningItem, index int) int { return item.Index - index })
 		ended := m.running[i]
 		ended.Elapsed, ended.HasProgress, ended.Summary = 0, false, "no longer running"
 		running = slices.Insert(slices.Clone(running), at, ended)

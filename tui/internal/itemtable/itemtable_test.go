@@ -14,6 +14,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/pager"
 	"github.com/quern-tui/quern/tui/internal/paint"
 	"github.com/quern-tui/quern/tui/keymap"
@@ -73,7 +74,7 @@ func newSweep(t *testing.T) *sweep {
 
 	keys := keymap.Default()
 	s.model = New(1, s, &keys)
-	s.report(engine.RunningItem{Index: 5, Label: "0.06 b", Progress: 0.5, HasProgress: true, Elapsed: time.Minute, Summary: "loss=3"}, engine.RunningItem{Index: 6, Label: "0.07 c", Host: "n2", Elapsed: time.Second})
+	s.report(stats.RunningItem{Index: 5, Label: "0.06 b", Progress: 0.5, HasProgress: true, Elapsed: time.Minute, Summary: "loss=3"}, stats.RunningItem{Index: 6, Label: "0.07 c", Host: "n2", Elapsed: time.Second})
 	return s
 }
 
@@ -81,9 +82,9 @@ func (s *sweep) finish(index int, loss float64) {
 	s.check(s.recorder.End(&items.Outcome{Index: index, State: items.Done, Duration: 2 * time.Second, Details: items.Details{Values: engine.Values{engine.Float("loss", loss)}}}))
 }
 
-func (s *sweep) report(running ...engine.RunningItem) {
+func (s *sweep) report(running ...stats.RunningItem) {
 	s.model.loader.restEnds = time.Time{}
-	counts := &engine.Items{ItemCounts: engine.ItemCounts{Total: 1000, Done: 4, Failed: 1}, Active: len(running), Running: running}
+	counts := &stats.Items{ItemCounts: stats.ItemCounts{Total: 1000, Done: 4, Failed: 1}, Active: len(running), Running: running}
 	s.run(s.model.SetJob(&engine.Status{ID: 1, State: engine.Running, Report: engine.Report{Items: counts}}))
 }
 
@@ -221,7 +222,7 @@ func TestKeysActOnTheSelectedItem(t *testing.T) {
 	}
 
 	s.press('k', 'x')
-	s.report(engine.RunningItem{Index: 5}, engine.RunningItem{Index: 7})
+	s.report(stats.RunningItem{Index: 5}, stats.RunningItem{Index: 7})
 	s.press('x', 'G', 'x', 's')
 	if want := []string{items.CancelMessage(6), items.CancelMessage(6), items.CancelMessage(999), items.RetryMessage}; !slices.Equal(s.sent, want) {
 		t.Errorf("sent %q", s.sent)

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/lineinput"
 	"github.com/quern-tui/quern/tui/internal/paint"
@@ -153,7 +154,7 @@ func (m *Model) sift(index uint) {
 	m.shown.SetTo(index, passes)
 	m.hasPrograms = m.hasPrograms || passes && j.External
 	if passes && m.labelWidth < maxLabelWidth {
-		if label := engine.Printable(j.Label); len(label) > m.labelWidth {
+		if label := printable.Text(j.Label); len(label) > m.labelWidth {
 			m.labelWidth = max(m.labelWidth, ansi.StringWidth(label), ansi.StringWidthWc(label))
 		}
 	}

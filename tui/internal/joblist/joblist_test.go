@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/tuitest"
 	"github.com/quern-tui/quern/tui/keymap"
@@ -130,7 +131,7 @@ func TestALineSaysHowItsJobStands(t *testing.T) {
 		},
 		"⣻ job  ━━━━━━━━╸───────  55.0% 1,204/5,000, 3 failed    0:24": func(j *engine.Status) {
 			j.HasProgress, j.Progress, j.ETA = true, 0.55, 24*time.Second
-			j.Report = engine.Report{Step: "1,204/5,000, 3 failed", Items: &engine.Items{}}
+			j.Report = engine.Report{Step: "1,204/5,000, 3 failed", Items: &stats.Items{}}
 		},
 		"⣻ job                                                  ~1:30": func(j *engine.Status) { j.EstimatedETA = 90 * time.Second },
 		"⣻ job  Sure?                               waiting for input": func(j *engine.Status) { j.Report = engine.Report{Tail: "Sure?", AwaitsInput: true} },
@@ -155,7 +156,7 @@ func TestAJobOfItemsKeepsItsBarCountsAndTimeBesideALongLabel(t *testing.T) {
 	m.SetSize(78, 9)
 	m.Changed(m.set.Apply(engine.Event{Job: &engine.Status{
 		ID: 1, Name: strings.Repeat("long ", 20), State: engine.Running, HasProgress: true, Progress: 0.25, ETA: time.Hour,
-		Report: engine.Report{Step: "1,204/5,000, 3 failed", Items: &engine.Items{}},
+		Report: engine.Report{Step: "1,204/5,000, 3 failed", Items: &stats.Items{}},
 	}}))
 	if row := tuitest.Text(m.View()); !strings.HasSuffix(row, "running     ━━────── 1,204/5,000, 3 failed 1:00:00") {
 		t.Errorf("the row is %q", row)

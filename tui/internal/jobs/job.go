@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/logtail"
 )
 
@@ -94,16 +95,16 @@ func (j *Job) Result() string {
 		for _, row := range slices.Concat([][]string{report.Table.Header}, report.Table.Rows) {
 			cells := make([]string, len(row))
 			for i, cell := range row {
-				cells[i] = engine.Printable(cell)
+				cells[i] = printable.Text(cell)
 			}
 			table = append(table, strings.Join(cells, "\t"))
 		}
 	}
 	parts := []string{
-		engine.Printable(report.Summary), strings.TrimSuffix(report.Values.Lines(), "\n"), strings.Join(table, "\n"),
+		printable.Text(report.Summary), strings.TrimSuffix(report.Values.Lines(), "\n"), strings.Join(table, "\n"),
 	}
 	if j.State == engine.Failed {
-		parts = append(parts, engine.Printable(j.Reason))
+		parts = append(parts, printable.Text(j.Reason))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/table"
 )
 
@@ -154,7 +154,7 @@ func (ink Ink) Paragraph(s string) Text {
 	s = expandTabs(s, ink.method)
 	for s != "" {
 		before, sgr, after := cutSGR(s)
-		styled.WriteString(engine.Printable(before))
+		styled.WriteString(printable.Text(before))
 		styled.WriteString(sgr)
 		s = after
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // maxCarried bounds the colour sequences that are repeated on each row of a wrapped line.
@@ -17,7 +17,7 @@ const maxCarried = 256
 func (ink Ink) Wrap(s string, width int) Block {
 	var lines []Text
 	for paragraph := range strings.Lines(s[:min(len(s), maxWrappedBytes)]) {
-		paragraph = engine.Printable(expandTabs(strings.TrimRight(paragraph, "\r\n"), ink.method))
+		paragraph = printable.Text(expandTabs(strings.TrimRight(paragraph, "\r\n"), ink.method))
 		for line := range strings.SplitSeq(ink.method.Wrap(paragraph, max(width, 1), ""), "\n") {
 			lines = append(lines, ink.Text(line))
 		}

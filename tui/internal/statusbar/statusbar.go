@@ -10,7 +10,7 @@ import (
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
@@ -62,7 +62,7 @@ func (m *Model) Inform(text string) tea.Cmd {
 }
 
 // Warn shows a sentence until the next key.
-func (m *Model) Warn(text string) { m.keep(engine.Printable(text), &m.theme.Warning) }
+func (m *Model) Warn(text string) { m.keep(printable.Text(text), &m.theme.Warning) }
 
 // Fail shows an error until the next key.
 func (m *Model) Fail(err error) { m.keep(err.Error(), &m.theme.Bad) }
@@ -115,7 +115,7 @@ func (m *Model) Message(width int) paint.Block {
 			keys = append(keys, answer.Key)
 		}
 		keys = append(keys, key.NewBinding(key.WithKeys(""), key.WithHelp("any other key", "no")))
-		text, answers := t.Warning.Wrap(engine.Printable(m.question.text), width), Hints(t, keys, width)
+		text, answers := t.Warning.Wrap(printable.Text(m.question.text), width), Hints(t, keys, width)
 		if line := paint.Join(text.Line(0), paint.Space(2), answers); text.Height() == 1 && line.Width() <= width {
 			return paint.Lines(line)
 		}

@@ -5,7 +5,7 @@ package table
 import (
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // Gap is the cells between two columns.
@@ -21,7 +21,7 @@ type Cell struct {
 func Plain(text string, method ansi.Method) Cell {
 	for i := range len(text) {
 		if text[i] < ' ' || text[i] > '~' {
-			text = engine.Printable(text)
+			text = printable.Text(text)
 			return Cell{text, method.StringWidth(text)}
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // A cleaner makes a page's text fit to print, a piece at a time. It drops what
@@ -55,8 +57,7 @@ func (c *cleaner) append(clean, text []byte, verbatim bool) []byte {
 // unprintable holds for controls, and for hints to a browser's line breaker.
 func unprintable(r rune) bool {
 	const softHyphen, zeroWidthSpace, byteOrderMark = 0xAD, 0x200B, 0xFEFF
-	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) ||
-		r == softHyphen || r == zeroWidthSpace || r == byteOrderMark
+	return printable.IsControl(r) || r == softHyphen || r == zeroWidthSpace || r == byteOrderMark
 }
 
 const (

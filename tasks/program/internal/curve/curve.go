@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 // maxPoints is about as many as a terminal can show. It must be even.
@@ -15,9 +15,9 @@ const maxPoints = 160
 // A Recorder averages more samples into each point as they go on coming.
 // The zero Recorder is ready to use.
 type Recorder struct {
-	curve     engine.Curve // its Points are the finished ones
-	doublings int          // a point is 2^doublings samples
-	sum       float64      // of the samples since
+	curve     stats.Curve // its Points are the finished ones
+	doublings int         // a point is 2^doublings samples
+	sum       float64     // of the samples since
 	count     int
 	published []float32 // nil if it is out of date
 }
@@ -49,7 +49,7 @@ func (r *Recorder) Add(at time.Duration, x float64) {
 func (r *Recorder) Varies() bool { return r.curve.Min != r.curve.Max }
 
 // Curve returns the history so far, which later samples do not change.
-func (r *Recorder) Curve(name string) engine.Curve {
+func (r *Recorder) Curve(name string) stats.Curve {
 	if r.published == nil {
 		r.published = slices.Clone(r.curve.Points)
 		if r.count > 0 {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
@@ -42,7 +43,7 @@ type State struct {
 	Known    bool   // whether Fraction means anything
 	Step     string // the count behind Fraction, such as "12/80"
 	Values   engine.Values
-	Curves   []engine.Curve
+	Curves   []stats.Curve
 	// Reported says that the values came in JSON messages.
 	Reported bool
 	// Milestones are those since the last State.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tasks/program/internal/curve"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
@@ -164,7 +165,7 @@ func (v *values) list() (list engine.Values) {
 }
 
 // curves charts the values that change, other than those that only count the work.
-func (v *values) curves() (curves []engine.Curve) {
+func (v *values) curves() (curves []stats.Curve) {
 	for _, s := range v.series {
 		if !s.history.Varies() || len(curves) == maxCurves {
 			continue

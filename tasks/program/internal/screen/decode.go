@@ -2,8 +2,9 @@ package screen
 
 import (
 	"bytes"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 const (
@@ -56,17 +57,12 @@ func printablePrefix(p []byte) (n int) {
 			break
 		}
 		r, size := utf8.DecodeRune(p[n:])
-		if size == 1 || steers(r) {
+		if size == 1 || printable.IsControl(r) {
 			break
 		}
 		n += size
 	}
 	return n
-}
-
-// steers reports whether a character beyond ASCII can control a terminal or reorder a line.
-func steers(r rune) bool {
-	return r < 0xa0 || r == 0x061c || r>>8 == 0x20 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // control acts on a byte that does not begin a whole, printable character.

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // A recorder is a Watcher that notes what it is shown.
@@ -166,7 +166,7 @@ func checkSafe(t *testing.T, lines []string) {
 	colours := regexp.MustCompile("\x1b\\[[0-9;]+m")
 	for _, line := range lines {
 		text, used := colours.ReplaceAllString(line, ""), colours.FindAllString(line, -1)
-		if !utf8.ValidString(text) || engine.Printable(text) != text || len(text) > MaxLine || used != nil && used[len(used)-1] != "\x1b[0m" {
+		if !utf8.ValidString(text) || printable.Text(text) != text || len(text) > MaxLine || used != nil && used[len(used)-1] != "\x1b[0m" {
 			t.Fatalf("unsafe line %q", line)
 		}
 	}

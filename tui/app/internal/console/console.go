@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/joblist"
 	"github.com/quern-tui/quern/tui/internal/paint"
@@ -136,7 +137,7 @@ func (c *Console) indicator(sequence string) string {
 
 // windowState sets the title and the progress indicator.
 func (c *Console) windowState(job *engine.Status) string {
-	name, percent := engine.Printable(job.Name), int(job.Progress*100)
+	name, percent := printable.Text(job.Name), int(job.Progress*100)
 	switch {
 	case job.State != engine.Running:
 		return ansi.SetWindowTitle(name+" "+string(job.State)) + c.indicator(ansi.SetWarningProgressBar(percent))

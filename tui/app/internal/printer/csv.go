@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // AppendCSV appends a row that a spreadsheet takes for text and numbers only.
@@ -19,7 +19,7 @@ func AppendCSV(text []byte, cells ...string) []byte {
 		}
 		lines := strings.Split(cell, "\n")
 		for i, line := range lines {
-			lines[i] = engine.Printable(line)
+			lines[i] = printable.Text(line)
 		}
 		if cell = strings.Join(lines, "\n"); isFormula(cell) {
 			cell = "'" + cell

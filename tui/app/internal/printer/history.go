@@ -11,6 +11,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/table"
 )
@@ -29,17 +31,17 @@ func History(jobs []engine.Status, width int, now time.Time) string {
 		if !job.Created.IsZero() {
 			started = format.When(job.Created.Local(), now)
 		}
-		name, line := engine.Printable(job.Name), engine.Printable(strings.TrimPrefix(job.Line, job.Name+": "))
+		name, line := printable.Text(job.Name), printable.Text(strings.TrimPrefix(job.Line, job.Name+": "))
 		if width > 0 {
 			name, line = ansi.Truncate(name, longestCell/2, "…"), ansi.Truncate(line, min(longestCell, width/5), "…")
 		}
 		state := string(job.State)
 		if job.Owner.Remote && job.State.Alive() {
-			state += " on " + engine.Printable(job.Owner.Host)
+			state += " on " + printable.Text(job.Owner.Host)
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(int(job.ID)), name, state, percent, format.Clock(job.Elapsed), started,
-			line, engine.Printable(cmp.Or(job.Reason, job.Report.Summary)),
+			line, printable.Text(cmp.Or(job.Reason, job.Report.Summary)),
 		})
 	}
 	if width > 0 && width < narrow {
@@ -82,7 +84,7 @@ func Detail(job *engine.Status, now time.Time) string {
 	var facts [][]string
 	add := func(name, value string) {
 		if value != "" {
-			facts = append(facts, []string{name, engine.Printable(value)})
+			facts = append(facts, []string{name, printable.Text(value)})
 		}
 	}
 	add("id", strconv.Itoa(int(job.ID)))
@@ -126,7 +128,7 @@ func Detail(job *engine.Status, now time.Time) string {
 	return join("\n", aligned(facts, 0), values, reportTable(job.Report.Table), Stack(job))
 }
 
-func reportTable(t engine.Table) string {
+func reportTable(t stats.Table) string {
 	if len(t.Rows) == 0 {
 		return ""
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 )
 
 // An object is one line of JSON. Its fields are part of quern's public interface.
@@ -141,4 +142,4 @@ func appendEscaped(text, encoded []byte) []byte {
 }
 
 // needsEscape picks the controls that encoding/json leaves as they are.
-func needsEscape(r rune) bool { return r > '~' && engine.IsControl(r) }
+func needsEscape(r rune) bool { return r > '~' && printable.IsControl(r) }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/format"
 )
 
@@ -17,7 +17,7 @@ func Limits(limits []manager.Limit) string {
 		if limit.Name == manager.MemoryLimit {
 			amount = format.Bytes[uint64]
 		}
-		rows = append(rows, []string{engine.Printable(limit.Name), amount(limit.Size), amount(limit.Used)})
+		rows = append(rows, []string{printable.Text(limit.Name), amount(limit.Size), amount(limit.Used)})
 	}
 	return aligned(rows, 0, 1, 2)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/format"
 )
 
@@ -37,14 +38,14 @@ func Plain(text []byte, event engine.Event) []byte {
 
 // Label names a job: "[7] primes".
 func Label(job *engine.Status) string {
-	return fmt.Sprintf("[%d] %s", job.ID, engine.Printable(job.Name))
+	return fmt.Sprintf("[%d] %s", job.ID, printable.Text(job.Name))
 }
 
 func done(job *engine.Status) string { return "done in " + format.Duration(job.Elapsed) }
 
 // Outcome is a job's state with its reason and, once it has ended, what it found.
 func Outcome(job *engine.Status) string {
-	state, reason, summary := string(job.State), engine.Printable(job.Reason), engine.Printable(job.Report.Summary)
+	state, reason, summary := string(job.State), printable.Text(job.Reason), printable.Text(job.Report.Summary)
 	switch {
 	case job.State == engine.Done:
 		return join(": ", done(job), summary)
@@ -65,7 +66,7 @@ func progress(job *engine.Status) string {
 		rate = format.Rate(job.Rate, job.Report.Unit)
 	}
 	if job.Report.Following != "" {
-		rate = "of " + engine.Printable(job.Report.Following)
+		rate = "of " + printable.Text(job.Report.Following)
 	}
 	if left = timeLeft(job); left != "" {
 		left += " left"
@@ -76,8 +77,8 @@ func progress(job *engine.Status) string {
 	if job.Report.AwaitsInput {
 		stalled = join(": ", "waiting for input", ansi.Strip(job.Report.Tail))
 	}
-	return join("  ", percent, cmp.Or(engine.Printable(job.Report.Step), rate),
-		format.Clock(job.Elapsed)+" elapsed", left, stalled, engine.Printable(job.Report.Summary))
+	return join("  ", percent, cmp.Or(printable.Text(job.Report.Step), rate),
+		format.Clock(job.Elapsed)+" elapsed", left, stalled, printable.Text(job.Report.Summary))
 }
 
 // timeLeft is empty if it is unknown, and begins with ~ if only earlier runs tell it.
@@ -110,7 +111,7 @@ func Results(job *engine.Status) string {
 // Stack is where a job's task panicked, safe to print; empty if it did not.
 func Stack(job *engine.Status) (text string) {
 	for line := range strings.Lines(strings.ReplaceAll(job.Stack, "\t", "    ")) {
-		text += engine.Printable(strings.TrimSuffix(line, "\n")) + "\n"
+		text += printable.Text(strings.TrimSuffix(line, "\n")) + "\n"
 	}
 	return text
 }

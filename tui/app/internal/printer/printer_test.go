@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stats"
 )
 
 func TestProgressKeepsToItsInterval(t *testing.T) {
@@ -43,7 +44,7 @@ func TestUsersTextNeverBecomesAControl(t *testing.T) {
 	job := &engine.Status{Name: controls, Line: controls, Dir: controls, Reason: controls, Stack: controls, State: engine.Failed}
 	job.Report = engine.Report{
 		Summary: controls, Step: controls, Values: engine.Values{engine.Text(controls, controls)},
-		Table: engine.Table{Header: []string{controls}, Rows: [][]string{{controls}}},
+		Table: stats.Table{Header: []string{controls}, Rows: [][]string{{controls}}},
 	}
 	texts := []string{Results(job), Detail(job, time.Now()), History([]engine.Status{*job}, 0, time.Now()), string(JobJSON(nil, job))}
 	for _, kind := range []engine.EventType{engine.StateChanged, engine.Progressed, engine.MilestoneReached} {

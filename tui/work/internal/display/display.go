@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
@@ -92,7 +93,7 @@ func (d *Display) Add(job Job) {
 	}
 	d.entries = append(d.entries, added)
 	if d.footer == nil && !added.nested {
-		fmt.Fprintln(d.out, engine.Printable(row.Status.Name), "running")
+		fmt.Fprintln(d.out, printable.Text(row.Status.Name), "running")
 	}
 }
 

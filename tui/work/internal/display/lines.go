@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/joblist"
 	"github.com/quern-tui/quern/tui/internal/jobs"
@@ -126,7 +127,7 @@ func (p *painter) recolour(line string) string {
 // plainLine is a row for a file or a pipe.
 func plainLine(row Row) string {
 	status := row.Status
-	head := engine.Printable(status.Name) + " " + jobs.Lone(status).StateWord()
+	head := printable.Text(status.Name) + " " + jobs.Lone(status).StateWord()
 	var figures []string
 	if status.State == engine.Done {
 		head += " in " + format.Duration(status.Elapsed)
@@ -138,7 +139,7 @@ func plainLine(row Row) string {
 			figures = append(figures, format.Countdown(status.ETA)+" left")
 		}
 	}
-	figures = append(figures, engine.Printable(cmp.Or(status.Reason, status.Report.Summary)), row.Values)
+	figures = append(figures, printable.Text(cmp.Or(status.Reason, status.Report.Summary)), row.Values)
 	if figures = slices.DeleteFunc(figures, func(text string) bool { return text == "" }); len(figures) == 0 {
 		return head
 	}
