@@ -2,7 +2,6 @@ package store
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -251,54 +250,4 @@ func (d *Draft) closeFolder() {
 	if d.folders--; d.folders == 0 && d.holder == nil && !d.ShowsIDs && d.stored == d.given {
 		d.store.giveBack(d.given.first, d.given.size())
 	}
-}
-
-// An endLog appends to a batch file. The lines that arrive during one sync share the next.
-type endLog struct {
-	path string
-
-	mu      sync.Mutex
-	pending *endGroup
-
-	writeMu sync.Mutex
-	broken  error // what follows a failed write could not be trusted
-}
-
-type endGroup struct {
-	lines   []byte
-	written bool
-	err     error
-}
-
-// append returns once the line is durable.
-func (l *endLog) append(line []byte) error {
-	l.mu.Lock()
-	l.pending = cmp.Or(l.pending, &endGroup{})
-	group := l.pending
-	group.lines = append(group.lines, line...)
-	l.mu.Unlock()
-
-	l.writeMu.Lock()
-	defer l.writeMu.Unlock()
-	if !group.written {
-		l.mu.Lock()
-		l.pending = nil
-		l.mu.Unlock()
-		if l.broken == nil {
-			l.broken = appendAndSync(l.path, group.lines)
-		}
-		group.written, group.err = true, l.broken
-	}
-	return group.err
-}
-
-func appendAndSync(path string, lines []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	if _, err = file.Write(lines); err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
 }
