@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,11 +24,16 @@ const terminalFlags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 // A channel carries a program's output: a terminal or a pipe. It ends when the
 // program does, even if something that the program started still holds it.
 type channel struct {
-	ours    *os.File
-	theirs  int
-	over    atomic.Bool
-	drained int // bytes read since it was over
+	ours, theirs int           // descriptors; ours does not block
+	file         *os.File      // owns ours, from the call of watch on
+	modes        *unix.Termios // as a terminal was set up; nil for a pipe
+	over         atomic.Bool
+	drained      int // bytes read since it was over
 }
+
+// spareTerminals were left as new by programs that exited at once. Making and
+// destroying a terminal costs a tenth as much as all else in running such a program.
+var spareTerminals = sync.OnceValue(func() chan *channel { return make(chan *channel, runtime.NumCPU()) })
 
 func openPipe() (*channel, error) {
 	ours, theirs, err := newPipe()
@@ -34,27 +41,37 @@ func openPipe() (*channel, error) {
 		return nil, fmt.Errorf("opening a pipe for its output: %w", err)
 	}
 	_ = unix.SetNonblock(ours, true) // it cannot fail on a pipe
-	return &channel{ours: os.NewFile(uintptr(ours), "pipe"), theirs: theirs}, nil
+	return &channel{ours: ours, theirs: theirs}, nil
 }
 
 // openTerminal returns a terminal, at which someone may type if interactive is set.
 func openTerminal(interactive bool) (*channel, error) {
+	if !interactive {
+		select {
+		case c := <-spareTerminals():
+			return c, nil
+		default:
+		}
+	}
 	master, slave, err := openPTY()
 	if err != nil {
 		return nil, fmt.Errorf("opening a terminal for it: %w", err)
 	}
-	c := &channel{ours: os.NewFile(uintptr(master), "terminal"), theirs: slave}
-	if err := setUpTerminal(slave, interactive); err != nil {
+	c := &channel{ours: master, theirs: slave}
+	if interactive {
+		c.watch()
+	}
+	if c.modes, err = setUpTerminal(slave, interactive); err != nil {
 		c.close()
 		return nil, fmt.Errorf("setting up its terminal: %w", err)
 	}
 	return c, nil
 }
 
-func setUpTerminal(fd int, interactive bool) error {
+func setUpTerminal(fd int, interactive bool) (*unix.Termios, error) {
 	modes, err := unix.IoctlGetTermios(fd, getModes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if interactive {
 		modes.Iflag |= unix.IUTF8 // so that a backspace takes a whole character
@@ -62,16 +79,28 @@ func setUpTerminal(fd int, interactive bool) error {
 		modes.Oflag &^= unix.OPOST // adding a return to each newline is most of the kernel's work
 		modes.Lflag &^= unix.ECHO  // or the answers to its questions would be in the log
 	}
-	return errors.Join(unix.IoctlSetTermios(fd, setModes, modes), resize(fd, screen.Rows, screen.Columns))
+	if err := errors.Join(unix.IoctlSetTermios(fd, setModes, modes), resize(fd, screen.Rows, screen.Columns)); err != nil {
+		return nil, err
+	}
+	return modes, nil
 }
 
 func resize(fd, rows, columns int) error {
 	return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(rows), Col: uint16(columns)})
 }
 
+// watch lets read wait for output. Without it, a channel can be read only after end.
+func (c *channel) watch() {
+	if c.file == nil {
+		c.file = os.NewFile(uintptr(c.ours), "output")
+	}
+}
+
 // control calls use with this process's end, unless that is closed.
 func (c *channel) control(use func(fd int)) {
-	if raw, err := c.ours.SyscallConn(); err == nil {
+	if c.file == nil {
+		use(c.ours)
+	} else if raw, err := c.file.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
 	}
 }
@@ -80,11 +109,11 @@ func (c *channel) control(use func(fd int)) {
 // none. The only error is io.EOF.
 func (c *channel) read(p []byte, deadline time.Time) (int, error) {
 	// With end doing these two in the other order, its deadline cannot be lost.
-	_ = c.ours.SetReadDeadline(deadline)
+	_ = c.file.SetReadDeadline(deadline)
 	if c.over.Load() {
 		return c.drain(p)
 	}
-	n, err := c.ours.Read(p)
+	n, err := c.file.Read(p)
 	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		return 0, io.EOF
 	}
@@ -106,11 +135,30 @@ func (c *channel) drain(p []byte) (n int, err error) {
 // end may be called during a read.
 func (c *channel) end() {
 	c.over.Store(true)
-	_ = c.ours.SetReadDeadline(time.Unix(1, 0))
+	_ = c.file.SetReadDeadline(time.Unix(1, 0))
 }
 
 // close takes the master first, or macOS would wait for unread output to be taken.
 func (c *channel) close() {
-	c.ours.Close()
+	switch {
+	case c.file != nil:
+		c.file.Close()
+	case c.keepAsSpare():
+		return
+	default:
+		unix.Close(c.ours)
+	}
 	unix.Close(c.theirs)
+}
+
+func (c *channel) keepAsSpare() (kept bool) {
+	if c.modes == nil || !c.resetTerminal() {
+		return false
+	}
+	select {
+	case spareTerminals() <- &channel{ours: c.ours, theirs: c.theirs, modes: c.modes}:
+		return true
+	default:
+		return false
+	}
 }

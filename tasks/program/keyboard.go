@@ -90,7 +90,7 @@ func (k *keyboard) close() {
 	if k == nil {
 		return
 	}
-	_ = k.out.terminal.ours.SetWriteDeadline(time.Unix(1, 0)) // for keys that the program never read
+	_ = k.out.terminal.file.SetWriteDeadline(time.Unix(1, 0)) // for keys that the program never read
 	k.routines.Wait()
 }
 
@@ -164,7 +164,7 @@ func (k *keyboard) remember(lines []string) {
 }
 
 // Write implements [attach.Terminal].
-func (k *keyboard) Write(keys []byte) (int, error) { return k.out.terminal.ours.Write(keys) }
+func (k *keyboard) Write(keys []byte) (int, error) { return k.out.terminal.file.Write(keys) }
 
 // Recent implements [attach.Terminal].
 func (k *keyboard) Recent() string {

@@ -37,6 +37,7 @@ type output struct {
 	reporter *reporter
 	keyboard *keyboard // nil unless it is interactive
 
+	followed  bool
 	readers   sync.WaitGroup
 	unwritten error // why data was lost
 }
@@ -58,27 +59,48 @@ func openOutput(w *engine.Worker, tracker *progress.Tracker, interactive bool) (
 func (o *output) stdout() int { return cmp.Or(o.data, o.terminal).theirs }
 func (o *output) stderr() int { return o.terminal.theirs }
 
+func (o *output) channels() []*channel {
+	if o.data == nil {
+		return []*channel{o.terminal}
+	}
+	return []*channel{o.terminal, o.data}
+}
+
+// descriptors are those at which the output arrives.
+func (o *output) descriptors() (fds []int) {
+	for _, c := range o.channels() {
+		fds = append(fds, c.ours)
+	}
+	return fds
+}
+
 func (o *output) discard() {
 	o.keyboard.disconnect()
-	o.terminal.close()
-	if o.data != nil {
-		o.data.close()
+	for _, c := range o.channels() {
+		c.close()
 	}
 }
 
 // follow reads until finish. It calls fail if the job's output cannot be written.
 func (o *output) follow(fail func(error)) {
+	o.followed = true
+	o.terminal.watch()
 	o.readers.Go(o.readTerminal)
 	if o.data != nil {
+		o.data.watch()
 		o.readers.Go(func() { o.copyData(fail) })
 	}
 }
 
-// finish takes the last of the output of a program that is over.
+// finish takes the last of the output of a program that is over: all of it, if follow was not called.
 func (o *output) finish() (lastLine string, unwritten error) {
-	o.terminal.end()
-	if o.data != nil {
-		o.data.end()
+	for _, c := range o.channels() {
+		c.end()
+	}
+	if !o.followed {
+		if o.readTerminal(); o.data != nil {
+			o.copyData(func(error) {})
+		}
 	}
 	o.readers.Wait()
 	o.discard()

@@ -79,13 +79,16 @@ func (r *run) execute(ctx context.Context) error {
 	r.session.Store(s)
 	r.w.OnSignal(r.handle) // for a pause that came meanwhile
 
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	out.follow(fail)
-	r.keyboard.serve(ctx)
-	stopped := r.supervise(ctx, s, out)
-	fail(nil)
-	r.keyboard.close()
+	var stopped error
+	if exited := s.Reap(out.descriptors()...); !exited || s.Exit().Status != 0 || s.Occupied() {
+		ctx, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		out.follow(fail)
+		r.keyboard.serve(ctx)
+		stopped = r.supervise(ctx, s, out)
+		fail(nil)
+		r.keyboard.close()
+	}
 	lastLine, unwritten := out.finish()
 	s.Close()
 	if r.abandoned {

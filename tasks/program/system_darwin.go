@@ -35,6 +35,9 @@ func openPTY() (master, slave int, err error) {
 	return master, slave, err
 }
 
+// resetTerminal fails, so no terminal is used twice on macOS.
+func (*channel) resetTerminal() (reset bool) { return false }
+
 // hasBlockedReader is false, since macOS does not tell.
 func hasBlockedReader(int) bool { return false }
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
 // Requests to ioctl(2).
@@ -36,6 +38,26 @@ func openSlave(master, flags int) (int, error) {
 		return 0, err
 	}
 	return unix.Open("/dev/pts/"+strconv.Itoa(int(number)), flags, 0)
+}
+
+// resetTerminal makes a terminal as new, and fails if any process still has it
+// open. It replaces c.theirs, which may be -1 after a failure.
+func (c *channel) resetTerminal() (reset bool) {
+	unix.Close(c.theirs)
+	c.theirs = -1
+	if _, err := unix.Read(c.ours, make([]byte, 1)); !errors.Is(err, unix.EIO) { // it is empty, and nobody has the slave
+		return false
+	}
+	slave, err := openSlave(c.ours, terminalFlags)
+	if err != nil {
+		return false
+	}
+	c.theirs = slave
+	return errors.Join(
+		unix.IoctlSetTermios(slave, unix.TCSETSF, c.modes), // it also drops answers that were not read
+		unix.IoctlSetInt(slave, unix.TCXONC, unix.TCOON),
+		resize(slave, screen.Rows, screen.Columns),
+	) == nil
 }
 
 // hasBlockedReader reports whether a process is inside read(2) on the terminal.

@@ -69,7 +69,7 @@ var restoreInterrupt = sync.OnceFunc(func() {
 	}
 })
 
-// Start starts a program. The caller must Close the session.
+// Start starts a program. The caller must call Reap, and in the end Close.
 func Start(p Program) (*Session, error) {
 	restoreInterrupt()
 	link, err := newParentLink(p.Record)
@@ -99,15 +99,28 @@ func Start(p Program) (*Session, error) {
 	if !link.tie(s.leader) {
 		s.WriteRecord()
 	}
-	go func() {
+	return s, nil
+}
+
+// Reap has the program waited for, so that Exited is closed when it exits. It
+// blocks for a few milliseconds at most, in case that is at once, which spares
+// a tiny program the cost of goroutines. outputs are the descriptors, not being
+// read yet, at which the program's output arrives.
+func (s *Session) Reap(outputs ...int) (exited bool) {
+	reap := func() {
 		defer close(s.exited)
 		if s.holder == nil {
 			s.exit = wait(s.leader)
 		} else {
 			s.exit.Status = readStatus(s.holder)
 		}
-	}()
-	return s, nil
+	}
+	if exited = s.holder == nil && exitsAtOnce(s.leader, outputs); exited {
+		reap()
+	} else {
+		go reap()
+	}
+	return exited
 }
 
 func wait(id int) (exit Exit) {

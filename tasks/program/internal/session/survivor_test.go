@@ -20,6 +20,7 @@ func start(t *testing.T, script string, environment ...string) (s *Session, reco
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.Reap()
 	s.WriteRecord()
 	t.Cleanup(func() {
 		if err := s.End(0, nil); err != nil {
