@@ -199,11 +199,11 @@ func (e *Engine) createFolders(jobs []*job) {
 		switch {
 		case j.spec.Stored != nil:
 		case e.options.Store == nil:
-			j.id, j.folder = e.lastID+1, &scratchFolder{}
+			j.id, j.folder = e.lastID+1, &temporaryFolder{}
 		default:
 			var err error
 			if j.id, j.folder, err = e.options.Store.Create(); err != nil {
-				j.id, j.folder = max(j.id, e.lastID+1), &scratchFolder{refusal: err}
+				j.id, j.folder = max(j.id, e.lastID+1), &temporaryFolder{refusal: err}
 			}
 			j.durable = err == nil
 		}
@@ -223,7 +223,7 @@ func (e *Engine) newJob(spec *Spec, group *Group, budget Limits) *job {
 		j.needs = demanding.Needs(j.limits)
 	}
 	j.needs.Memory = max(j.needs.Memory, spec.Memory)
-	if j.target = noTarget; spec.Output != "" || spec.Stdout != nil {
+	if j.target = noTarget; spec.Output != "" || spec.Stdout != nil || spec.Append {
 		j.target = new(newTarget(*spec, j.needs))
 	}
 	if j.target.IsFile() {
@@ -252,7 +252,7 @@ func (j *job) check(budget Limits) error {
 	case !j.spec.At.IsZero() && j.created.Sub(j.spec.At) > time.Minute:
 		return fmt.Errorf("its start, %s, is past", j.spec.At.Format(time.DateTime))
 	case j.needs.Output != OutputValues && !j.needs.OutputOptional && !j.target.Exists():
-		return errors.New("the job writes data and standard output is taken; add --output FILE")
+		return fmt.Errorf("the job writes data and standard output is taken; add %s", j.spec.settings().Output)
 	}
 	return j.target.Check(j.needs.OutputBytes)
 }
@@ -262,22 +262,15 @@ func (j *job) prepare() (err error) {
 	if !ok || j.spec.Stored != nil {
 		return nil
 	}
-	dir, err := resultDir(j.folder)
+	dir, err := j.folder.ResultDir()
 	if err != nil { // the store fails, which stops no job; this one cannot be stored later either
 		j.folder.Close()
-		j.folder, j.durable = &scratchFolder{refusal: err}, false
-		if dir, err = resultDir(j.folder); err != nil {
+		j.folder, j.durable = &temporaryFolder{refusal: err}, false
+		if dir, err = j.folder.ResultDir(); err != nil {
 			return err
 		}
 	}
 	return preparer.Prepare(dir)
-}
-
-func resultDir(folder Folder) (string, error) {
-	if shared, ok := folder.(SharedFolder); ok {
-		return shared.ResultDir()
-	}
-	return folder.Dir()
 }
 
 // findInBatch finds the prerequisites that jobs name among themselves, as indexes.
@@ -305,7 +298,7 @@ func findInBatch(jobs []*job) (after [][]int, err error) {
 			switch k, found := byName[name]; {
 			case k == several:
 				count := len(slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.spec.Name != name }))
-				return nil, refuse(i, fmt.Errorf("--after %s: %d jobs have that name; give each its own", name, count))
+				return nil, refuse(i, fmt.Errorf("it comes after %q, and %d jobs have that name; give each its own", name, count))
 			case found:
 				after[i] = append(after[i], k)
 			default:
@@ -341,7 +334,7 @@ func (e *Engine) checkBeside(jobs []*job) error {
 			if latest := e.byName[name]; latest != nil && j.spec.Stored == nil {
 				j.after = append(j.after, latest.id)
 			} else if j.spec.Stored == nil {
-				return refuse(i, fmt.Errorf("--after %s: no job has that name in this run", name))
+				return refuse(i, fmt.Errorf("it comes after %q, and no job has that name in this run", name))
 			}
 		}
 	}

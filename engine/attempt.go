@@ -10,6 +10,7 @@ import (
 
 	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/pool"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 // Retries wait firstBackOff, then twice as long each time up to maxBackOff.
@@ -18,14 +19,13 @@ const (
 	maxBackOff   = 5 * time.Minute
 )
 
-var errStreamLost = errors.New("its list went to a pipe or a terminal, so it cannot be continued exactly; run it again with --output FILE")
-
 // launch starts a run of j from its last checkpoint.
 func (e *Engine) launch(j *job, granted allotment, now time.Time) {
 	if j.hasRun && j.needs.Output == OutputStream && j.outputFile == "" {
 		e.releaseSlots(granted.slots)
-		j.failure = &failure{err: errStreamLost}
-		e.setState(j, Failed, errStreamLost.Error())
+		err := fmt.Errorf("its output went to a pipe or a terminal, so it cannot be continued exactly; run it again with %s", j.spec.settings().Output)
+		j.failure = &failure{err: err}
+		e.setState(j, Failed, err.Error())
 		return
 	}
 	var quota *pool.Quota
@@ -64,7 +64,7 @@ func (e *Engine) launch(j *job, granted allotment, now time.Time) {
 	}
 	e.publish() // before any milestone of the task's
 	e.goroutines.Go(func() {
-		if shared, ok := r.folder.(SharedFolder); ok && errors.Is(shared.Check(), ErrTaken) {
+		if errors.Is(r.folder.Check(), storage.ErrTaken) {
 			e.post(func() { e.loseJob(j); e.runEnded(j, ErrStopped); e.runSettled(j, false) })
 			return
 		}
@@ -158,5 +158,5 @@ func (e *Engine) runSettled(j *job, opened bool) {
 // loseJob stops a job that another process has taken, and never writes to its folder again.
 func (e *Engine) loseJob(j *job) {
 	j.taken, j.unsavable = true, true
-	e.stop(j, stop{state: Interrupted, reason: ErrTaken.Error()})
+	e.stop(j, stop{state: Interrupted, reason: storage.ErrTaken.Error()})
 }

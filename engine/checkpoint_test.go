@@ -115,11 +115,11 @@ type fakeFolder struct {
 
 func (f *fakeFolder) Create() (engine.ID, engine.Folder, error) { return 1, f, nil }
 
-func (f *fakeFolder) Save(record engine.Record) error {
+func (f *fakeFolder) Save(job *engine.Status, from *checkpoint.Checkpoint) error {
 	if f.full.Load() {
 		return errors.New("the disk is full")
 	}
-	return f.lossyFolder.Save(record)
+	return f.lossyFolder.Save(job, from)
 }
 
 func (f *fakeFolder) WriteBlob(write func(io.Writer) error) (checkpoint.Blob, error) {
@@ -190,7 +190,7 @@ func TestAJobThatNeverOpenedItsOutputLeavesAnothersAlone(t *testing.T) {
 	first.settle()
 
 	second := newRig(t, engine.Options{})
-	spec.Stored = &engine.Stored{Record: folder.record, Folder: folder}
+	spec.Stored = folder.stored(folder)
 	id := second.start(spec)[0]
 	second.settle()
 	if second.want(id, engine.Failed); contents(path+".partial") != "another job's" {

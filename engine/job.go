@@ -133,14 +133,13 @@ type stop struct {
 
 func (j *job) restore(stored *Stored) {
 	j.restored = true
-	r := &stored.Record
+	r := stored
 	j.id, j.batch, j.created, j.priority = r.ID, r.Batch, r.Created, r.Priority
 	j.spec.Name, j.spec.Line, j.spec.Dir = r.Name, r.Line, r.Dir
 	j.state, j.reason, j.blocked, j.retried, j.notBefore, j.after = r.State, r.Reason, r.Blocked, r.Retried, r.NotBefore, r.After
 	j.progress, j.hasProgress, j.elapsed, j.report = r.Progress, r.HasProgress, r.Elapsed, new(r.Report)
 	j.folder, j.durable, j.everSaved, j.savedAt = stored.Folder, true, true, r.Saved
-	_, j.storedAsWaiting = stored.Folder.(SharedFolder)
-	j.toStdout = r.ToStdout
+	j.storedAsWaiting, j.toStdout = true, r.ToStdout
 	j.hasRun = r.Elapsed > 0 || r.Checkpoint != nil
 	if r.Stack != "" || r.ExitCode != 0 {
 		j.failure = &failure{stack: r.Stack, exitCode: r.ExitCode}

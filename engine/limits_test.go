@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/resource"
 )
 
@@ -115,13 +116,13 @@ type slowDraft struct {
 func (d *slowDraft) Folder(i int) (engine.ID, engine.Folder) { return engine.ID(i + 1), d }
 func (d *slowDraft) Commit(iter.Seq[*engine.Status]) error   { return nil }
 
-func (d *slowDraft) Save(record engine.Record) error {
+func (d *slowDraft) Save(job *engine.Status, _ *checkpoint.Checkpoint) error {
 	if time.Sleep(time.Second); d.full.Load() {
 		return errors.New("the disk is full")
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.saved[record.ID] = record.State
+	d.saved[job.ID] = job.State
 	return nil
 }
 

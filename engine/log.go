@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 // logLostValue names the value of a job whose log lacks lines and has no mark to say so.
@@ -16,7 +17,7 @@ const logLostValue = "log_lost"
 // A logWriter appends to a job's log, and marks the place where any lines were lost.
 type logWriter struct {
 	mu     sync.Mutex
-	folder Folder
+	folder storage.Files
 	lines  int    // lost since the last good write, some of them perhaps only in part
 	loss   string // describes them; empty if the log owes no mark
 }

@@ -97,7 +97,11 @@ func TestABadBatchIsRefusedWhole(t *testing.T) {
 		"a → a":                 {job("a", "a")},
 		"no job has that name":  {job("a"), job("b", "typo")},
 		"2 jobs have that name": {job("a"), job("a"), job("b", "a")},
-		"add --output":          {job("a"), {Task: demanding{steady(1), engine.Needs{Output: engine.OutputWhole}}}},
+		"attempts' output; add -o": {{
+			Task:   demanding{steady(1), engine.Needs{Output: engine.OutputUnrepeatable, OutputOptional: true}},
+			Append: true, SettingNames: map[string]string{"Output": "-o"},
+		}},
+		"add Spec.Output": {job("a"), {Task: demanding{steady(1), engine.Needs{Output: engine.OutputWhole}}}},
 	} {
 		r := newRig(t, engine.Options{})
 		if _, err := r.Add(batch...); err == nil || !strings.Contains(err.Error(), want) || len(r.Jobs()) > 0 {

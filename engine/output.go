@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -22,7 +23,16 @@ func newTarget(spec Spec, needs Needs) output.Target {
 	}
 	return output.Target{
 		Path: spec.Output, Stdout: spec.Stdout, Kind: kinds[needs.Output], Force: spec.Force, Append: spec.Append,
-		Umask: spec.Umask, OnTerminal: spec.OnTerminal, Sent: new(atomic.Bool),
+		Umask: spec.Umask, OnTerminal: spec.OnTerminal, Sent: new(atomic.Bool), Settings: spec.settings(),
+	}
+}
+
+// settings names the fields that an error about the output may tell the user to set.
+func (s *Spec) settings() output.Settings {
+	return output.Settings{
+		Output: cmp.Or(s.SettingNames["Output"], "Spec.Output"),
+		Force:  cmp.Or(s.SettingNames["Force"], "Spec.Force"),
+		Append: cmp.Or(s.SettingNames["Append"], "Spec.Append"),
 	}
 }
 
@@ -39,14 +49,14 @@ func (r *run) connect(j *job) {
 		o.target = newTarget(*j.spec, j.needs)
 	}
 	o.target.Owner = output.Owner{ID: int(j.id), Created: j.created.UnixNano()}
-	if folder, ok := j.folder.(SharedFolder); ok && j.outputFile != "" {
-		o.target.Owner.Marker = folder.Marker()
+	if j.outputFile != "" {
+		o.target.Owner.Marker = j.folder.Marker()
 	}
 	if j.target != noTarget {
 		j.target.Owner = o.target.Owner
 	}
 	if j.spec.Retries > 0 {
-		o.target.PartsDir, o.target.LastAttempt = (&Worker{run: r}).ResultDir, j.retried >= j.spec.Retries
+		o.target.PartsDir, o.target.LastAttempt = j.folder.ResultDir, j.retried >= j.spec.Retries
 	}
 	if j.hasRun {
 		o.from = &output.Mark{}

@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/output"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 func lister(path string) engine.Spec {
@@ -93,7 +95,7 @@ func TestOutputNeverReplacesAFileUnasked(t *testing.T) {
 		huge := lister(fresh)
 		huge.Task = demanding{needs: engine.Needs{Output: engine.OutputStream, OutputBytes: 1 << 62}}
 		for want, batch := range map[string][]engine.Spec{
-			"--force":            {lister(old)},
+			"Spec.Force":         {lister(old)},
 			"an unfinished job":  {lister(old + "2")},
 			"is a folder":        {lister(dir)},
 			"cannot write in":    {lister(filepath.Join(dir, "missing", "list"))},
@@ -123,17 +125,21 @@ func TestOutputNeverReplacesAFileUnasked(t *testing.T) {
 
 // A lossyFolder keeps the last record that is not done, as after a crash just before that one.
 type lossyFolder struct {
-	engine.Folder
-	record engine.Record
+	storage.Temporary
+	record engine.Stored
 }
 
 func (f *lossyFolder) Create() (engine.ID, engine.Folder, error) { return 1, f, nil }
 func (f *lossyFolder) Remove(engine.ID) error                    { return nil }
-func (f *lossyFolder) Close() error                              { return nil }
 
-func (f *lossyFolder) Save(record engine.Record) error {
-	if record.State != engine.Done {
-		f.record = record
+// stored is the job as it was last saved, to be continued in folder.
+func (f *lossyFolder) stored(folder engine.Folder) *engine.Stored {
+	return &engine.Stored{Status: f.record.Status, Checkpoint: f.record.Checkpoint, Folder: folder}
+}
+
+func (f *lossyFolder) Save(job *engine.Status, from *checkpoint.Checkpoint) error {
+	if job.State != engine.Done {
+		f.record = engine.Stored{Status: *job, Checkpoint: from}
 	}
 	return nil
 }
@@ -153,7 +159,7 @@ func TestACrashOnEitherSideOfTheRenameLosesNothing(t *testing.T) {
 
 			second := newRig(t, engine.Options{})
 			id := second.start(engine.Spec{
-				Output: path, Stored: &engine.Stored{Record: folder.record, Folder: folder},
+				Output: path, Stored: folder.stored(folder),
 				Task: demanding{func(*engine.Worker) error { panic("computed again") }, engine.Needs{Output: engine.OutputWhole}},
 			})[0]
 			second.settle()

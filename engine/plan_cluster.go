@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/quern-tui/quern/engine/internal/bytejson"
+	"github.com/quern-tui/quern/engine/internal/plan"
 	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/remote"
 )
@@ -104,7 +105,7 @@ func (d *planRunner[S, U, R]) call(unit *claim[U, R]) (pieces []R, err error) {
 	result, err := d.run.job.cluster.Compute(unit.Remote.Context(), call, func(beat remote.Heartbeat) (pause bool) {
 		left := unit.Weight
 		guard(func() error { // this goroutine is the cluster's
-			rest, err := kernel.decodeUnit(beat.Rest)
+			rest, err := plan.DecodeUnit(beat.Rest, kernel.Check)
 			if err == nil {
 				left = d.plan.Weight(rest)
 			}

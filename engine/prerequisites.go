@@ -132,9 +132,6 @@ func (e *Engine) updatePrerequisite(p *prerequisite, state State) {
 		}
 		for len(j.awaits) > 0 && j.awaits[0].state == Done {
 			j.after, j.awaits = j.after[1:], j.awaits[1:]
-			if _, shared := j.folder.(SharedFolder); !shared { // a shared store looks prerequisites up
-				e.saveSoon(j)
-			}
 		}
 		e.markPending(j)
 	}

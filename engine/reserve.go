@@ -86,7 +86,7 @@ func (w *Worker) Slots() []resource.Slot { return w.run.slots }
 func (w *Worker) ID() ID { return w.run.job.id }
 
 // ResultDir returns a directory of the task's own that lasts until the job is deleted.
-func (w *Worker) ResultDir() (string, error) { return resultDir(w.run.folder) }
+func (w *Worker) ResultDir() (string, error) { return w.run.folder.ResultDir() }
 
 // Restored reports whether the job came from a store, so that its task is not the one that was prepared.
 func (w *Worker) Restored() bool { return w.run.restored }

@@ -12,6 +12,7 @@ import (
 	"github.com/quern-tui/quern/engine/internal/pool"
 	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/resource"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 // A run is one call of a task's Run: all that its workers share with the loop
@@ -21,7 +22,7 @@ type run struct {
 	job      *job // only the loop may look at what changes in it
 	task     Task
 	needs    Needs
-	folder   Folder
+	folder   storage.Files
 	durable  bool // the folder outlives the process
 	restored bool
 	// logHoldsData is set for a task that writes data and has nowhere else to put it.

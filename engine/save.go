@@ -4,6 +4,9 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"github.com/quern-tui/quern/engine/checkpoint"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 const (
@@ -158,7 +161,7 @@ func (e *Engine) save(j *job, now time.Time) {
 			return
 		}
 	}
-	record, folder, from, outcome := Record{Status: *e.status(j)}, j.folder, j.resumeAt, j.outcome
+	record, folder, from, outcome := e.status(j), j.folder, j.resumeAt, j.outcome
 	if outcome != nil {
 		record.State, record.Reason = outcome.state, outcome.reason
 	}
@@ -167,8 +170,7 @@ func (e *Engine) save(j *job, now time.Time) {
 	}
 	awaited := j.awaited
 	j.due, j.everSaved, j.awaited = time.Time{}, true, nil
-	_, shared := folder.(SharedFolder)
-	j.released = j.released || shared && !record.State.Alive()
+	j.released = j.released || j.durable && !record.State.Alive()
 
 	e.write(j, func() (err error) {
 		if awaited != nil {
@@ -182,20 +184,21 @@ func (e *Engine) save(j *job, now time.Time) {
 				return err
 			}
 		}
+		var at *checkpoint.Checkpoint
 		if from != nil {
-			record.Checkpoint, record.Report = from.checkpoint, from.report
+			at, record.Report = from.checkpoint, from.report
 			record.Progress = min(max(from.progress, 0), almostDone)
 		}
 		return e.onDisk(func() error {
 			record.Saved = time.Now()
-			return folder.Save(record)
+			return folder.Save(record, at)
 		})
-	}, func(err error) { e.saved(j, &record.Status, outcome, err) })
+	}, func(err error) { e.saved(j, record, outcome, err) })
 }
 
 // saved takes the result of saving the job as record, with the outcome that it had then.
 func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
-	if errors.Is(err, ErrLogLost) && outcome != nil {
+	if errors.Is(err, storage.ErrLogLost) && outcome != nil {
 		if j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal { // its data is in the log
 			j.outcome, j.failure, j.resumeAt = &stop{state: Failed, reason: err.Error()}, &failure{err: err}, nil
 		}
@@ -209,8 +212,8 @@ func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
 	if err == nil && j.durable {
 		j.savedAt = record.Saved
 	}
-	j.unsavable = j.unsavable || errors.Is(err, ErrStoreGone)
-	if errors.Is(err, ErrTaken) {
+	j.unsavable = j.unsavable || errors.Is(err, storage.ErrStoreGone)
+	if errors.Is(err, storage.ErrTaken) {
 		e.loseJob(j)
 	}
 	retry := err != nil && j.durable && !j.unsavable

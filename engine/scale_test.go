@@ -11,6 +11,7 @@ import (
 	"weak"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
 func TestAJobThatIsDoneOrRemovedLetsGoOfItsTask(t *testing.T) {
@@ -77,7 +78,10 @@ func (s *countingStore) Create() (engine.ID, engine.Folder, error) {
 	s.lastID++
 	return s.lastID, s, nil
 }
-func (s *countingStore) Save(engine.Record) error { s.saves.Add(1); return nil }
+func (s *countingStore) Save(*engine.Status, *checkpoint.Checkpoint) error {
+	s.saves.Add(1)
+	return nil
+}
 
 func TestAJobThatHasHadNoTurnIsNotSavedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

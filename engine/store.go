@@ -1,14 +1,14 @@
 package engine
 
 import (
-	"errors"
-	"io"
 	"iter"
 
 	"github.com/quern-tui/quern/engine/checkpoint"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
-// A Store keeps jobs beyond the life of the process. The loop never calls it.
+// A Store keeps jobs beyond the life of the process. Package store provides one
+// on disk. The engine's loop never waits for a Store, a [Draft] or a [Folder].
 type Store interface {
 	// Create reserves a new job's ID and folder. If it fails, the job runs
 	// unsaved; the ID must be usable even then.
@@ -16,48 +16,6 @@ type Store interface {
 	// Remove deletes a job whose Folder is closed. A job that is not there is no error.
 	Remove(ID) error
 }
-
-// A Folder is one job's place in a store, held by one process at a time.
-// Its methods may be called concurrently, except that Save calls never overlap.
-type Folder interface {
-	// Save durably replaces the job's record, with the blobs that it names.
-	// After a failure the earlier record still stands.
-	Save(Record) error
-	// WriteBlob stores bulky state. It need not be durable until a record names it.
-	WriteBlob(write func(io.Writer) error) (checkpoint.Blob, error)
-	// OpenBlob returns a blob's bytes, or an error if any of them has changed.
-	OpenBlob(checkpoint.Blob) (io.ReadCloser, error)
-	// AppendLog adds text to the job's log.
-	AppendLog(text []byte) error
-	// Dir returns a directory of the task's own that lasts until the job is done.
-	Dir() (string, error)
-	// Close lets go of the job. A folder that was never saved leaves nothing behind.
-	Close() error
-}
-
-// A SharedFolder is a Folder that other processes may claim, once the job is
-// saved as ended. Until then, they take it to be waiting unless a record says otherwise.
-type SharedFolder interface {
-	Folder
-	// Check is called before each run. It may fail as Save does.
-	Check() error
-	// ResultDir returns a directory of the task's own that lasts until the job is deleted.
-	ResultDir() (string, error)
-	// Marker is a path that exists, from the next Check or Save, while the job is
-	// stored and not done. By it other jobs know to leave its partial output alone.
-	// It must not block.
-	Marker() string
-}
-
-// Errors of a [Folder] that trying again cannot mend.
-var (
-	// ErrTaken stops the job, since it is no longer this process's.
-	ErrTaken = errors.New("another process has taken the job")
-	// ErrStoreGone lets the job go on unsaved.
-	ErrStoreGone = errors.New("the store has been deleted")
-	// ErrLogLost says that the end of the job's log did not reach the disk, and that nothing was saved.
-	ErrLogLost = errors.New("syncing the log")
-)
 
 // A Draft is a store's place for new jobs that are stored together.
 type Draft interface {
@@ -68,15 +26,36 @@ type Draft interface {
 	Commit(jobs iter.Seq[*Status]) error
 }
 
-// Stored is a job taken from a store.
-type Stored struct {
-	Record Record
-	Folder Folder
+// A Folder is one job's place in a store, held by one process at a time.
+type Folder interface {
+	storage.Files
+	// Save durably replaces what is stored of the job, with the blobs that from
+	// names. from is nil if the job is done or would start from its beginning.
+	// After a failure the earlier save still stands. Calls never overlap.
+	//
+	// Saving a job as ended lets other processes claim it. A later Save claims
+	// it again, or fails with [storage.ErrTaken].
+	Save(job *Status, from *checkpoint.Checkpoint) error
 }
 
-// A Record is all that is kept of a job. Its Status is as of its Checkpoint.
-type Record struct {
+// Stored is a job taken from a store, to be continued through [Spec.Stored].
+type Stored struct {
+	// Status is the job as it was at its Checkpoint.
 	Status
-	// Checkpoint is nil when the job is done, or would start from the beginning.
+	// Checkpoint is nil if the job is done or would start from its beginning.
 	Checkpoint *checkpoint.Checkpoint
+	Folder     Folder
+}
+
+// A temporaryFolder is the Folder of a job that has no store.
+type temporaryFolder struct {
+	storage.Temporary
+	refusal error // why the store would not take the job; nil if there is no store
+}
+
+func (f *temporaryFolder) Save(job *Status, from *checkpoint.Checkpoint) error {
+	if !job.State.Alive() { // a running job may be about to name a blob that from lacks
+		f.Prune(from)
+	}
+	return f.refusal
 }

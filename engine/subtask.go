@@ -7,6 +7,7 @@ import (
 
 	"github.com/quern-tui/quern/engine/internal/output"
 	"github.com/quern-tui/quern/engine/resource"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 // A SubtaskSpec describes a [Subtask].
@@ -51,7 +52,7 @@ func (w *Worker) NewSubtask(spec SubtaskSpec) *Subtask {
 	if demanding, ok := spec.Task.(Demanding); ok {
 		r.needs = demanding.Needs(w.Limits())
 	}
-	r.out.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force, Umask: spec.Umask, Owner: parent.out.target.Owner}
+	r.out.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force, Umask: spec.Umask, Owner: parent.out.target.Owner, Settings: parent.out.target.Settings}
 	r.root = newScope(nil)
 	r.root.root = true
 	r.report.Store(&Report{})
@@ -114,7 +115,7 @@ func (s *Subtask) Progress() (fraction float64, known bool) { return s.run.progr
 func (s *Subtask) Report() Report { return *s.run.report.Load() }
 
 type subtaskFolder struct {
-	scratchFolder
+	storage.Temporary
 	log io.Writer
 }
 

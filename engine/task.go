@@ -142,6 +142,10 @@ type Spec struct {
 	// shown on a terminal as it comes.
 	OnTerminal bool
 
+	// SettingNames maps "Output", "Force" and "Append" to what the user types to set
+	// those fields. An error that advises one of them then uses those words.
+	SettingNames map[string]string
+
 	// Transient jobs are not stored if they end within a second.
 	Transient bool
 

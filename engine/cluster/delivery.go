@@ -64,13 +64,13 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) {
 // compute runs the unit as a job of the worker's engine, reporting as it goes.
 // It returns nil with no Result if the unit is no longer wanted.
 func (d *delivery) compute(ctx context.Context, call remote.Call, freeCore func()) error {
-	unit, err := d.accept(call)
+	task, unit, err := d.accept(call)
 	if err != nil {
 		return err
 	}
 	events := d.engine.Subscribe(engine.Latest)
 	defer events.Close()
-	ids, err := d.engine.Add(engine.Spec{Name: call.Kernel, Task: unit})
+	ids, err := d.engine.Add(engine.Spec{Name: call.Kernel, Task: task})
 	if err != nil {
 		return err
 	}

@@ -193,16 +193,16 @@ func (w *worker) answerDiscovery(msg *nats.Msg) {
 }
 
 // accept finds the kernel for a call, and has it check the unit.
-func (w *worker) accept(call remote.Call) (*engine.RemoteUnit, error) {
+func (w *worker) accept(call remote.Call) (engine.Task, *remote.Unit, error) {
 	for _, kernel := range w.kernels {
 		name, version := kernel.Identity()
 		if name != call.Kernel {
 			continue
 		}
 		if version != call.Version {
-			return nil, errors.New(mismatch(fmt.Sprintf("%s v%d", name, version), fmt.Sprintf("v%d", call.Version)))
+			return nil, nil, errors.New(mismatch(fmt.Sprintf("%s v%d", name, version), fmt.Sprintf("v%d", call.Version)))
 		}
 		return kernel.Accept(call.Unit)
 	}
-	return nil, fmt.Errorf("%q is not a kind of unit that this worker has", call.Kernel)
+	return nil, nil, fmt.Errorf("%q is not a kind of unit that this worker has", call.Kernel)
 }

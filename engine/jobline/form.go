@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 
@@ -147,6 +148,7 @@ func (f *Form) finish(input Input) (engine.Spec, error) {
 	if input.Output = spec.Output; spec.Output != "" {
 		spec.Output = input.Path(spec.Output)
 	}
+	spec.SettingNames = settingNames()
 	spec.Umask, input.Catalogue = input.Umask, f.Catalogue
 	if f.kind.PerItem {
 		input.Item = ItemFlags{Retries: spec.Retries, Timeout: spec.Timeout, Memory: spec.Memory, Uses: spec.Uses}
@@ -156,6 +158,11 @@ func (f *Form) finish(input Input) (engine.Spec, error) {
 	spec.Task, err = f.build(input)
 	return spec, err
 }
+
+// settingNames are the flags that set a Spec's fields, for the engine's errors to advise.
+var settingNames = sync.OnceValue(func() map[string]string {
+	return map[string]string{"Output": "--output FILE", "Force": "--force", "Append": "--append"}
+})
 
 func (f *Form) check(input Input) error {
 	switch {

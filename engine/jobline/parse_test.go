@@ -64,7 +64,7 @@ func TestCommonFlagsFillTheSpec(t *testing.T) {
 	got := mustParse(t, `big: count --timeout=1h30m 1 "a b" ~/c --force -o out --after x --list --after y --priority 3 --retries 2 --delay 2d --shape SQUARE`)
 	want := engine.Spec{
 		Name: "big", Dir: "/work", Output: "/work/out", Force: true, Priority: 3, Retries: 2,
-		Delay: 48 * time.Hour, Timeout: 90 * time.Minute, After: []string{"x", "y"},
+		Delay: 48 * time.Hour, Timeout: 90 * time.Minute, After: []string{"x", "y"}, SettingNames: settingNames(),
 		Task: echo{Input: Input{Args: []string{"1", "a b", "/home/me/c"}, Origin: here, Output: "out"}, List: true, Shape: "square"},
 		Line: `big: count 1 'a b' /home/me/c --after x --after y --delay 2d --list --output out --priority 3 --retries 2 --shape SQUARE --timeout 1h30m`,
 	}

@@ -166,7 +166,7 @@ func (d *delivery) setStoredPriority(id engine.ID) error {
 		return err
 	}
 	defer stored.Folder.Close()
-	record := stored.Record
+	record := &stored.Status
 	switch d.Action {
 	case engine.Raise:
 		record.Priority++
@@ -179,7 +179,7 @@ func (d *delivery) setStoredPriority(id engine.ID) error {
 	if record.State.Alive() {
 		record.State, record.Reason = engine.Interrupted, ""
 	}
-	return stored.Folder.Save(record)
+	return stored.Folder.Save(record, stored.Checkpoint)
 }
 
 // finish waits for the action to take effect.

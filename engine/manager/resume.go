@@ -174,7 +174,7 @@ func (r *restoration) claim(ids []engine.ID) {
 		if spec := r.specs[id]; r.faults[id] == nil {
 			claims.Go(func() error {
 				if spec.Stored, faults[i] = r.jobs.store.Claim(id); faults[i] == nil {
-					spec.Stored.Record.After = slices.DeleteFunc(slices.Clone(spec.Stored.Record.After), isDone)
+					spec.Stored.After = slices.DeleteFunc(slices.Clone(spec.Stored.After), isDone)
 				}
 				return nil
 			})

@@ -13,7 +13,7 @@ type Cluster interface {
 	// Capacity is how many units are worth sending at once. The channel closes
 	// when that changes. It must be quick.
 	Capacity() (units int, changed <-chan struct{})
-	// Compute has a machine run an engine.RemoteUnit, and returns its Result. It calls
+	// Compute has a machine compute a unit, and returns its [Unit.Result]. It calls
 	// onHeartbeat with each one, and the unit is paused while that says so. It
 	// returns promptly when ctx ends. An error fails the job, unless it wraps [ErrDeclined].
 	Compute(ctx context.Context, call Call, onHeartbeat func(Heartbeat) (pause bool)) (json.RawMessage, error)

@@ -166,7 +166,7 @@ func (s *Store) claim(job *Job, self *Holder) (*engine.Stored, error) {
 		f.Close()
 		return nil, err
 	}
-	return &engine.Stored{Record: engine.Record{Status: r.status(), Checkpoint: r.Checkpoint}, Folder: f}, nil
+	return &engine.Stored{Status: r.status(), Checkpoint: r.Checkpoint, Folder: f}, nil
 }
 
 // opened counts the open folders of the batch that begins with an ID, and returns how many there are.

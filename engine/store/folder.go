@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/checkpoint"
+	"github.com/quern-tui/quern/engine/storage"
 )
 
 // Names in a job's folder.
@@ -25,7 +27,7 @@ const (
 	damagedSuffix = ".damaged"
 )
 
-// A folder is an engine.SharedFolder: a job that this process holds. It has no
+// A folder is an engine.Folder: a job that this process holds. It has no
 // directory until it needs one, and no open file but the log of a running job.
 type folder struct {
 	store *Store
@@ -72,14 +74,14 @@ func (f *folder) id() engine.ID {
 
 func (f *folder) path(name string) string { return f.store.jobPath(f.id(), name) }
 
-// Check implements [engine.SharedFolder].
+// Check implements [engine.Folder].
 func (f *folder) Check() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return errors.Join(f.check(), f.mark())
 }
 
-// Marker implements [engine.SharedFolder].
+// Marker implements [engine.Folder].
 func (f *folder) Marker() string {
 	f.wantsMarker.Store(true)
 	return f.store.writerPath(f.given)
@@ -102,11 +104,11 @@ func (f *folder) check() error {
 	case holder == nil:
 		return nil
 	case exists(s.claimPath(id, f.claim+1)):
-		return engine.ErrTaken
+		return storage.ErrTaken
 	case !exists(s.path(holdersDir, holder.Name)):
-		return fmt.Errorf("%s: %w", s.root, engine.ErrStoreGone)
+		return fmt.Errorf("%s: %w", s.root, storage.ErrStoreGone)
 	case batch.first == 0 && !exists(s.claimPath(id, f.claim)), batch.first != 0 && !exists(s.path(unfinishedDir, batch.name())):
-		return engine.ErrTaken // and deleted
+		return storage.ErrTaken // and deleted
 	}
 	return nil
 }
@@ -181,9 +183,9 @@ func (r *record) goBackTo(earlier *record) {
 
 // Save implements [engine.Folder]. Saving a job as ended lets go of it, and a
 // later Save claims it again.
-func (f *folder) Save(job engine.Record) error {
-	r := newRecord(&job.Status)
-	r.Checkpoint, r.Host = job.Checkpoint, Host()
+func (f *folder) Save(job *engine.Status, from *checkpoint.Checkpoint) error {
+	r := newRecord(job)
+	r.Checkpoint, r.Host = from, Host()
 	if f.draft != nil {
 		if err := f.draft.ensureWritten(&r); err != nil {
 			return err
@@ -195,7 +197,7 @@ func (f *folder) Save(job engine.Record) error {
 	r.Claim = f.claim
 	if !r.State.Alive() {
 		if err := f.closeLog(r.State == engine.Done); err != nil {
-			return fmt.Errorf("%w: %w", engine.ErrLogLost, err)
+			return fmt.Errorf("%w: %w", storage.ErrLogLost, err)
 		}
 	}
 
@@ -238,7 +240,7 @@ func (f *folder) renewClaim() error {
 	}
 	err := f.store.writeClaim(id, f.claim+1, holder.Name, f.queued)
 	if errors.Is(err, fs.ErrExist) {
-		return engine.ErrTaken
+		return storage.ErrTaken
 	}
 	if err == nil {
 		f.claim, f.released, f.hasDir = f.claim+1, false, true

@@ -15,6 +15,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/checkpoint"
+	"github.com/quern-tui/quern/engine/storage"
 	"github.com/quern-tui/quern/engine/store"
 )
 
@@ -33,10 +34,11 @@ func (p *process) submit(n int, submitter store.Submitter) (jobs []*engine.Statu
 	return jobs, folders
 }
 
-func as(state engine.State, job *engine.Status) engine.Record {
-	record := engine.Record{Status: *job}
-	record.State = state
-	return record
+// as returns the arguments that save job in a state, with no checkpoint.
+func as(state engine.State, job *engine.Status) (*engine.Status, *checkpoint.Checkpoint) {
+	job = new(*job)
+	job.State = state
+	return job, nil
 }
 
 func (p *process) wantStates(want string) {
@@ -113,7 +115,7 @@ func TestAProcessCannotWriteIntoAJobThatIsNoLongerItsOwn(t *testing.T) {
 	}
 	must(other.Claim(1))
 	check(other.Remove(2))
-	for i, want := range []error{engine.ErrTaken, engine.ErrTaken, nil} {
+	for i, want := range []error{storage.ErrTaken, storage.ErrTaken, nil} {
 		if err := folders[i].Save(as(engine.Waiting, jobs[i])); !errors.Is(err, want) {
 			t.Errorf("saving job %d: %v", i+1, err)
 		}
@@ -122,7 +124,7 @@ func TestAProcessCannotWriteIntoAJobThatIsNoLongerItsOwn(t *testing.T) {
 		t.Errorf("a job that was started again could be claimed: %v", err)
 	}
 	check(os.RemoveAll(root))
-	if err := folders[2].Save(as(engine.Done, jobs[2])); !errors.Is(err, engine.ErrStoreGone) {
+	if err := folders[2].Save(as(engine.Done, jobs[2])); !errors.Is(err, storage.ErrStoreGone) {
 		t.Errorf("saving into a deleted store: %v", err)
 	}
 	if _, err := os.Stat(root); err == nil {
@@ -152,8 +154,8 @@ func TestAnotherMachineKeepsItsJobsUntilItHasBeenSilent(t *testing.T) {
 	if job := must(p.Get(id)); job.State != engine.Interrupted || !strings.Contains(job.Reason, "node7 has been silent") {
 		t.Errorf("job %+v", job)
 	}
-	if stored := must(p.Claim(id)); stored.Record.Progress != 0.5 {
-		t.Errorf("claimed %+v", stored.Record)
+	if stored := must(p.Claim(id)); stored.Progress != 0.5 {
+		t.Errorf("claimed %+v", stored)
 	}
 	must(os.Stat(holder))
 }
@@ -223,8 +225,8 @@ func TestAMachineThatWakesFindsItsJobTaken(t *testing.T) {
 	check(folders[0].Save(as(engine.Running, jobs[0])))
 	check(os.Symlink("0123456789-ELSEWHERE 0", filepath.Join(p.root, "jobs", "1", "claim-1")))
 	before := must(os.ReadFile(p.files("record")[0]))
-	for _, err := range []error{folders[0].(engine.SharedFolder).Check(), folders[0].Save(as(engine.Done, jobs[0])), folders[0].AppendLog(nil)} {
-		if !errors.Is(err, engine.ErrTaken) {
+	for _, err := range []error{folders[0].Check(), folders[0].Save(as(engine.Done, jobs[0])), folders[0].AppendLog(nil)} {
+		if !errors.Is(err, storage.ErrTaken) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -239,13 +241,14 @@ func TestStateThatCouldNotBeSyncedIsNeverNamed(t *testing.T) {
 	blob := must(stored.Folder.WriteBlob(func(io.Writer) error { return nil }))
 	path := filepath.Join(p.root, "jobs", "1", blob.Name)
 	check(errors.Join(os.Remove(path), os.Symlink(os.DevNull, path))) // which cannot be synced
-	later := as(engine.Cancelled, &stored.Record.Status)
-	later.Progress, later.Checkpoint = 0.9, &checkpoint.Checkpoint{Offered: &checkpoint.UnitState{Blob: blob}}
-	if stored.Folder.Save(later) == nil {
+	later, _ := as(engine.Cancelled, &stored.Status)
+	later.Progress = 0.9
+	from := &checkpoint.Checkpoint{Offered: &checkpoint.UnitState{Blob: blob}}
+	if stored.Folder.Save(later, from) == nil {
 		t.Skip("this system syncs the null device")
 	}
 	check(errors.Join(os.Remove(path), os.WriteFile(path, nil, 0o600))) // as Linux has it, a second sync succeeds
-	check(stored.Folder.Save(later))
+	check(stored.Folder.Save(later, from))
 	if job := must(p.Get(1)); job.State != engine.Cancelled || job.Progress != 0.5 {
 		t.Errorf("job %+v", job)
 	}

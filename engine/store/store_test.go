@@ -54,13 +54,10 @@ func (p *process) crash(progresses ...float64) engine.ID {
 	check(err)
 	for i, progress := range progresses {
 		blob := must(folder.WriteBlob(func(w io.Writer) error { _, err := w.Write([]byte{'0' + byte(i)}); return err }))
-		check(folder.Save(engine.Record{
-			Status: engine.Status{
-				ID: id, Name: "job", State: engine.Running, Priority: 1,
-				Progress: progress, HasProgress: true, Elapsed: time.Duration(progress * float64(100*time.Second)),
-			},
-			Checkpoint: &checkpoint.Checkpoint{Offered: &checkpoint.UnitState{Version: 1, Progress: progress, Blob: blob}},
-		}))
+		check(folder.Save(&engine.Status{
+			ID: id, Name: "job", State: engine.Running, Priority: 1,
+			Progress: progress, HasProgress: true, Elapsed: time.Duration(progress * float64(100*time.Second)),
+		}, &checkpoint.Checkpoint{Offered: &checkpoint.UnitState{Version: 1, Progress: progress, Blob: blob}}))
 	}
 	check(folder.Close())
 	return id
@@ -96,10 +93,10 @@ func TestDamageFallsBackOnThePreviousCheckpoint(t *testing.T) {
 
 				stored := must(p.Claim(id))
 				defer stored.Folder.Close()
-				blob := must(stored.Folder.OpenBlob(stored.Record.Checkpoint.Offered.Blob))
+				blob := must(stored.Folder.OpenBlob(stored.Checkpoint.Offered.Blob))
 				defer blob.Close()
-				if state := must(io.ReadAll(blob)); stored.Record.Progress != 0.5 || string(state) != "1" {
-					t.Errorf("progress %v, state %q", stored.Record.Progress, state)
+				if state := must(io.ReadAll(blob)); stored.Progress != 0.5 || string(state) != "1" {
+					t.Errorf("progress %v, state %q", stored.Progress, state)
 				}
 				if len(p.notices) != 1 || !strings.Contains(p.notices[0], path) || len(p.files("*.damaged")) != 1 {
 					t.Errorf("notices %q, files %q", p.notices, p.files("*"))
@@ -254,11 +251,11 @@ func TestAJobThatHasEndedKeepsNoFileOpen(t *testing.T) {
 	check(err)
 	defer folder.Close()
 	openFiles := func() int { return len(must(os.ReadDir("/dev/fd"))) }
-	check(folder.Save(engine.Record{Status: engine.Status{ID: 1, State: engine.Waiting}}))
+	check(folder.Save(&engine.Status{ID: 1, State: engine.Waiting}, nil))
 	before := openFiles()
 	for range 2 {
 		check(folder.AppendLog([]byte("hello\n")))
-		check(folder.Save(engine.Record{Status: engine.Status{ID: 1, State: engine.Failed}}))
+		check(folder.Save(&engine.Status{ID: 1, State: engine.Failed}, nil))
 	}
 	if after := openFiles(); after > before {
 		t.Errorf("%d files are open, after %d", after, before)

@@ -106,11 +106,11 @@ func runRemoteUnit(t *testing.T, e *engine.Engine, kernel engine.Portable, u cou
 	if err != nil {
 		t.Fatal(err)
 	}
-	remote, err := kernel.Accept(encoded)
+	task, remote, err := kernel.Accept(encoded)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ids, err := e.Add(engine.Spec{Name: "remote", Task: remote})
+	ids, err := e.Add(engine.Spec{Name: "remote", Task: task})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,7 +153,7 @@ func TestCountBegunWithOtherTuningContinuesElsewhere(t *testing.T) {
 
 func TestForeignCountUnitsAreChecked(t *testing.T) {
 	for _, u := range []string{`{}`, `{"range":{"from":2,"to":1}}`, `{"slice":{"x":1000000,"end":1}}`, `{"range":{},"slice":{}}`} {
-		if _, err := countKernel().Accept(json.RawMessage(u)); err == nil {
+		if _, _, err := countKernel().Accept(json.RawMessage(u)); err == nil {
 			t.Errorf("%s was accepted", u)
 		}
 	}

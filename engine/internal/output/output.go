@@ -52,6 +52,9 @@ const (
 	Unrepeatable             // it may write anything
 )
 
+// Settings are what the user types to set a Target's Path, Force and Append. Errors advise in these words.
+type Settings struct{ Output, Force, Append string }
+
 // A Target says where output should go.
 type Target struct {
 	Path   string    // a file, a device or a named pipe
@@ -62,6 +65,7 @@ type Target struct {
 	Umask  *fs.FileMode // nil for this process's
 	// OnTerminal says that Stdout is read by a person, who can tell attempts apart.
 	OnTerminal bool
+	Settings   Settings
 
 	// The rest is needed only to Open.
 
@@ -119,9 +123,9 @@ func (t Target) Check(size uint64) error {
 	var disk unix.Statfs_t
 	switch stdout, _ := t.Stdout.(*os.File); {
 	case t.Append && t.Kind != Unrepeatable:
-		return errors.New("--append joins the attempts of a program; this job's output is whole without it")
+		return fmt.Errorf("%s joins the attempts of a program; this job's output is whole without it", t.Settings.Append)
 	case t.Append && !t.Exists() && !t.OnTerminal:
-		return errors.New("--append joins the attempts' output; add --output FILE")
+		return fmt.Errorf("%s joins the attempts' output; add %s", t.Settings.Append, t.Settings.Output)
 	case t.IsFile():
 		if err := t.checkVacant(); err != nil {
 			return err
@@ -160,9 +164,9 @@ func (t Target) checkVacant() error {
 	case info.IsDir():
 		return fmt.Errorf("the output %s is a folder; name a file", t.Path)
 	case !t.Force && t.Append:
-		return fmt.Errorf("%s exists, and --append joins only the attempts of one job; name another file, or use --force to replace it", t.Path)
+		return fmt.Errorf("%s exists, and %s joins only the attempts of one job; name another file, or use %s to replace it", t.Path, t.Settings.Append, t.Settings.Force)
 	case !t.Force:
-		return fmt.Errorf("%s exists; use --force to replace it", t.Path)
+		return fmt.Errorf("%s exists; use %s to replace it", t.Path, t.Settings.Force)
 	}
 	return nil
 }

@@ -106,9 +106,9 @@ func (t Target) partialPath(hasRun bool) (string, error) {
 func (t Target) refusal(partial string, claim claim, owner Owner, hasRun bool) error {
 	switch {
 	case claim == theirs:
-		return fmt.Errorf("%s holds the output of job %d, which is unfinished; resume that job or delete it, or use --force to go ahead without it", partial, owner.ID)
+		return fmt.Errorf("%s holds the output of job %d, which is unfinished; resume that job or delete it, or use %s to go ahead without it", partial, owner.ID, t.Settings.Force)
 	case claim == unknown && !hasRun && !t.Force:
-		return fmt.Errorf("%s is in the way, and may be the output of an unfinished job; use --force to replace it", partial)
+		return fmt.Errorf("%s is in the way, and may be the output of an unfinished job; use %s to replace it", partial, t.Settings.Force)
 	}
 	return nil
 }

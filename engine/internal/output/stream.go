@@ -3,7 +3,7 @@ package output
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -32,8 +32,6 @@ type stream struct {
 	err    error // sticky; once set, a goroutine may still own the fields above
 }
 
-var errSent = errors.New("an earlier attempt's output has gone to a pipe or standard output, and cannot be taken back; run the job again with --output FILE")
-
 func openStream(ctx context.Context, t Target) (Sink, error) {
 	s := &stream{ctx: ctx, path: t.Path, sent: cmp.Or(t.Sent, new(atomic.Bool))}
 	file, _ := t.Stdout.(*os.File)
@@ -47,7 +45,7 @@ func openStream(ctx context.Context, t Target) (Sink, error) {
 	switch {
 	case keepsNothing || t.Append || t.Kind == Incremental || t.Kind == Repeatable:
 	case s.sent.Load():
-		return nil, errSent
+		return nil, fmt.Errorf("an earlier attempt's output has gone to a pipe or standard output, and cannot be taken back; run the job again with %s", t.Settings.Output)
 	case t.PartsDir != nil:
 		return hold(s, t), nil
 	}

@@ -1,6 +1,12 @@
 package plan
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/quern-tui/quern/engine/internal/bytejson"
+)
 
 // A RemoteAttempt is a unit being computed on another machine. A local lane that
 // has nothing else to do races it, and the first to finish hands in all the
@@ -65,4 +71,16 @@ func (q *Queue[U, R, C]) slowestRemote() (slowest *unit[U, R, C]) {
 		}
 	}
 	return slowest
+}
+
+// DecodeUnit reads a unit that comes from outside this process. It refuses one
+// with unknown fields, or that check refuses; check may be nil.
+func DecodeUnit[U any](encoded json.RawMessage, check func(U) error) (unit U, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(new(U))
+	if bytejson.Decode(encoded, &unit, &err); err == nil && check != nil {
+		err = check(unit)
+	}
+	return unit, err
 }
