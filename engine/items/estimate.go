@@ -1,7 +1,6 @@
 package items
 
 import (
-	"context"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -11,11 +10,6 @@ import (
 )
 
 const (
-	// maxSized is the most items whose sizes are looked at. So many average out anyway.
-	maxSized = 100_000
-	// Sizes count once minFitted items have ended, if they explain minFit of the variance in their lengths.
-	minFitted = 4
-	minFit    = 0.75
 	// minProgress is how far an item must be for its own progress to predict its length.
 	minProgress = 0.03
 	// maxDealt is how many of the last items the estimate gives to particular lanes.
@@ -31,7 +25,7 @@ const (
 // length that it is expected to reach, by its own progress if it has any. The
 // work left is then shared among as many lanes as have lately been busy.
 //
-// The run's mutex guards everything but sizes.
+// The run's mutex guards everything but predictors.
 type estimator struct {
 	ended   moments // of the lengths of the items that ran to their end
 	spent   float64 // on all attempts that are over
@@ -39,8 +33,10 @@ type estimator struct {
 
 	bars map[int]bar // of the running items that have one
 
-	lengths []float32 // of each item, where sizes may be of use; zero if it has not ended
-	sizes   atomic.Pointer[[]float64]
+	lengths    []float32 // of each item, where sizes may be of use; zero if it has not ended
+	predictors atomic.Pointer[[]predictor]
+	chosen     int     // the predictor that fitted best
+	chooseAt   float64 // how many items must have ended before they are compared again
 
 	// The time that passed and the time that items ran, both fading with age, and their totals when last seen.
 	recentTime, recentBusy float64
@@ -59,18 +55,6 @@ func (e *estimator) init(total int, sized bool) {
 	if sized && total <= maxSized {
 		e.lengths = make([]float32, total)
 	}
-}
-
-// measure may take long, as sizes may come from a slow disk.
-func (e *estimator) measure(ctx context.Context, size func(int) float64) {
-	sizes := make([]float64, len(e.lengths))
-	for i := range sizes {
-		if ctx.Err() != nil {
-			return
-		}
-		sizes[i] = size(i)
-	}
-	e.sizes.Store(&sizes)
 }
 
 func (e *estimator) add(o *Outcome) {
@@ -221,50 +205,4 @@ func (e *estimator) width(now float64, running []stats.RunningItem) float64 {
 		return 0
 	}
 	return e.recentBusy / e.recentTime
-}
-
-// A line predicts an item's length from its size.
-type line struct {
-	base, slope, spread float64
-	sizes               []float64
-}
-
-func (l line) length(index int) float64 { return l.base + l.slope*l.sizes[index] }
-
-// fit finds the line of least squares, and reports whether it is worth using.
-func (e *estimator) fit(running []stats.RunningItem) (l line, good bool) {
-	sizes := e.sizes.Load()
-	if sizes == nil || e.lengths == nil {
-		return l, false
-	}
-	l.sizes = *sizes
-	var x, y moments
-	var products float64
-	add := func(index int, length float64) {
-		x.add(l.sizes[index])
-		y.add(length)
-		products += l.sizes[index] * length
-	}
-	for index, length := range e.lengths {
-		if length > 0 {
-			add(index, float64(length))
-		}
-	}
-	for _, item := range running {
-		if length, ok := e.ownLength(item); ok {
-			add(item.Index, length)
-		}
-	}
-	covariance := products/x.n - x.mean()*y.mean()
-	explained := covariance * covariance / (x.variance() * y.variance())
-	// A few points may line up by chance, so they must do so more closely.
-	if x.n < minFitted || covariance <= 0 || x.variance() == 0 || !(explained >= max(minFit, 1-x.n*x.n/1000)) {
-		return l, false
-	}
-	l.slope = covariance / x.variance()
-	if l.base = y.mean() - l.slope*x.mean(); l.base < 0 {
-		l.base, l.slope = 0, y.sum/x.sum
-	}
-	l.spread = (1 - explained) * y.variance() / (y.mean() * y.mean())
-	return l, true
 }

@@ -1,6 +1,7 @@
 package items
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,9 +13,10 @@ import (
 
 // A simulation runs items of known lengths on a clock of its own.
 type simulation struct {
-	lengths, sizes []float64
-	lanes          int
-	bars           bool
+	lengths []float64
+	sizes   [][]float64
+	lanes   int
+	bars    bool
 }
 
 // misses are the ETA's errors, as shares of the time that was left, from a tenth of the run
@@ -26,9 +28,8 @@ func (s simulation) misses() (misses []float64) {
 		starts[i], free[lane] = free[lane], free[lane]+length
 	}
 	var e estimator
-	if e.init(len(s.lengths), s.sizes != nil); s.sizes != nil {
-		e.sizes.Store(&s.sizes)
-	}
+	e.init(len(s.lengths), true)
+	e.measure(context.Background(), func(index int) []float64 { return s.sizes[index] })
 	total, states, counts := slices.Max(free), make([]State, len(s.lengths)), stats.ItemCounts{Total: len(s.lengths)}
 	for now := total / 100; now < starts[len(starts)-2*s.lanes]; now += total / 100 {
 		var running []stats.RunningItem
@@ -58,26 +59,34 @@ func TestTheTimeLeftIsWithinAFifth(t *testing.T) {
 	for name, c := range map[string]struct {
 		items, lanes int
 		length       func(*rand.Rand, int) float64
-		bars, sized  bool
+		bars         bool
+		// sizes follow from the item's number and length. Without it the size is that number, which must not mislead.
+		sizes func(i int, length float64) []float64
 	}{
-		"equal":            {60, 4, func(*rand.Rand, int) float64 { return 1 }, false, false},
-		"few with bars":    {60, 4, func(r *rand.Rand, _ int) float64 { return 0.5 + r.Float64() }, true, false},
-		"log-normal":       {500, 8, logNormal, false, false},
-		"wide, with bars":  {500, 48, logNormal, true, false},
-		"exponential":      {2000, 8, func(r *rand.Rand, _ int) float64 { return r.ExpFloat64() }, false, false},
-		"growing, by size": {40, 2, func(_ *rand.Rand, i int) float64 { return float64(i + 1) }, false, true},
-		"files, by size":   {100, 2, func(r *rand.Rand, _ int) float64 { return math.Exp(r.NormFloat64()) }, false, true},
+		"equal":           {60, 4, func(*rand.Rand, int) float64 { return 1 }, false, nil},
+		"few with bars":   {60, 4, func(r *rand.Rand, _ int) float64 { return 0.5 + r.Float64() }, true, nil},
+		"log-normal":      {500, 8, logNormal, false, nil},
+		"wide, with bars": {500, 48, logNormal, true, nil},
+		"exponential":     {2000, 8, func(r *rand.Rand, _ int) float64 { return r.ExpFloat64() }, false, nil},
+		"growing":         {40, 2, func(_ *rand.Rand, i int) float64 { return float64(i + 1) }, false, nil},
+		"by the square":   {40, 2, func(_ *rand.Rand, i int) float64 { return float64(20 + i*i) }, false, nil},
+		"by the cube":     {30, 2, func(_ *rand.Rand, i int) float64 { return float64(50 + i*i*i) }, false, nil},
+		"files, by size": {100, 2, func(r *rand.Rand, _ int) float64 { return math.Exp(r.NormFloat64()) }, false,
+			func(_ int, length float64) []float64 { return []float64{length} }},
+		"by the second input": {100, 2, func(r *rand.Rand, _ int) float64 { return math.Exp(r.NormFloat64()) }, false,
+			func(i int, length float64) []float64 { return []float64{float64(i), length} }},
+		"by a product": {100, 2, func(_ *rand.Rand, i int) float64 { return float64((i/10 + 1) * (i%10 + 1)) }, false,
+			func(i int, _ float64) []float64 { return []float64{float64(i/10 + 1), float64(i%10 + 1)} }},
 	} {
 		var all []float64
 		for seed := range uint64(20) {
 			random, s := rand.New(rand.NewPCG(seed, 13)), simulation{lanes: c.lanes, bars: c.bars}
 			for i := range c.items {
-				s.lengths = append(s.lengths, 10*c.length(random, i))
-				if size := float64(i); c.sized { // else it is only the item's number, which must not mislead
-					s.sizes = append(s.sizes, s.lengths[i]*(0.95+0.1*random.Float64()))
-				} else {
-					s.sizes = append(s.sizes, size)
+				length, sizes := 10*c.length(random, i), []float64{float64(i)}
+				if c.sizes != nil {
+					sizes = c.sizes(i, length)
 				}
+				s.lengths, s.sizes = append(s.lengths, length*(0.95+0.1*random.Float64())), append(s.sizes, sizes)
 			}
 			all = append(all, s.misses()...)
 		}

@@ -62,7 +62,7 @@ func newRun(runner Runner, w *engine.Worker) *run {
 	for _, index := range slices.Sorted(maps.Keys(r.LeftRemote)) {
 		r.delayed = append(r.delayed, retry{index: index, due: RemoteHandover})
 	}
-	r.estimator.init(r.Total, r.Size != nil)
+	r.estimator.init(r.Total, r.Sizes != nil)
 	return r
 }
 
@@ -81,7 +81,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	r.endIfIdle()
 	r.mu.Unlock()
-	r.goroutines.Go(func() { r.estimator.measure(r.ctx, r.Size) })
+	r.goroutines.Go(func() { r.estimator.measure(r.ctx, r.Sizes) })
 	r.supervise()
 
 	switch {

@@ -38,9 +38,10 @@ type Runner struct {
 	Ended func(*Outcome) error
 	// Label, if set, names an item in the job's report. It may be called from any goroutine.
 	Label func(index int) string
-	// Size, if set, guesses at how long an item takes, in any unit. It is called
-	// in the background, and counts in the time left only if it proves to predict well.
-	Size func(index int) float64
+	// Sizes, if set, gives figures that an item's length may follow, such as the
+	// numbers among its inputs, each in the same place for every item. It is called in
+	// the background, and a figure counts in the time left only if it proves to predict well.
+	Sizes func(index int) []float64
 }
 
 // An Executor is one way to run items: on this machine, or on others.

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/resource"
 )
@@ -84,7 +84,7 @@ func (r *run) runner() items.Runner {
 	runner := items.Runner{
 		Total: r.inputs.Len(), Skip: func(index int) bool { return r.earlier[index] == items.Done },
 		Limit: r.jobs, Retries: r.input.Item.Retries, Timeout: r.input.Item.Timeout, FailFast: r.failFast,
-		LeftRemote: r.leftRemote, Ended: r.ended, Label: r.label, Size: r.size,
+		LeftRemote: r.leftRemote, Ended: r.ended, Label: r.label, Sizes: r.sizes,
 	}
 	demand := resource.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
 	remote := items.RemoteOf(r.w)
@@ -142,18 +142,18 @@ func (r *run) label(index int) string {
 	return quoteAll(values)
 }
 
-// size is that of the first input that is a file, or else the first that is a number.
-func (r *run) size(index int) float64 {
+// sizes has, for each input, its value if it is a number, else its size if it is a file, else zero.
+func (r *run) sizes(index int) []float64 {
 	values, _ := r.inputs.At(index)
-	size := 0.0
-	for _, value := range values {
-		if number, err := strconv.ParseFloat(strings.ReplaceAll(value, "_", ""), 64); err == nil {
-			if size == 0 && number > 0 && number < 1e100 {
-				size = number
-			}
+	sizes := make([]float64, len(values))
+	for i, value := range values {
+		if number, err := strconv.ParseFloat(value, 64); err == nil {
+			sizes[i] = number
 		} else if info, err := os.Stat(r.input.Path(value)); err == nil && info.Mode().IsRegular() {
-			return float64(info.Size())
+			sizes[i] = float64(info.Size())
+		} else if number, err := jobline.ParseNumber(value); err == nil {
+			sizes[i] = float64(number)
 		}
 	}
-	return size
+	return sizes
 }
