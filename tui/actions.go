@@ -193,8 +193,8 @@ func (c *controller) send(request manager.Request) tea.Cmd {
 	})
 }
 
-// takeRefusal shows the reason, and offers to go on if that is a changed environment.
-func (c *controller) takeRefusal(msg refusedMsg) {
+// handleRefusal shows the reason, and offers to go on if that is a changed environment.
+func (c *controller) handleRefusal(msg refusedMsg) {
 	changed, is := errors.AsType[*manager.EnvError](msg.err)
 	if !is {
 		c.bar.Fail(msg.err)

@@ -44,9 +44,9 @@ func copyToTmux(ctx context.Context, env []string, text string) error {
 	load := func(args ...string) error {
 		command := exec.CommandContext(ctx, "tmux", args...)
 		command.Env, command.Stdin = env, strings.NewReader(text)
-		complaint, err := command.CombinedOutput()
-		if err != nil && len(complaint) > 0 {
-			return errors.New(strings.TrimSpace(string(complaint)))
+		output, err := command.CombinedOutput()
+		if err != nil && len(output) > 0 {
+			return errors.New(strings.TrimSpace(string(output)))
 		}
 		return err
 	}
@@ -56,7 +56,7 @@ func copyToTmux(ctx context.Context, env []string, text string) error {
 	return load("load-buffer", "-")
 }
 
-func (c *controller) takeCopied(msg copiedMsg) tea.Cmd {
+func (c *controller) handleCopied(msg copiedMsg) tea.Cmd {
 	if msg.err != nil {
 		c.bar.Fail(fmt.Errorf("copying through tmux: %w", msg.err))
 		return nil

@@ -21,14 +21,14 @@ import (
 const (
 	// awaitTimeout is how long keys wait for a job that may never come.
 	awaitTimeout = 200 * time.Millisecond
-	// watchRetry is the pause after a failure to watch.
-	watchRetry = time.Second
+	// watchRetryDelay is the pause after a failure to watch.
+	watchRetryDelay = time.Second
 )
 
 // A controller is what a List and a Dashboard share: it follows a manager's
 // jobs, lists them, and turns keys into requests.
 type controller struct {
-	themer
+	themeTracker
 	options Options
 	keys    *keymap.KeyMap
 	manager manager.Manager
@@ -43,21 +43,10 @@ type controller struct {
 	onSelect func()
 
 	// Keys that are typed ahead are held until what they are meant for is there.
-	opened     bool     // the first jobs have come
-	submitting bool     // Submit has yet to answer
-	awaited    *awaited // a job that has yet to be listed
-	held       []tea.Msg
-}
-
-type awaited struct {
-	id      engine.ID
-	selects bool
-}
-
-// An addressedMsg is for one component, of the several that a host may have.
-type addressedMsg struct {
-	to  *controller
-	msg tea.Msg
+	loaded     bool        // the first jobs have come
+	submitting bool        // Submit has yet to answer
+	awaited    *awaitedJob // a job that has yet to be listed
+	typeahead  []tea.Msg
 }
 
 type (
@@ -67,8 +56,8 @@ type (
 		err error
 	}
 	watchAgainMsg struct{}
-	// An overdueMsg ends the wait for a job.
-	overdueMsg struct{ awaited *awaited }
+	// An awaitTimeoutMsg ends the wait for a job.
+	awaitTimeoutMsg struct{ awaited *awaitedJob }
 )
 
 func newController(jobManager manager.Manager, options Options) *controller {
@@ -77,7 +66,7 @@ func newController(jobManager manager.Manager, options Options) *controller {
 		options.Environ = os.Environ()
 	}
 	c := &controller{
-		themer: newThemer(options), options: options, keys: keysInForce(options),
+		themeTracker: newThemeTracker(options), options: options, keys: keysInForce(options),
 		manager: jobManager, watch: jobManager.Watch(options.Scope),
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
@@ -110,7 +99,7 @@ func keysInForce(options Options) *keymap.KeyMap {
 }
 
 func (c *controller) init() tea.Cmd {
-	return tea.Batch(c.listen(), c.themer.init())
+	return tea.Batch(c.nextUpdate(), c.themeTracker.init())
 }
 
 func (c *controller) close() {
@@ -118,36 +107,7 @@ func (c *controller) close() {
 	c.watch.Close()
 }
 
-// async is a command whose message, if it has one, comes back to this component alone.
-func (c *controller) async(work func() tea.Msg) tea.Cmd {
-	return func() tea.Msg {
-		if msg := work(); msg != nil {
-			return addressedMsg{c, msg}
-		}
-		return nil
-	}
-}
-
-func (c *controller) asyncAfter(delay time.Duration, work func() tea.Msg) tea.Cmd {
-	return tea.Tick(delay, func(time.Time) tea.Msg { return c.async(work)() })
-}
-
-func (c *controller) after(delay time.Duration, msg tea.Msg) tea.Cmd {
-	return c.asyncAfter(delay, emit(msg))
-}
-
-// unwrap takes a message out of its envelope. It returns nil for another component's.
-func (c *controller) unwrap(msg tea.Msg) tea.Msg {
-	if addressed, is := msg.(addressedMsg); is {
-		if addressed.to != c {
-			return nil
-		}
-		return addressed.msg
-	}
-	return msg
-}
-
-func (c *controller) listen() tea.Cmd {
+func (c *controller) nextUpdate() tea.Cmd {
 	return c.async(func() tea.Msg {
 		update, err := c.watch.Next(c.ctx)
 		if c.ctx.Err() != nil {
@@ -161,35 +121,35 @@ func (c *controller) listen() tea.Cmd {
 func (c *controller) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case updateMsg:
-		return c.takeUpdate(msg)
+		return c.handleUpdate(msg)
 	case watchAgainMsg:
-		return c.listen()
-	case overdueMsg:
+		return c.nextUpdate()
+	case awaitTimeoutMsg:
 		if c.awaited == msg.awaited {
 			c.awaited = nil
 		}
 		return nil
 	case refusedMsg:
-		c.takeRefusal(msg)
+		c.handleRefusal(msg)
 		return nil
 	case submittedMsg:
-		return c.takeReceipt(msg)
+		return c.handleReceipt(msg)
 	case copiedMsg:
-		return c.takeCopied(msg)
+		return c.handleCopied(msg)
 	}
-	c.themer.update(msg)
+	c.themeTracker.update(msg)
 	c.bar.Update(msg)
 	cmd, _ := c.list.Update(msg)
 	return cmd
 }
 
-func (c *controller) takeUpdate(msg updateMsg) tea.Cmd {
-	endedUnasked := false
+func (c *controller) handleUpdate(msg updateMsg) tea.Cmd {
+	endedByItself := false
 	for _, event := range msg.Events {
 		if j := c.set.Apply(event); j != nil {
 			c.list.Changed(j)
 			if !j.State.Alive() {
-				endedUnasked = event.Type != engine.Removed && (j.State == engine.Done || j.Reason != "")
+				endedByItself = event.Type != engine.Removed && (j.State == engine.Done || j.Reason != "")
 			}
 		}
 	}
@@ -197,28 +157,28 @@ func (c *controller) takeUpdate(msg updateMsg) tea.Cmd {
 	for _, text := range msg.Notices {
 		c.bar.Warn(text)
 	}
-	c.open()
+	c.addReadyLines()
 
 	cmds := []tea.Cmd{c.findAwaited()}
-	if ended := c.set.EndBatch(); ended != (jobs.Counts{}) && endedUnasked {
+	if ended := c.set.EndBatch(); ended != (jobs.Counts{}) && endedByItself {
 		cmds = append(cmds, emit(IdleMsg{ended.Describe(len(ended))}))
 	}
 	switch {
 	case msg.err == nil:
-		cmds = append(cmds, c.listen())
+		cmds = append(cmds, c.nextUpdate())
 	case !errors.Is(msg.err, engine.ErrClosed):
 		c.bar.Fail(msg.err)
-		cmds = append(cmds, c.after(watchRetry, watchAgainMsg{}))
+		cmds = append(cmds, c.after(watchRetryDelay, watchAgainMsg{}))
 	}
 	return tea.Batch(cmds...)
 }
 
-// open lists the ready lines, after the user's own jobs have taken the first keys.
-func (c *controller) open() {
-	if c.opened {
+// addReadyLines lists the ready lines, after the user's own jobs have taken the first keys.
+func (c *controller) addReadyLines() {
+	if c.loaded {
 		return
 	}
-	c.opened = true
+	c.loaded = true
 	for _, line := range c.options.Ready {
 		if spec, err := c.options.Catalogue.Parse(line, c.options.Origin); err != nil {
 			c.bar.Warn(line + ": " + err.Error())
@@ -226,43 +186,4 @@ func (c *controller) open() {
 			c.list.Changed(j)
 		}
 	}
-}
-
-// await holds keys until a job is listed.
-func (c *controller) await(id engine.ID, selects bool) tea.Cmd {
-	c.awaited = &awaited{id, selects}
-	if cmd := c.findAwaited(); c.awaited == nil {
-		return cmd
-	}
-	return c.after(awaitTimeout, overdueMsg{c.awaited})
-}
-
-func (c *controller) findAwaited() tea.Cmd {
-	if c.awaited == nil || c.set.Get(c.awaited.id) == nil {
-		return nil
-	}
-	found := c.awaited
-	if c.awaited = nil; !found.selects {
-		return nil
-	}
-	if c.onSelect != nil {
-		c.onSelect()
-	}
-	return c.list.Select(c.set.Get(found.id))
-}
-
-// holding reports whether keys must wait.
-func (c *controller) holding() bool {
-	return !c.opened || c.submitting || c.awaited != nil || c.list.Busy()
-}
-
-// release passes held keys to press, for as long as they need not wait.
-func (c *controller) release(mustWait func() bool, press func(tea.Msg) tea.Cmd) tea.Cmd {
-	var cmds []tea.Cmd
-	for len(c.held) > 0 && !mustWait() {
-		msg := c.held[0]
-		c.held = c.held[1:]
-		cmds = append(cmds, press(msg))
-	}
-	return tea.Batch(cmds...)
 }

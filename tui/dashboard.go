@@ -29,7 +29,7 @@ type Dashboard struct {
 	// At most one of these takes the place of the details.
 	prompt     *prompt.Model
 	promptDir  string
-	promptOf   string // the line that is being edited into a new job
+	editedLine string // the line that is being edited into a new job
 	showEngine bool
 
 	history  *history      // in place of the live jobs
@@ -56,7 +56,7 @@ func newDashboard(jobManager manager.Manager, options Options) *Dashboard {
 }
 
 // Init begins to follow the jobs.
-func (d *Dashboard) Init() tea.Cmd { return tea.Batch(d.c.init(), d.settle()) }
+func (d *Dashboard) Init() tea.Cmd { return tea.Batch(d.c.init(), d.sync()) }
 
 // Close stops following the jobs, and does nothing to them.
 func (d *Dashboard) Close() {
@@ -67,7 +67,7 @@ func (d *Dashboard) Close() {
 // SetSize sets the cells that View fills. Its command reads what has come into view.
 func (d *Dashboard) SetSize(width, height int) tea.Cmd {
 	d.width, d.height = max(width, 0), max(height, 0)
-	return d.settle()
+	return d.sync()
 }
 
 // Capturing reports whether the next key is text or an answer, and so is not for the host.
@@ -81,21 +81,21 @@ func (d *Dashboard) Update(msg tea.Msg) tea.Cmd {
 	case nil:
 		return nil
 	case tea.KeyPressMsg:
-		if (d.c.submitting || !d.c.opened) && key.Matches(msg, d.c.keys.Leave.Interrupt) { // a disk that hangs must not trap the user
+		if (d.c.submitting || !d.c.loaded) && key.Matches(msg, d.c.keys.Leave.Interrupt) { // a disk that hangs must not trap the user
 			cmd = d.press(msg)
 		} else {
-			d.c.held = append(d.c.held, msg)
+			d.c.typeahead = append(d.c.typeahead, msg)
 		}
 	case tea.PasteMsg:
-		d.c.held = append(d.c.held, msg)
+		d.c.typeahead = append(d.c.typeahead, msg)
 	case tea.MouseMsg:
 		cmd = d.mouse(msg)
 	default:
 		cmd = d.broadcast(msg)
 	}
-	cmd = tea.Batch(cmd, d.settle())
-	mustWait := func() bool { return d.c.holding() || d.list().Busy() || d.prompt != nil && d.prompt.Busy() }
-	return tea.Batch(cmd, d.c.release(mustWait, func(msg tea.Msg) tea.Cmd { return tea.Batch(d.press(msg), d.settle()) }))
+	cmd = tea.Batch(cmd, d.sync())
+	mustWait := func() bool { return d.c.keysMustWait() || d.list().Busy() || d.prompt != nil && d.prompt.Busy() }
+	return tea.Batch(cmd, d.c.replayTypeahead(mustWait, func(msg tea.Msg) tea.Cmd { return tea.Batch(d.press(msg), d.sync()) }))
 }
 
 // broadcast passes a message that is no input to every component.
@@ -152,8 +152,8 @@ func (d *Dashboard) input() *lineinput.Model {
 	return d.list().Input()
 }
 
-// settle sizes the components after any change, and has them read what has come into view.
-func (d *Dashboard) settle() tea.Cmd {
+// sync sizes the components after any change, and has them read what has come into view.
+func (d *Dashboard) sync() tea.Cmd {
 	if d.expanded != nil {
 		if j := d.current(d.expanded.Job()); j != nil {
 			d.expanded.SetJob(j)
@@ -166,17 +166,17 @@ func (d *Dashboard) settle() tea.Cmd {
 	d.list().SetSize(frame.paneWidth(), frame.listRows)
 	d.chooseDetails(frame)
 
-	cmds := []tea.Cmd{d.inspector.settle(d.showEngine)}
+	cmds := []tea.Cmd{d.inspector.sync(d.showEngine)}
 	for _, shown := range d.details {
-		cmds = append(cmds, shown.Settle(width, height))
+		cmds = append(cmds, shown.Sync(width, height))
 	}
 	if d.page != nil {
 		d.page.SetSize(width, height)
 		d.page.SetHead(d.pageHead(width), "")
-		cmds = append(cmds, d.page.Settle())
+		cmds = append(cmds, d.page.Sync())
 	}
 	if d.history != nil {
-		cmds = append(cmds, d.history.settle())
+		cmds = append(cmds, d.history.sync())
 	}
 	return tea.Batch(cmds...)
 }
@@ -198,19 +198,19 @@ func (d *Dashboard) chooseDetails(frame layout) {
 	case d.expanded != nil:
 		d.details = []*detail.Model{d.expanded}
 	case frame.below > 0:
-		d.feature(frame.lower(d.list().Len()))
-	case d.page != nil || d.prompt != nil || d.showEngine || d.welcoming() || frame.pane == 0:
+		d.fillTiles(frame.lower(d.list().Len()))
+	case d.page != nil || d.prompt != nil || d.showEngine || d.showsWelcome() || frame.pane == 0:
 		d.details = nil
 	default:
-		d.feature(frame)
+		d.fillTiles(frame)
 	}
 }
 
-// feature fills a pane's tiles.
-func (d *Dashboard) feature(frame layout) {
-	featured := d.list().Featured(frame.across * frame.down)
-	details := make([]*detail.Model, len(featured))
-	for i, j := range featured {
+// fillTiles fills a pane's tiles.
+func (d *Dashboard) fillTiles(frame layout) {
+	chosen := d.list().WithDetails(frame.across * frame.down)
+	details := make([]*detail.Model, len(chosen))
+	for i, j := range chosen {
 		details[i] = d.detailOf(j)
 	}
 	d.details = details

@@ -30,7 +30,7 @@ func (d *Dashboard) headerView(width int) paint.Text {
 
 	var counts []paint.Text
 	for state, n := range summary.Counts.All {
-		counts = append(counts, paint.Join(joblist.LookOf(t, state).Ink.Text(format.Count(n)), t.Muted.Text(" "+string(state))))
+		counts = append(counts, paint.Join(joblist.StateLookOf(t, state).Style.Text(format.Count(n)), t.Muted.Text(" "+string(state))))
 	}
 	room, reserved := width-left.Width()-2, 0
 	if summary.Batch.Alive() > 0 && (summary.HasProgress || summary.Left > 0) && room >= 3*overallFigures {
@@ -64,11 +64,11 @@ func fitCounts(t *paint.Theme, counts, limits []paint.Text, room int) paint.Text
 func overallView(t *paint.Theme, summary jobs.Summary, barWidth int) paint.Text {
 	var bar, percent, left paint.Text
 	if summary.HasProgress {
-		tone := paint.Moving
-		if !summary.Moving() {
-			tone = paint.Held
+		barState := paint.BarRunning
+		if !summary.IsRunning() {
+			barState = paint.BarPaused
 		}
-		bar, percent = t.Bar(min(summary.Progress, 0.999), barWidth, tone), t.Plain.Text(format.Count(summary.Percent())+"%")
+		bar, percent = t.Bar(min(summary.Progress, 0.999), barWidth, barState), t.Plain.Text(format.Count(summary.Percent())+"%")
 	}
 	if summary.Left > 0 {
 		text := format.Countdown(summary.Left)

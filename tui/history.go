@@ -20,7 +20,7 @@ type history struct {
 	read    bool // at least once
 	reading bool
 	stale   bool
-	rest    time.Duration // before the next read, so that a long history takes only part of a core
+	delay   time.Duration // before the next read, so that a long history takes only part of a core
 }
 
 type historyMsg struct {
@@ -47,13 +47,13 @@ func (h *history) listOf(stored []engine.Status, filter string) *joblist.Model {
 	return list
 }
 
-func (h *history) settle() tea.Cmd {
+func (h *history) sync() tea.Cmd {
 	if h.reading || !h.stale {
 		return nil
 	}
 	h.reading, h.stale = true, false
 	filter := h.list.Filter()
-	return h.c.asyncAfter(h.rest, func() tea.Msg {
+	return h.c.asyncAfter(h.delay, func() tea.Msg {
 		began := time.Now()
 		stored, err := h.c.manager.List(manager.All)
 		list := h.listOf(stored, filter)
@@ -76,8 +76,8 @@ func (h *history) update(msg tea.Msg) (cmd tea.Cmd) {
 		if msg.err != nil {
 			h.c.bar.Fail(fmt.Errorf("reading the history: %w", msg.err))
 		}
-		cmd = msg.list.TakeOver(h.list)
-		h.list, h.read, h.reading, h.rest = msg.list, true, false, 3*msg.took
+		cmd = msg.list.ContinueFrom(h.list)
+		h.list, h.read, h.reading, h.delay = msg.list, true, false, 3*msg.took
 	default:
 		cmd, _ = h.list.Update(msg)
 	}

@@ -1,17 +1,13 @@
 package tui
 
 import (
-	"cmp"
 	"errors"
-	"slices"
-	"strings"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tui/internal/jobs"
-	"github.com/quern-tui/quern/tui/internal/prompt"
 )
 
 // press gives a key or a paste to the innermost component that takes it.
@@ -107,47 +103,6 @@ func (d *Dashboard) toggleHistory() {
 	} else {
 		d.history = nil
 	}
-}
-
-// openPrompt begins a new job from a line, which will run in dir.
-func (d *Dashboard) openPrompt(line, dir string) {
-	d.leaveFullScreen()
-	catalogue, names := d.c.options.Catalogue, d.jobNames()
-	d.promptOf, d.promptDir = line, cmp.Or(dir, d.c.options.Origin.Dir)
-	d.prompt = prompt.New(prompt.Options{
-		Line: line, Examples: examples(catalogue, d.c.options.Origin),
-		Complete: func(line string) []string { return catalogue.Complete(line, names...) },
-	}, &d.c.keys.Input, d.c.theme)
-}
-
-// jobNames are the names of the latest jobs, which --after may mean.
-func (d *Dashboard) jobNames() (names []string) {
-	const latest = 200
-	set := d.c.set
-	for i := set.End() - min(set.End(), latest); i < set.End(); i++ {
-		if j := set.At(i); j != nil && !j.Suggested() && !strings.ContainsAny(j.Name, " '\"\\") {
-			names = append(names, j.Name)
-		}
-	}
-	return slices.Compact(names)
-}
-
-func (d *Dashboard) pressInPrompt(msg tea.Msg) tea.Cmd {
-	cmd, outcome := d.prompt.Update(msg)
-	switch asking, lines := d.prompt, d.prompt.Lines(); outcome {
-	case prompt.Abandoned:
-		d.prompt = nil
-	case prompt.Accepted:
-		return d.c.submit(submission{
-			lines: lines, dir: d.promptDir, again: lines[0] == d.promptOf, selects: true,
-			answer: func(err error) {
-				if asking.Refuse(err); err == nil {
-					d.prompt = nil
-				}
-			},
-		})
-	}
-	return cmd
 }
 
 // mouse scrolls the page, or else selects the job of a row or of a detail.

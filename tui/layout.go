@@ -5,9 +5,9 @@ import "github.com/quern-tui/quern/tui/internal/paint"
 const (
 	margin = 1 // columns on each side of the screen
 
-	roomyHeight   = 14 // from which blank lines part the regions
-	minPaneHeight = 5
-	formHeight    = 12 // that the prompt and the engine pane take from the rows
+	minHeightForGaps = 14 // from which blank lines part the regions
+	minPaneHeight    = 5
+	formHeight       = 12 // that the prompt and the engine pane take from the rows
 
 	tallFormHeight = 18 // that they have on a screen with room for details below them
 
@@ -35,7 +35,7 @@ func (d *Dashboard) layout() layout {
 	if d.height >= 3 {
 		l.header = 1
 	}
-	if d.height >= roomyHeight {
+	if d.height >= minHeightForGaps {
 		l.gap = 1
 	}
 	body, jobs := max(d.height-l.header-2*l.gap-l.footer, 0), d.list().Len()
@@ -53,12 +53,12 @@ func (d *Dashboard) layout() layout {
 	case d.prompt != nil || d.showEngine:
 		l.rows = min(l.rows, max(body-formHeight, 0))
 		l.listRows = l.rows
-		if spare := body - l.rows - tallFormHeight; spare >= minTileHeight && jobs > 0 && !d.welcoming() {
+		if spare := body - l.rows - tallFormHeight; spare >= minTileHeight && jobs > 0 && !d.showsWelcome() {
 			l.below = spare
 		}
 	case jobs > 0 && body-l.rows < minPaneHeight:
 		return l
-	case jobs > 0 && !d.welcoming():
+	case jobs > 0 && !d.showsWelcome():
 		l.divide(body-l.rows, jobs)
 	}
 	if l.pane = body - l.rows - l.below; l.rows == 0 {

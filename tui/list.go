@@ -53,11 +53,11 @@ func (l *List) Update(msg tea.Msg) tea.Cmd {
 	var cmd tea.Cmd
 	switch msg := l.c.unwrap(msg).(type) {
 	case tea.KeyPressMsg, tea.PasteMsg:
-		l.c.held = append(l.c.held, msg)
+		l.c.typeahead = append(l.c.typeahead, msg)
 	default:
 		cmd = l.c.update(msg)
 	}
-	cmd = tea.Batch(cmd, l.c.release(l.c.holding, l.press))
+	cmd = tea.Batch(cmd, l.c.replayTypeahead(l.c.keysMustWait, l.press))
 	l.SetSize(l.width, l.height)
 	return cmd
 }
@@ -96,7 +96,7 @@ func (l *List) View() string {
 // Cursor is where the terminal's cursor belongs, from the list's top left corner. It is nil unless the filter is being typed.
 func (l *List) Cursor() *tea.Cursor {
 	if input := l.c.list.Input(); input != nil {
-		return within(input.Cursor(0, l.height-1), l.width, l.height)
+		return clampCursor(input.Cursor(0, l.height-1), l.width, l.height)
 	}
 	return nil
 }
@@ -118,13 +118,4 @@ func (l *List) FullHelp() [][]key.Binding {
 		{k.Job.Toggle, k.Job.StartAll, k.Job.CancelAll},
 		{k.Job.Start, k.Job.Pause, k.Job.Cancel, k.Job.Again, keymap.Pair(k.Job.Raise, k.Job.Lower, "priority"), k.Job.Copy, k.Job.Attach, k.Job.Delete},
 	}
-}
-
-// within keeps a cursor inside a component, and hides it if that has no room.
-func within(cursor *tea.Cursor, width, height int) *tea.Cursor {
-	if width == 0 || height == 0 {
-		return nil
-	}
-	cursor.X, cursor.Y = min(cursor.X, width-1), min(cursor.Y, height-1)
-	return cursor
 }

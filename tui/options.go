@@ -51,18 +51,3 @@ type Options struct {
 	// Attach, if set, returns a command that connects the terminal to a running program.
 	Attach func(engine.Status) (tea.ExecCommand, error)
 }
-
-// A LeaveMsg says that the user wants to leave a [Dashboard], and has answered
-// any question about it, or that its manager has closed. The host decides what follows.
-type LeaveMsg struct {
-	// KeepRunning is false if the jobs that the manager owns should be stopped.
-	KeepRunning bool
-}
-
-// An IdleMsg says that the last job has ended, other than by the user's cancel.
-type IdleMsg struct {
-	// Summary is such as "1 failed, 7 done".
-	Summary string
-}
-
-func emit(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }

@@ -112,7 +112,7 @@ func progressIndicator(summary jobs.Summary) *tea.ProgressBar {
 		return nil
 	case summary.Batch.Of(engine.Failed) > 0:
 		return tea.NewProgressBar(tea.ProgressBarError, summary.Percent())
-	case !summary.Moving():
+	case !summary.IsRunning():
 		return tea.NewProgressBar(tea.ProgressBarWarning, summary.Percent())
 	case !summary.HasProgress:
 		return tea.NewProgressBar(tea.ProgressBarIndeterminate, 0)

@@ -3,7 +3,6 @@ package tui
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -64,7 +63,7 @@ func (s submission) parse(catalogue jobline.Catalogue, origin jobline.Origin) ([
 	return specs, nil
 }
 
-func (c *controller) takeReceipt(msg submittedMsg) tea.Cmd {
+func (c *controller) handleReceipt(msg submittedMsg) tea.Cmd {
 	c.submitting = false
 	if msg.answer != nil {
 		msg.answer(msg.err)
@@ -109,23 +108,4 @@ func (c *controller) again(j *jobs.Job) tea.Cmd {
 		}
 	}
 	return c.submit(submission{lines: []string{j.Line}, dir: j.Dir, adjust: adjust, again: true, selects: true})
-}
-
-// examples are the lines that the prompt offers: every kind's first before any second.
-func examples(catalogue jobline.Catalogue, origin jobline.Origin) (lines []string) {
-	for rank := range 2 {
-		for _, kind := range catalogue {
-			offered := kind.Samples
-			if len(offered) == 0 && !kind.Files {
-				offered = kind.Examples
-			}
-			if rank < len(offered) {
-				lines = append(lines, offered[rank])
-			}
-		}
-	}
-	return slices.DeleteFunc(lines, func(line string) bool {
-		_, err := catalogue.Parse(line, origin)
-		return err != nil
-	})
 }

@@ -12,51 +12,51 @@ import (
 	"github.com/quern-tui/quern/tui/style"
 )
 
-// A themer keeps a theme true to what the terminal says of itself. The theme
+// A themeTracker keeps a theme true to what the terminal says of itself. The theme
 // is changed in place, since every component points to it.
-type themer struct {
-	theme   *paint.Theme
-	styles  *style.Styles // the host's own
-	name    style.Theme
-	follows bool // the terminal's background and colours
-	method  ansi.Method
-	charset style.Charset
+type themeTracker struct {
+	theme           *paint.Theme
+	styles          *style.Styles // the host's own
+	name            style.Theme
+	followsTerminal bool // the terminal's background and colours
+	method          ansi.Method
+	charset         style.Charset
 }
 
-func newThemer(options Options) themer {
-	t := themer{
+func newThemeTracker(options Options) themeTracker {
+	t := themeTracker{
 		theme: new(paint.Theme), styles: options.Styles, name: cmp.Or(options.Theme, style.Auto),
 		charset: terminal.Environ(options.Environ).Charset(),
 	}
 	if options.ASCII {
 		t.charset = max(t.charset, style.ASCIIDrawing)
 	}
-	t.follows = t.name == style.Auto && t.styles == nil
+	t.followsTerminal = t.name == style.Auto && t.styles == nil
 	t.apply()
 	return t
 }
 
 // init asks for the terminal's background. No frame waits for the answer.
-func (t *themer) init() tea.Cmd {
-	if !t.follows {
+func (t *themeTracker) init() tea.Cmd {
+	if !t.followsTerminal {
 		return nil
 	}
 	return tea.RequestBackgroundColor
 }
 
-func (t *themer) update(msg tea.Msg) {
+func (t *themeTracker) update(msg tea.Msg) {
 	before := *t
 	switch msg := msg.(type) {
 	case tea.BackgroundColorMsg:
-		if t.follows && msg.IsDark() {
+		if t.followsTerminal && msg.IsDark() {
 			t.name = style.Dark
-		} else if t.follows {
+		} else if t.followsTerminal {
 			t.name = style.Light
 		}
 	case tea.ColorProfileMsg:
 		// Among sixteen colours, the nearest to amber is red.
-		if t.follows && msg.Profile == colorprofile.ANSI {
-			t.name, t.follows = style.ANSI, false
+		if t.followsTerminal && msg.Profile == colorprofile.ANSI {
+			t.name, t.followsTerminal = style.ANSI, false
 		}
 	case tea.ModeReportMsg:
 		// On this answer Bubble Tea starts to measure by graphemes, and so must the columns.
@@ -69,7 +69,7 @@ func (t *themer) update(msg tea.Msg) {
 	}
 }
 
-func (t *themer) apply() {
+func (t *themeTracker) apply() {
 	styles := t.styles
 	if styles == nil {
 		styles = new(t.name.Styles())

@@ -43,9 +43,9 @@ func (d *Dashboard) Cursor() *tea.Cursor {
 			x, y = x+paint.BoxColumns/2, y+paint.BoxLines/2
 		}
 		_, height := frame.inside()
-		return within(d.prompt.Cursor(x, y, height), d.width, d.height)
+		return clampCursor(d.prompt.Cursor(x, y, height), d.width, d.height)
 	case d.input() != nil:
-		return within(d.input().Cursor(margin, d.height-1), d.width, d.height)
+		return clampCursor(d.input().Cursor(margin, d.height-1), d.width, d.height)
 	}
 	return nil
 }
@@ -67,33 +67,33 @@ func (d *Dashboard) paneView(frame layout) paint.Block {
 		return frame.enclose(box, content.Fit(height), frame.paneWidth())
 	}
 	switch {
-	case frame.pane == 0 || !d.c.opened:
+	case frame.pane == 0 || !d.c.loaded:
 		return paint.Block{}
 	case d.page != nil:
 		return boxed(d.page.title, "", d.page.Position(), d.page.View())
 	case d.expanded != nil:
 		return frame.enclose(d.expanded.Box(true), d.expanded.View(width, height).Fit(height), frame.paneWidth())
 	case d.prompt != nil:
-		var elsewhere string
+		var dirNote string
 		if d.promptDir != d.c.options.Origin.Dir {
-			elsewhere = "in " + d.promptDir
+			dirNote = "in " + d.promptDir
 		}
-		return boxed(d.prompt.Title(), elsewhere, "", d.prompt.View(width, height))
+		return boxed(d.prompt.Title(), dirNote, "", d.prompt.View(width, height))
 	case d.showEngine:
 		content, more := d.inspector.view(width), ""
 		if content.Height() > height {
 			more = d.c.keys.View.Open.Help().Key + " for the rest"
 		}
 		return boxed("engine", "", more, content)
-	case d.welcoming():
+	case d.showsWelcome():
 		return d.welcomeView(frame.paneWidth(), frame.pane)
 	case len(d.details) == 0:
-		return paint.Lines(t.Muted.Text(d.whyEmpty())).Centre(frame.paneWidth()).Middle(frame.pane)
+		return paint.Lines(t.Muted.Text(d.emptyMessage())).Centre(frame.paneWidth()).Middle(frame.pane)
 	}
 	return d.tilesView(frame)
 }
 
-func (d *Dashboard) whyEmpty() string {
+func (d *Dashboard) emptyMessage() string {
 	switch {
 	case d.history != nil && !d.history.read:
 		return "Reading the history…"
@@ -117,7 +117,7 @@ func (d *Dashboard) tilesView(frame layout) paint.Block {
 		innerWidth, innerHeight := frame.within(width, height)
 		var content paint.Block
 		if j := shown.Job(); j.State == engine.Ready {
-			content = paint.Lines(d.invitation(j)).Centre(innerWidth).Middle(innerHeight)
+			content = paint.Lines(d.startHint(j)).Centre(innerWidth).Middle(innerHeight)
 		} else {
 			content = shown.View(innerWidth, innerHeight)
 		}
@@ -130,4 +130,13 @@ func (d *Dashboard) tilesView(frame layout) paint.Block {
 		}
 	}
 	return paint.Stack(lines...)
+}
+
+// clampCursor keeps a cursor inside a component, and hides it if that has no room.
+func clampCursor(cursor *tea.Cursor, width, height int) *tea.Cursor {
+	if width == 0 || height == 0 {
+		return nil
+	}
+	cursor.X, cursor.Y = min(cursor.X, width-1), min(cursor.Y, height-1)
+	return cursor
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// maxInvitations is how many ready jobs the welcome names.
-const maxInvitations = 3
+// maxWelcomeJobs is how many ready jobs the welcome names.
+const maxWelcomeJobs = 3
 
-// welcoming reports whether there is nothing yet to show in detail.
-func (d *Dashboard) welcoming() bool {
+// showsWelcome reports whether there is nothing yet to show in detail.
+func (d *Dashboard) showsWelcome() bool {
 	set := d.c.set
-	return d.history == nil && d.c.list.Filter() == "" && set.Len() <= maxInvitations && set.Counts().Of(engine.Ready) == set.Len()
+	return d.history == nil && d.c.list.Filter() == "" && set.Len() <= maxWelcomeJobs && set.Counts().Of(engine.Ready) == set.Len()
 }
 
 // welcomeView is the program's name over the keys that get work going.
@@ -23,7 +23,7 @@ func (d *Dashboard) welcomeView(width, height int) paint.Block {
 	t := d.c.theme
 	var lines []paint.Text
 	for j := range d.c.list.All() {
-		lines = append(lines, d.invitation(j))
+		lines = append(lines, d.startHint(j))
 	}
 	if add := d.c.keys.Job.New; add.Enabled() {
 		lines = append(lines, keyToPress(t, add.Help().Key, "type a job of your own"))
@@ -45,8 +45,8 @@ func (d *Dashboard) welcomeView(width, height int) paint.Block {
 	return paint.Sections(name.Centre(width), keys.Centre(width)).Middle(height)
 }
 
-// invitation says how to start a ready job.
-func (d *Dashboard) invitation(j *jobs.Job) paint.Text {
+// startHint says how to start a ready job.
+func (d *Dashboard) startHint(j *jobs.Job) paint.Text {
 	return keyToPress(d.c.theme, cmp.Or(joblist.KeyLabel(d.c.keys, j), d.c.keys.Job.Start.Help().Key), "start "+j.Title())
 }
 

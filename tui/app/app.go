@@ -11,12 +11,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
-	"github.com/quern-tui/quern/engine/printable"
 )
 
 // Config describes a program.
@@ -63,12 +61,12 @@ func (p *program) execute(args []string) int {
 	}
 	exit, ok := errors.AsType[*exitError](err)
 	if !ok {
-		p.complain(err)
+		p.printError(err)
 		fmt.Fprintf(os.Stderr, "Try '%s --help'.\n", command.CommandPath())
 		return statusUsage
 	}
-	if !exit.told {
-		p.complain(exit.cause)
+	if !exit.reported {
+		p.printError(exit.cause)
 	}
 	return exit.status
 }
@@ -79,7 +77,7 @@ func (p *program) execute(args []string) int {
 // that, use [Main].
 func Run(specs ...engine.Spec) error {
 	p := newProgram(Config{})
-	p.forgetful = true
+	p.noStore = true
 	s := p.open()
 	defer s.close()
 	return s.showAll(func() ([]engine.ID, error) {
@@ -92,8 +90,8 @@ func Run(specs ...engine.Spec) error {
 type program struct {
 	Config
 	options
-	forgetful bool // it has no store
-	exiting   bool // the process ends with the command, so its settings need not be put back
+	noStore bool // it has no store
+	exiting bool // the process ends with the command, so its settings need not be put back
 }
 
 func newProgram(config Config) *program {
@@ -101,19 +99,17 @@ func newProgram(config Config) *program {
 	return &program{Config: config, options: defaultOptions()}
 }
 
-// complain prints an error, or each of several that were joined. Nil prints nothing.
-func (p *program) complain(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") && len(joined.Unwrap()) > 0 {
-		for _, each := range joined.Unwrap() {
-			p.complain(each)
-		}
-	} else if err != nil {
-		p.say(err.Error())
+// serveQueue is the queue's process. What it says goes to a log beside its socket.
+func (p *program) serveQueue() int {
+	if err := manager.ServeQueue(p.managerConfig(nil)); err != nil {
+		p.printError(err)
+		return statusFailed
 	}
+	return 0
 }
 
-// say prints a remark.
-func (p *program) say(text string) { fmt.Fprint(os.Stderr, p.remark(text)) }
-
-// remark is a line for standard error.
-func (p *program) remark(text string) string { return p.Name + ": " + printable.Text(text) + "\n" }
+// write prints a command's whole output.
+func write(text string) error {
+	_, err := os.Stdout.WriteString(text)
+	return failed(err)
+}

@@ -30,8 +30,8 @@ const (
 	detachKey, detachKitty, detachXterm = "\x1d", "\x1b[93;5u", "\x1b[27;5;93~"
 	// keyPollMillis bounds one wait for keys. A read that is left waiting would take the next one from the dashboard.
 	keyPollMillis = 50
-	// startTime is how long a job is given to start.
-	startTime = 2 * time.Second
+	// startTimeout is how long a job is given to start.
+	startTimeout = 2 * time.Second
 	// resetModes undoes what a program may have asked for: colours, a hidden cursor,
 	// the mouse, focus reports, bracketed paste and other encodings of keys.
 	resetModes = "\x1b[m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[>4m"
@@ -40,15 +40,15 @@ const (
 func (p *program) attachCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "attach ID", Short: "Type into a running program; Ctrl-] comes back", Example: p.examples("attach 7"), GroupID: groupControl,
-		Args: oneJob, ValidArgsFunction: p.completeJobs(manager.Unfinished),
-		RunE: p.browser(func(jobs *manager.Jobs, args []string) error {
+		Args: oneJobArg, ValidArgsFunction: p.completeJobs(manager.Unfinished),
+		RunE: p.withJobs(func(jobs *manager.Jobs, args []string) error {
 			job, err := findOne(jobs, args[0])
 			if err != nil {
 				return err
 			}
 			// A job that was added a moment ago has yet to start, or to say where it listens.
 			for err == nil && job.External && job.Report.Socket == "" && isStarting(job) {
-				time.Sleep(followPeriod)
+				time.Sleep(pollPeriod)
 				job, err = findOne(jobs, fmt.Sprint("#", job.ID)) // only its process knows that; the store does not
 			}
 			if err != nil {
@@ -64,8 +64,8 @@ func (p *program) attachCommand() *cobra.Command {
 }
 
 func isStarting(job engine.Status) bool {
-	return job.State == engine.Running && job.Report.Usage.Memory == 0 && job.Elapsed < startTime && !job.Owner.Remote ||
-		job.State == engine.Waiting && time.Since(job.Created) < startTime
+	return job.State == engine.Running && job.Report.Usage.Memory == 0 && job.Elapsed < startTimeout && !job.Owner.Remote ||
+		job.State == engine.Waiting && time.Since(job.Created) < startTimeout
 }
 
 // An attachment connects this process's terminal to a job's. It is a [tea.ExecCommand].

@@ -150,18 +150,18 @@ func (s *session) showDashboard(start launch) error {
 
 	modes, modesErr := term.GetState(int(os.Stdout.Fd()))
 	return s.run(view{
-		lingers: true,
+		staysOpen: true,
 		show: func() error {
 			_, err := screen.Run()
-			if err != nil && s.wentWithTerminal(syscall.EIO) {
+			if err != nil && s.isTerminalLoss(syscall.EIO) {
 				err = nil
 			} else {
 				s.quit()
 			}
-			for _, text := range s.divertNotices(s.tellTo(os.Stderr))[len(printed):] {
-				s.say(text)
+			for _, text := range s.divertNotices(s.noticesTo(os.Stderr))[len(printed):] {
+				s.printNotice(text)
 			}
-			return errors.Join(err, s.leaveResults())
+			return errors.Join(err, s.printFinalResults())
 		},
 		suspend: func() {
 			if released.Swap(false) {
@@ -178,8 +178,8 @@ func (s *session) showDashboard(start launch) error {
 	}, ids)
 }
 
-// leaveResults waits for the command's jobs to stop, and prints what they came to.
-func (s *session) leaveResults() error {
+// printFinalResults waits for the command's jobs to stop, and prints what they came to.
+func (s *session) printFinalResults() error {
 	select {
 	case <-s.stopped:
 	case <-time.After(viewTimeout):
@@ -204,7 +204,7 @@ func (s *session) leaveResults() error {
 	if alive > 0 {
 		fmt.Fprintf(&results, "%s in the queue: '%s' shows the jobs, and '%[2]s wait' waits for them.\n", english.Plural(alive, "job goes on", "jobs go on"), s.Name)
 	}
-	if _, err := os.Stdout.WriteString(results.String()); err != nil && !s.wentWithTerminal(err) {
+	if _, err := os.Stdout.WriteString(results.String()); err != nil && !s.isTerminalLoss(err) {
 		return err
 	}
 	return nil

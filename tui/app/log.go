@@ -12,14 +12,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/app/internal/console"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
 )
 
-// followPeriod is how often a followed log is looked at.
-const followPeriod = 100 * time.Millisecond
+// pollPeriod is how often a followed log is looked at.
+const pollPeriod = 100 * time.Millisecond
 
 func (p *program) logCommand() *cobra.Command {
 	var follow bool
@@ -27,8 +28,8 @@ func (p *program) logCommand() *cobra.Command {
 	var command *cobra.Command
 	command = &cobra.Command{
 		Use: "log ID", Short: "Print what a job has logged", Example: p.examples("log 7", "log 7 -f", "log 7 --item 3"), GroupID: groupHistory,
-		Args: oneJob, ValidArgsFunction: p.completeJobs(manager.All),
-		RunE: p.browser(func(stored *manager.Jobs, args []string) error {
+		Args: oneJobArg, ValidArgsFunction: p.completeJobs(manager.All),
+		RunE: p.withJobs(func(stored *manager.Jobs, args []string) error {
 			job, err := findOne(stored, args[0])
 			if err != nil {
 				return err
@@ -45,14 +46,14 @@ func (p *program) logCommand() *cobra.Command {
 	return command
 }
 
-// poller returns a function that waits a little and returns true, unless the job had ended before the last call.
-func poller(stored *manager.Jobs, id engine.ID, follow bool) (goesOn func() bool) {
+// newPoller returns a function that waits a little and returns true, unless the job had ended before the last call.
+func newPoller(stored *manager.Jobs, id engine.ID, follow bool) (waitForMore func() bool) {
 	ended := !follow
 	return func() bool {
 		if ended {
 			return false
 		}
-		time.Sleep(followPeriod)
+		time.Sleep(pollPeriod)
 		now, err := stored.Get(id)
 		ended = err != nil || !now.State.Alive()
 		return true
@@ -60,11 +61,11 @@ func poller(stored *manager.Jobs, id engine.ID, follow bool) (goesOn func() bool
 }
 
 func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool) error {
-	goesOn := poller(stored, job.ID, follow)
+	waitForMore := newPoller(stored, job.ID, follow)
 	file, err := stored.OpenLog(job.ID)
 	for errors.Is(err, fs.ErrNotExist) {
-		if !goesOn() {
-			fmt.Fprint(os.Stderr, p.remark(fmt.Sprintf("job %d has logged nothing; '%s show %[1]d' has its results", job.ID, p.Name)))
+		if !waitForMore() {
+			fmt.Fprint(os.Stderr, p.noticeLine(fmt.Sprintf("job %d has logged nothing; '%s show %[1]d' has its results", job.ID, p.Name)))
 			return nil
 		}
 		file, err = stored.OpenLog(job.ID)
@@ -73,11 +74,11 @@ func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool)
 		return err
 	}
 	defer file.Close()
-	return p.printLines(job, file, goesOn)
+	return p.printLines(job, file, waitForMore)
 }
 
-// printLines prints a log, and at its end looks for more for as long as goesOn says.
-func (p *program) printLines(job engine.Status, file io.Reader, goesOn func() bool) error {
+// printLines prints a log, and at its end looks for more for as long as waitForMore says.
+func (p *program) printLines(job engine.Status, file io.Reader, waitForMore func() bool) error {
 	out := bufio.NewWriter(os.Stdout) // whose Flush reports any write's error
 	coloured := console.Colours(out, os.Stdout)
 	var line []byte
@@ -86,7 +87,7 @@ func (p *program) printLines(job engine.Status, file io.Reader, goesOn func() bo
 		line = append(line, part...)
 		switch {
 		case errors.Is(err, io.EOF):
-			if err := out.Flush(); err != nil || !goesOn() {
+			if err := out.Flush(); err != nil || !waitForMore() {
 				return err
 			}
 			continue
@@ -98,5 +99,53 @@ func (p *program) printLines(job engine.Status, file io.Reader, goesOn func() bo
 			_, _ = coloured.Write(line)
 		}
 		line = line[:0]
+	}
+}
+
+// printItemLog prints the log of the item with that number, from 1. Following it ends when the item or its job does.
+func (p *program) printItemLog(stored *manager.Jobs, job engine.Status, number uint64, follow bool) error {
+	results, err := p.openResults(job, stored.Dir(job.ID))
+	if err != nil {
+		return err
+	}
+	total := results.Len()
+	if results.Close(); number < 1 || number > uint64(total) {
+		return refused(fmt.Errorf("--item: job %d has items 1 to %d", job.ID, total))
+	}
+	log := &itemLog{Log: items.NewLog(stored.Dir(job.ID), int(number-1))}
+	defer log.close()
+	waitForJob := newPoller(stored, job.ID, follow)
+	return failed(p.printLines(job, log, func() bool {
+		return (log.state == items.Waiting || log.state == items.Running || log.state == items.Interrupted) && waitForJob()
+	}))
+}
+
+// An itemLog reads an item's log as if it were a file that grows.
+type itemLog struct {
+	*items.Log
+	file   *items.LogFile // nil at the end
+	offset int64
+	state  items.State
+}
+
+func (l *itemLog) Read(p []byte) (n int, err error) {
+	if l.file == nil {
+		if l.file, err = l.Open(); err != nil {
+			return 0, err
+		}
+		l.state = l.file.State
+	}
+	n, err = l.file.ReadAt(p, l.offset)
+	if l.offset += int64(n); n > 0 {
+		return n, nil
+	}
+	l.close()
+	return 0, err
+}
+
+func (l *itemLog) close() {
+	if l.file != nil {
+		l.file.Close()
+		l.file = nil
 	}
 }

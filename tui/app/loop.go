@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"os"
 	"syscall"
 	"time"
@@ -18,8 +19,8 @@ const viewTimeout = time.Second
 type view struct {
 	// show returns after the jobs have stopped and the last word is said, or on an error.
 	show func() error
-	// lingers keeps the session open when no job is alive.
-	lingers bool
+	// staysOpen keeps the session open when no job is alive.
+	staysOpen bool
 	// suspend, if set, answers SIGTSTP in place of [session.suspend].
 	suspend func()
 	// abandon, if set, tidies what it can without blocking when show does not return.
@@ -33,7 +34,7 @@ type view struct {
 // kills the programs that are slow to stop, and a third gives up on the rest.
 func (s *session) run(v view, named []engine.ID) error {
 	s.catchSignals()
-	if !v.lingers {
+	if !v.staysOpen {
 		go s.quitWhenIdle()
 	}
 	context.AfterFunc(s.quitting, s.stopJobs)
@@ -48,27 +49,27 @@ func (s *session) run(v view, named []engine.ID) error {
 
 	var caught os.Signal
 	var viewErr error
-	var insisted int
+	var repeats int
 	var timeout <-chan time.Time
 	for stopped := s.stopped; stopped != nil || shown != nil; {
 		select {
 		case <-s.signals.suspensions:
 			v.suspend()
 		case sig := <-s.signals.stops:
-			if sig == syscall.SIGHUP && s.signals.terminalIsLost() {
+			if sig == syscall.SIGHUP && s.signals.awaitTerminalLoss() {
 				s.loseTerminal()
 				continue
 			}
 			if s.quitting.Err() != nil && sig != syscall.SIGHUP { // a hang-up often comes twice
-				insisted++
+				repeats++
 				s.killJobs()
 			}
 			if caught == nil {
 				caught = sig
 			}
 			s.quit()
-			if insisted > 1 && stopped != nil {
-				s.stuck, stopped = true, nil
+			if repeats > 1 && stopped != nil {
+				s.abandoned, stopped = true, nil
 			}
 		case <-stopped:
 			stopped = nil
@@ -115,20 +116,28 @@ func (s *session) loseTerminal() {
 
 // suspend freezes any jobs of this process and stops it until it is continued.
 // If tidy is not nil, it gets a moment to hand the terminal back first.
-func (s *session) suspend(tidy func()) {
+func (s *session) suspend(restore func()) {
 	if !terminal.HasJobControl() {
 		return
 	}
 	if s.local != nil {
 		defer s.local.Suspend()()
 	}
-	if tidy != nil {
-		tidied := make(chan struct{})
-		go func() { tidy(); close(tidied) }()
+	if restore != nil {
+		restored := make(chan struct{})
+		go func() { restore(); close(restored) }()
 		select {
-		case <-tidied:
+		case <-restored:
 		case <-time.After(viewTimeout):
 		}
 	}
 	terminal.StopProcess()
+}
+
+// isTerminalLoss reports whether a write failed because the terminal is lost, and any pipeline on it.
+func (s *session) isTerminalLoss(err error) bool {
+	if (errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EPIPE)) && !s.terminalLost.Load() && s.signals.terminalIsGone() {
+		s.loseTerminal()
+	}
+	return s.terminalLost.Load()
 }

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
 )
 
-// An undoneJob is what a command keeps of a job of its own that has ended in any other state than done.
-type undoneJob struct {
+// An unfinishedJob is what a command keeps of a job of its own that has ended in any other state than done.
+type unfinishedJob struct {
 	id       engine.ID
 	name     string
 	err      error
@@ -31,24 +32,24 @@ func (s *session) record(event engine.Event) {
 	defer s.mu.Unlock()
 	switch {
 	case event.Type == engine.Removed:
-		s.undone[job.ID] = &undoneJob{id: job.ID, name: job.Name, err: errors.New("it was deleted")}
+		s.unfinished[job.ID] = &unfinishedJob{id: job.ID, name: job.Name, err: errors.New("it was deleted")}
 	case job.State == engine.Done || job.State.Alive():
-		delete(s.undone, job.ID)
+		delete(s.unfinished, job.ID)
 	default:
-		undone := &undoneJob{id: job.ID, name: job.Name, stack: printer.Stack(job), saved: !job.Saved.IsZero()}
-		if undone.err = cmp.Or(job.Err, errors.New(printer.Outcome(job))); job.State == engine.Failed {
-			undone.exitCode = job.ExitCode
+		unfinished := &unfinishedJob{id: job.ID, name: job.Name, stack: printer.Stack(job), saved: !job.Saved.IsZero()}
+		if unfinished.err = cmp.Or(job.Err, errors.New(printer.Outcome(job))); job.State == engine.Failed {
+			unfinished.exitCode = job.ExitCode
 		}
-		s.undone[job.ID] = undone
+		s.unfinished[job.ID] = unfinished
 	}
 }
 
-// undoneJobs are those that record has seen, in order.
-func (s *session) undoneJobs() (jobs []*undoneJob) {
+// unfinishedJobs are those that record has seen, in order.
+func (s *session) unfinishedJobs() (jobs []*unfinishedJob) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(s.undone)) {
-		jobs = append(jobs, s.undone[id])
+	for _, id := range slices.Sorted(maps.Keys(s.unfinished)) {
+		jobs = append(jobs, s.unfinished[id])
 	}
 	return jobs
 }
@@ -57,14 +58,60 @@ func (s *session) undoneJobs() (jobs []*undoneJob) {
 func (s *session) outcome(ids []engine.ID) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var faults []error
+	var errs []error
 	for _, id := range ids {
-		if job := s.undone[id]; job != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", job.name, job.err))
+		if job := s.unfinished[id]; job != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", job.name, job.err))
 		}
 	}
-	if len(faults) == 0 && !s.incomplete {
+	if len(errs) == 0 && !s.incomplete {
 		return nil
 	}
-	return &exitError{status: statusFailed, cause: errors.Join(faults...), told: true}
+	return &exitError{status: statusFailed, cause: errors.Join(errs...), reported: true}
+}
+
+// stacks tells where any tasks panicked.
+func (s *session) stacks() string {
+	var text strings.Builder
+	for _, job := range s.unfinishedJobs() {
+		if job.stack != "" {
+			text.WriteString(printer.Label(&engine.Status{ID: job.id, Name: job.name}) + " panicked:\n" + job.stack)
+		}
+	}
+	return text.String()
+}
+
+// resumeLine is the command that continues some jobs, which are in order.
+func (p *program) resumeLine(ids []engine.ID) string {
+	const mostWords, shortestRange = 12, 4
+	words := []string{p.Name, "resume"}
+	for len(ids) > 0 {
+		n := 1
+		for n < len(ids) && ids[n] == ids[0]+engine.ID(n) {
+			n++
+		}
+		if n < shortestRange {
+			words, ids = append(words, fmt.Sprint(ids[0])), ids[1:]
+		} else {
+			words, ids = append(words, fmt.Sprint(ids[0], "-", ids[n-1])), ids[n:]
+		}
+		if len(words) > 2+mostWords {
+			return p.Name + " resume --all"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// resumeHint names the command that continues this one's unfinished jobs, if any can be.
+func (s *session) resumeHint() string {
+	var ids []engine.ID
+	for _, job := range s.unfinishedJobs() {
+		if job.saved {
+			ids = append(ids, job.id)
+		}
+	}
+	if len(ids) == 0 {
+		return ""
+	}
+	return "To continue: " + s.resumeLine(ids) + "\n"
 }

@@ -21,8 +21,8 @@ func (p *program) resultsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "results ID", Short: "Print a row for each item of a job", GroupID: groupHistory,
 		Example: p.examples("results 7", "results 7 --state failed", "results 7 --csv > sweep.csv"),
-		Args:    oneJob, ValidArgsFunction: p.completeJobs(manager.All),
-		RunE: p.browser(func(stored *manager.Jobs, args []string) error {
+		Args:    oneJobArg, ValidArgsFunction: p.completeJobs(manager.All),
+		RunE: p.withJobs(func(stored *manager.Jobs, args []string) error {
 			if asCSV && (p.json || p.plain) {
 				return errors.New("choose one of --csv, --json and --plain")
 			}
@@ -81,53 +81,5 @@ func (p *program) printResults(job engine.Status, dir string, states []items.Sta
 		return failed(rows.JSON(os.Stdout))
 	default:
 		return failed(rows.Table(os.Stdout))
-	}
-}
-
-// printItemLog prints the log of the item with that number, from 1. Following it ends when the item or its job does.
-func (p *program) printItemLog(stored *manager.Jobs, job engine.Status, number uint64, follow bool) error {
-	results, err := p.openResults(job, stored.Dir(job.ID))
-	if err != nil {
-		return err
-	}
-	total := results.Len()
-	if results.Close(); number < 1 || number > uint64(total) {
-		return refused(fmt.Errorf("--item: job %d has items 1 to %d", job.ID, total))
-	}
-	log := &itemLog{Log: items.NewLog(stored.Dir(job.ID), int(number-1))}
-	defer log.close()
-	jobGoesOn := poller(stored, job.ID, follow)
-	return failed(p.printLines(job, log, func() bool {
-		return (log.state == items.Waiting || log.state == items.Running || log.state == items.Interrupted) && jobGoesOn()
-	}))
-}
-
-// An itemLog reads an item's log as if it were a file that grows.
-type itemLog struct {
-	*items.Log
-	file   *items.LogFile // nil at the end
-	offset int64
-	state  items.State
-}
-
-func (l *itemLog) Read(p []byte) (n int, err error) {
-	if l.file == nil {
-		if l.file, err = l.Open(); err != nil {
-			return 0, err
-		}
-		l.state = l.file.State
-	}
-	n, err = l.file.ReadAt(p, l.offset)
-	if l.offset += int64(n); n > 0 {
-		return n, nil
-	}
-	l.close()
-	return 0, err
-}
-
-func (l *itemLog) close() {
-	if l.file != nil {
-		l.file.Close()
-		l.file = nil
 	}
 }

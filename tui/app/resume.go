@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -31,7 +30,7 @@ brings its prerequisites with it. A name serves as an ID where it is unique.`,
 		GroupID: groupHistory,
 
 		ValidArgsFunction: p.completeJobs(manager.Unfinished),
-		RunE:              p.starter(func(s *session, words []string) error { return s.resume(words, all, resumption) }),
+		RunE:              p.withSession(func(s *session, words []string) error { return s.resume(words, all, resumption) }),
 	}
 	command.Flags().BoolVar(&all, "all", false, "continue every unfinished job")
 	command.Flags().BoolVar(&resumption.Force, "force", false, forceUsage)
@@ -49,14 +48,14 @@ func (s *session) resume(words []string, all bool, resumption manager.Resumption
 	}
 	resumption.IDs = idsOf(jobs)
 	start := func() ([]engine.ID, error) {
-		ids, faults := s.jobs.Resume(resumption)
-		if len(ids) == 0 && len(faults) > 0 {
-			return nil, failed(s.explain(errors.Join(faults[:min(len(faults), mostFaults)]...)))
+		ids, errs := s.jobs.Resume(resumption)
+		if len(ids) == 0 && len(errs) > 0 {
+			return nil, failed(s.explain(errors.Join(errs[:min(len(errs), maxErrors)]...)))
 		}
-		for _, fault := range faults {
-			_, held := errors.AsType[*store.HeldError](fault)
+		for _, problem := range errs {
+			_, held := errors.AsType[*store.HeldError](problem)
 			if !held || len(words) > 0 { // else another command has just continued it, which is as good
-				s.notice(s.explain(fault).Error())
+				s.notice(s.explain(problem).Error())
 				s.incomplete = true
 			}
 		}
@@ -84,31 +83,6 @@ func (s *session) ownsStdout(job *engine.Status) bool {
 		return false
 	}
 	return manager.WantsStdout(spec) || job.ToStdout && !term.IsTerminal(int(os.Stdout.Fd()))
-}
-
-// mostFaults is how many jobs an error names.
-const mostFaults = 20
-
-// explain adds to an error about jobs, or each of several, what the user can do next.
-func (p *program) explain(err error) error {
-	if several, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
-		var explained []error
-		for _, each := range several.Unwrap() {
-			explained = append(explained, p.explain(each))
-		}
-		return errors.Join(explained...)
-	}
-	if changed, ok := errors.AsType[*manager.EnvError](err); ok && len(changed.Missing) > 0 {
-		return fmt.Errorf("%w; set what it needs, or add --accept-env to go on without", err)
-	} else if ok {
-		return fmt.Errorf("%w; restore that, or add --accept-env", err)
-	}
-	if held, ok := errors.AsType[*store.HeldError](err); ok && held.Holder.Remote() {
-		return fmt.Errorf("%w; stop it there, or wait until that machine has been silent for %.0f minutes", err, store.SilenceLimit.Minutes())
-	} else if ok {
-		return fmt.Errorf("%w; '%s' shows it, and it must stop first", err, p.Name)
-	}
-	return err
 }
 
 // chooseJobs returns the jobs to continue, and says so if there are none.
@@ -143,22 +117,4 @@ func (s *session) chooseJobs(words []string, all bool) (jobs []engine.Status, er
 		}
 		return job.Batch != latest.Batch
 	}), nil
-}
-
-// withoutDone leaves out the jobs that are done, and says so of each.
-func (p *program) withoutDone(jobs []engine.Status, notice func(string)) []engine.Status {
-	return slices.DeleteFunc(jobs, func(job engine.Status) bool {
-		if job.State == engine.Done && len(jobs) <= mostFaults {
-			notice(fmt.Sprintf("job %d is done; '%s show %[1]d' has its results", job.ID, p.Name))
-		}
-		return job.State == engine.Done
-	})
-}
-
-func idsOf(jobs []engine.Status) []engine.ID {
-	ids := make([]engine.ID, len(jobs))
-	for i := range jobs {
-		ids[i] = jobs[i].ID
-	}
-	return ids
 }

@@ -3,12 +3,15 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
@@ -24,29 +27,29 @@ type session struct {
 	settings settings.Settings
 	procs    int // GOMAXPROCS as it was
 
-	signals  *signals
-	quitting context.Context // ends when the command is to end
-	quit     context.CancelFunc
-	stopped  chan struct{} // closed once its jobs are stopped and saved, or left to the queue
-	stuck    bool          // they were given up on
+	signals   *signals
+	quitting  context.Context // ends when the command is to end
+	quit      context.CancelFunc
+	stopped   chan struct{} // closed once its jobs are stopped and saved, or left to the queue
+	abandoned bool          // they were given up on
 
 	terminalLost atomic.Bool
 	readsInputs  bool // its job may take long to read them, before it is stored
 	incomplete   bool // a job that the command named could not be started
 
-	mu      sync.Mutex
-	leaving bool // its jobs go on in the queue
-	undone  map[engine.ID]*undoneJob
-	deleted map[engine.ID]string // the names of its own jobs that are gone
-	warned  map[engine.ID]bool   // of not being saved
-	noticed []string
-	tell    func(text string)
+	mu         sync.Mutex
+	leaving    bool // its jobs go on in the queue
+	unfinished map[engine.ID]*unfinishedJob
+	deleted    map[engine.ID]string // the names of its own jobs that are gone
+	warned     map[engine.ID]bool   // of not being saved
+	notices    []string
+	showNotice func(text string)
 }
 
 // managerConfig describes the program to its job manager.
 func (p *program) managerConfig(notice func(string)) manager.Config {
 	config := manager.Config{Catalogue: p.Catalogue, Notice: notice, Connect: p.connectCluster}
-	if !p.forgetful {
+	if !p.noStore {
 		config.Name = p.Name
 	}
 	return config
@@ -56,12 +59,12 @@ func (p *program) managerConfig(notice func(string)) manager.Config {
 func (p *program) open() *session {
 	s := &session{
 		program: p, procs: runtime.GOMAXPROCS(0), stopped: make(chan struct{}),
-		undone: map[engine.ID]*undoneJob{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
+		unfinished: map[engine.ID]*unfinishedJob{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
 	}
 	s.command = manager.Command{Env: os.Environ(), Umask: umask()}
 	s.command.Dir, _ = os.Getwd() // without one, paths stay relative, and no job goes to the queue
 	s.quitting, s.quit = context.WithCancel(context.Background())
-	s.tell = s.tellTo(os.Stderr)
+	s.showNotice = s.noticesTo(os.Stderr)
 	s.jobs = manager.Open(p.managerConfig(s.notice))
 	return s
 }
@@ -77,7 +80,7 @@ func (s *session) finishCommand() (err error) {
 	if s.settings, err = settings.Load(s.Name); err != nil {
 		return refused(err)
 	}
-	if !s.forgetful {
+	if !s.noStore {
 		s.command.OnEnd = s.settings.OnEnd
 	}
 	if s.coresFlag != nil && s.coresFlag.Changed {
@@ -107,7 +110,7 @@ func (s *session) runInQueue() error {
 
 // runInQueueOrHere prefers the queue, and says so if there is none.
 func (s *session) runInQueueOrHere() error {
-	if s.forgetful {
+	if s.noStore {
 		return s.runHere()
 	}
 	err := s.runInQueue()
@@ -164,7 +167,7 @@ func (s *session) isLeaving() bool {
 
 func (s *session) close() {
 	s.quit()
-	if s.stuck {
+	if s.abandoned {
 		return
 	}
 	if s.local != nil {
@@ -174,5 +177,26 @@ func (s *session) close() {
 	if !s.exiting {
 		s.signals.release()
 		runtime.GOMAXPROCS(s.procs)
+	}
+}
+
+// withJobs makes a command's action of a function that starts no job.
+func (p *program) withJobs(action func(*manager.Jobs, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if p.detach {
+			return fmt.Errorf("%s starts no job, so it has nothing to detach", command.Name())
+		}
+		jobs := manager.Open(p.managerConfig(p.printNotice))
+		defer jobs.Close()
+		return action(jobs, args)
+	}
+}
+
+// withSession makes a command's action of a function that starts jobs.
+func (p *program) withSession(start func(*session, []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		s := p.open()
+		defer s.close()
+		return start(s, args)
 	}
 }

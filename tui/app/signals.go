@@ -58,13 +58,13 @@ func findTerminals() (found [4]bool) {
 	return found
 }
 
-// terminalHasGone reports whether a terminal that the command had is gone.
-func (c *signals) terminalHasGone() bool { return findTerminals() != c.terminals }
+// terminalIsGone reports whether a terminal that the command had is gone.
+func (c *signals) terminalIsGone() bool { return findTerminals() != c.terminals }
 
-// terminalIsLost is terminalHasGone, now or within a moment.
-func (c *signals) terminalIsLost() bool {
+// awaitTerminalLoss is terminalIsGone, now or within a moment.
+func (c *signals) awaitTerminalLoss() bool {
 	for deadline := time.Now().Add(hangUpDelay); c.terminals != [4]bool{}; time.Sleep(hangUpDelay / 10) {
-		if c.terminalHasGone() {
+		if c.terminalIsGone() {
 			return true
 		}
 		if time.Now().After(deadline) {

@@ -41,7 +41,7 @@ func (v *singleJobView) connect(spec *engine.Spec) {
 	v.stdout, v.stderr, v.oneShot = os.Stdout, os.Stderr, manager.IsOneShot(*spec)
 	if terminal.CanDraw(os.Stderr) && !v.plain {
 		v.console = console.New(v.Name, os.Stderr)
-		v.stdout, v.stderr = v.console.Beside(os.Stdout), v.console.Beside(os.Stderr)
+		v.stdout, v.stderr = v.console.Writer(os.Stdout), v.console.Writer(os.Stderr)
 		v.mayDropLines = !needs.External // a screen never slows a worker
 	}
 	v.log = console.Colours(v.stderr, os.Stderr)
@@ -83,7 +83,7 @@ func (v *singleJobView) run(start launch) error {
 		return err
 	}
 	v.id = cmp.Or(v.id, ids[0])
-	v.divertNotices(v.tellTo(v.stderr))
+	v.divertNotices(v.noticesTo(v.stderr))
 	shown := view{show: func() error { return v.reportEnd(v.follow(events)) }}
 	if v.console != nil {
 		shown.suspend = func() { v.suspend(v.console.Clear) }
@@ -114,7 +114,7 @@ func (v *singleJobView) follow(events *engine.Subscription) (job *engine.Status)
 				job = nil
 			default:
 				job = event.Job
-				v.advise(job)
+				v.showWarnings(job)
 				if v.plain && job.State.Alive() {
 					_, _ = v.stderr.Write(lines.Append(nil, event, time.Now()))
 				}
@@ -148,7 +148,7 @@ func (v *singleJobView) reportEnd(job *engine.Status) error {
 	}
 
 	if job.State != engine.Done {
-		fmt.Fprint(v.stderr, v.remark(job.Name+" "+printer.Outcome(job)), printer.Stack(job))
+		fmt.Fprint(v.stderr, v.noticeLine(job.Name+" "+printer.Outcome(job)), printer.Stack(job))
 	}
 	if job.Report.Items != nil && !job.Saved.IsZero() && (v.console != nil || job.State != engine.Done) {
 		fmt.Fprintf(v.stderr, "A row for each item: %s results %d\n", v.Name, job.ID)
@@ -157,7 +157,7 @@ func (v *singleJobView) reportEnd(job *engine.Status) error {
 		fmt.Fprint(v.stderr, v.resumeHint())
 	}
 	if job.State == engine.Done && v.printsValues {
-		if _, err := io.WriteString(v.stdout, job.Report.Values.Lines()); err != nil && !v.wentWithTerminal(err) {
+		if _, err := io.WriteString(v.stdout, job.Report.Values.Lines()); err != nil && !v.isTerminalLoss(err) {
 			return err
 		}
 	}

@@ -5,64 +5,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 )
-
-// A launch starts a command's jobs, once it is settled where they run, and returns their IDs.
-type launch func() ([]engine.ID, error)
 
 // A jobList is new jobs, with where each was written if that is worth saying in an error.
 type jobList struct {
 	manager.Submission
 	places []string
-}
-
-// readJobs parses job files and lines, and reports every fault.
-func (s *session) readJobs(files, lines []string) (*jobList, error) {
-	list, origin := &jobList{Submission: manager.Submission{FromFile: len(files) > 0}}, s.command.Origin()
-	var faults []error
-	for _, name := range files {
-		entries, err := s.readJobFile(name, origin)
-		list.Specs = slices.Grow(list.Specs, len(entries))
-		for _, entry := range entries {
-			list.Specs, list.places = append(list.Specs, entry.Spec), append(list.places, entry.Place)
-		}
-		faults = append(faults, err)
-	}
-	for _, line := range lines {
-		place := fmt.Sprintf("%q", line)
-		spec, err := s.Catalogue.Parse(line, origin)
-		if info, statErr := os.Stat(line); statErr == nil && !info.IsDir() && (err != nil || info.Mode()&0o111 == 0) {
-			return nil, fmt.Errorf("%s is a file; a job file goes after -f", place)
-		}
-		if err != nil && len(lines) > 1 && !strings.Contains(strings.Join(lines, ""), " ") {
-			return nil, fmt.Errorf("%s: %w (put each job line in quotes)", place, err)
-		}
-		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", place, err))
-		}
-		list.Specs, list.places = append(list.Specs, spec), append(list.places, place)
-	}
-	return list, errors.Join(faults...)
-}
-
-func (s *session) readJobFile(name string, origin jobline.Origin) ([]jobline.Entry, error) {
-	if name == "-" {
-		return s.Catalogue.ParseFile("standard input", os.Stdin, origin)
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return s.Catalogue.ParseFile(name, file, origin)
 }
 
 // submit stores and starts new jobs, all or none. It empties the list, which may be large.
@@ -89,19 +42,19 @@ func (s *session) submit(list *jobList) ([]engine.ID, error) {
 		}
 		return nil, refuse(refusal.Index, err)
 	}
-	s.noticeTwins(receipt.Unfinished)
+	s.noticeDuplicates(receipt.Unfinished)
 	return receipt.IDs, failed(err)
 }
 
-func (s *session) noticeTwins(twins []engine.ID) {
-	if len(twins) > 1 {
-		s.notice(fmt.Sprintf("%d unfinished jobs have the same lines; '%s' continues them", len(twins), s.resumeLine(twins)))
-	} else if len(twins) == 1 {
+func (s *session) noticeDuplicates(duplicates []engine.ID) {
+	if len(duplicates) > 1 {
+		s.notice(fmt.Sprintf("%d unfinished jobs have the same lines; '%s' continues them", len(duplicates), s.resumeLine(duplicates)))
+	} else if len(duplicates) == 1 {
 		does := "continues it"
-		if twin, err := s.jobs.Get(twins[0]); err == nil && twin.Report.Items != nil {
-			does = fmt.Sprintf("runs only its items that are not done (%d)", twin.Report.Items.Total-twin.Report.Items.Done)
+		if duplicate, err := s.jobs.Get(duplicates[0]); err == nil && duplicate.Report.Items != nil {
+			does = fmt.Sprintf("runs only its items that are not done (%d)", duplicate.Report.Items.Total-duplicate.Report.Items.Done)
 		}
-		s.notice(fmt.Sprintf("job %d is the same line, unfinished; '%s' %s", twins[0], s.resumeLine(twins), does))
+		s.notice(fmt.Sprintf("job %d is the same line, unfinished; '%s' %s", duplicates[0], s.resumeLine(duplicates), does))
 	}
 }
 

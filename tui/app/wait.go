@@ -29,7 +29,7 @@ func (p *program) waitCommand() *cobra.Command {
 
 With no ID it waits for every job that was queued since the last such wait.`,
 		ValidArgsFunction: p.completeJobs(manager.Unfinished),
-		RunE:              p.browser(p.wait),
+		RunE:              p.withJobs(p.wait),
 	}
 }
 
@@ -56,29 +56,29 @@ func (p *program) wait(jobs *manager.Jobs, words []string) error {
 	var drawing sync.WaitGroup
 	if terminal.CanDraw(os.Stderr) && !p.plain && !p.json {
 		v.console = console.New(p.Name, os.Stderr)
-		v.stderr = v.console.Beside(os.Stderr)
+		v.stderr = v.console.Writer(os.Stderr)
 		drawing.Go(func() { v.draw(ctx, cancel) })
 	}
-	undone, err := jobs.Wait(ctx, waiting)
+	unfinished, err := jobs.Wait(ctx, waiting)
 	cancel(nil)
 	drawing.Wait()
 	if exit, ok := errors.AsType[*exitError](context.Cause(ctx)); ok {
 		return exit
 	}
 
-	faults := []error{err}
-	for i, job := range undone {
-		if i == mostFaults {
-			faults = append(faults, fmt.Errorf("%d more jobs are not done", len(undone)-i))
+	errs := []error{err}
+	for i, job := range unfinished {
+		if i == maxErrors {
+			errs = append(errs, fmt.Errorf("%d more jobs are not done", len(unfinished)-i))
 			break
 		}
 		outcome := printer.Outcome(&job)
 		if job.State == "" {
 			outcome = "was deleted"
 		}
-		faults = append(faults, errors.New(printer.Label(&job)+" "+outcome))
+		errs = append(errs, errors.New(printer.Label(&job)+" "+outcome))
 	}
-	return failed(errors.Join(faults...))
+	return failed(errors.Join(errs...))
 }
 
 // A waitView names the jobs that need the user, and keeps one progress line for them all.
@@ -97,14 +97,14 @@ func (v *waitView) update(job *engine.Status) {
 	v.jobs[job.ID] = job
 	v.mu.Unlock()
 	if job.SaveError != "" && (old == nil || old.SaveError == "") {
-		fmt.Fprint(v.stderr, v.remark(printer.Label(job)+" is not being saved: "+job.SaveError))
+		fmt.Fprint(v.stderr, v.noticeLine(printer.Label(job)+" is not being saved: "+job.SaveError))
 	}
 	switch {
 	case old != nil && old.State == job.State && old.Reason == job.Reason:
 	case job.State == engine.Paused:
-		fmt.Fprint(v.stderr, v.remark(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(job), v.Name, job.ID)))
+		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(job), v.Name, job.ID)))
 	case job.State == engine.Waiting && len(job.After) > 0 && strings.HasSuffix(job.Reason, string(engine.Interrupted)):
-		fmt.Fprint(v.stderr, v.remark(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(job), job.Reason, v.Name, job.After[0])))
+		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(job), job.Reason, v.Name, job.After[0])))
 	}
 }
 

@@ -34,40 +34,6 @@ func (k *KeyMap) bind(a action, keys []string) {
 	*a.binding = key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, a.help))
 }
 
-// Label is how help writes a key.
-func Label(name string) string {
-	switch name {
-	case "up":
-		return "↑"
-	case "down":
-		return "↓"
-	case "left":
-		return "←"
-	case "right":
-		return "→"
-	case "pgdown":
-		return "pgdn"
-	}
-	return name
-}
-
-// Hint is a binding with other words for its help.
-func Hint(binding key.Binding, words string) key.Binding {
-	binding.SetHelp(binding.Help().Key, words)
-	return binding
-}
-
-// Pair is two bindings as one entry of help. It is disabled only if both are.
-func Pair(a, b key.Binding, words string) key.Binding {
-	switch {
-	case !a.Enabled():
-		return b
-	case !b.Enabled():
-		return a
-	}
-	return key.NewBinding(key.WithKeys(slices.Concat(a.Keys(), b.Keys())...), key.WithHelp(a.Help().Key+" "+b.Help().Key, words))
-}
-
 // All yields each action's name and keys, in the order that the settings list them.
 func (k *KeyMap) All(yield func(action string, keys []string) bool) {
 	for _, a := range k.actions() {
@@ -165,34 +131,4 @@ func keyName(text string) (name string, known bool) {
 		}
 	}
 	return "", false
-}
-
-// Distance is how many lines down a key moves, given the lines of a page and of the whole.
-func (m *Move) Distance(msg tea.KeyPressMsg, page, whole int) (by int, moves bool) {
-	switch {
-	case key.Matches(msg, m.Up):
-		return -1, true
-	case key.Matches(msg, m.Down):
-		return 1, true
-	case key.Matches(msg, m.PageUp):
-		return -page, true
-	case key.Matches(msg, m.PageDown):
-		return page, true
-	case key.Matches(msg, m.First):
-		return -whole, true
-	case key.Matches(msg, m.Last):
-		return whole, true
-	}
-	return 0, false
-}
-
-// WheelDistance is 1 for a notch down, -1 for a notch up, and 0 for sideways.
-func WheelDistance(msg tea.MouseWheelMsg) int {
-	switch msg.Button {
-	case tea.MouseWheelUp:
-		return -1
-	case tea.MouseWheelDown:
-		return 1
-	}
-	return 0
 }

@@ -27,7 +27,7 @@ var errOtherFailed = errors.New("another job of its group failed")
 
 // NewGroup returns a group whose functions run under ctx. It takes [Limit] and [FailFast].
 func NewGroup(ctx context.Context, options ...Option) *Group {
-	g := &Group{parent: ctx, options: gather(options)}
+	g := &Group{parent: ctx, options: applyOptions(options)}
 	if g.options.resumable {
 		g.options.err = errors.New("work.Resumable is for Each and Map, not for a Group")
 	}

@@ -33,11 +33,11 @@ type job struct {
 	id      engine.ID
 	nested  bool
 
-	mu          sync.Mutex
-	values      engine.Values
-	failures    []*ItemError // in the order that they came
-	panicked    bool
-	failedFirst int // of the failures, those that came before any stop
+	mu               sync.Mutex
+	values           engine.Values
+	failures         []*ItemError // in the order that they came
+	panicked         bool
+	failedBeforeStop int // of the failures, those that came before any stop
 }
 
 func (j *job) run(ctx context.Context) error {
@@ -134,7 +134,7 @@ func (j *job) fail(index int, err error) {
 	first := panicked != nil && !j.panicked
 	j.failures, j.panicked = append(j.failures, failure), j.panicked || first
 	if j.ctx.Err() == nil {
-		j.failedFirst++
+		j.failedBeforeStop++
 	}
 	j.mu.Unlock()
 	if first { // the error's message has no stack, and the program would have died with one

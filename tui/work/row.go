@@ -47,7 +47,7 @@ func (j *job) Row() display.Row {
 	}
 
 	// The engine takes a stop through the context for a failure.
-	switch stopped := j.ctx.Err() != nil && progress.Done+j.failedFirst < j.total; {
+	switch stopped := j.ctx.Err() != nil && progress.Done+j.failedBeforeStop < j.total; {
 	case status.State != engine.Failed:
 		status.Stopping = stopped && status.State.Alive()
 		return row

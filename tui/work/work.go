@@ -49,7 +49,7 @@ func FailFast() Option { return func(o *options) { o.failFast = true } }
 // that JSON would change, such as one with an unexported field, is refused.
 func Resumable() Option { return func(o *options) { o.resumable = true } }
 
-func gather(list []Option) (o options) {
+func applyOptions(list []Option) (o options) {
 	for _, apply := range list {
 		apply(&o)
 	}
@@ -63,7 +63,7 @@ func gather(list []Option) (o options) {
 // for each that failed and, if the job was stopped first, the cause of that.
 // The cause of a key or Ctrl-C matches [context.Canceled].
 func Each[T any](ctx context.Context, name string, items []T, do func(context.Context, T) error, options ...Option) error {
-	return runItems[T, struct{}](ctx, name, items, nil, gather(options), func(ctx context.Context, i int) error {
+	return runItems[T, struct{}](ctx, name, items, nil, applyOptions(options), func(ctx context.Context, i int) error {
 		return do(ctx, items[i])
 	})
 }
@@ -72,7 +72,7 @@ func Each[T any](ctx context.Context, name string, items []T, do func(context.Co
 // items' order, also with an error; an item that is not done has the zero value.
 func Map[T, R any](ctx context.Context, name string, items []T, do func(context.Context, T) (R, error), options ...Option) ([]R, error) {
 	results := make([]R, len(items))
-	return results, runItems(ctx, name, items, results, gather(options), func(ctx context.Context, i int) error {
+	return results, runItems(ctx, name, items, results, applyOptions(options), func(ctx context.Context, i int) error {
 		result, err := do(ctx, items[i])
 		if err == nil {
 			results[i] = result

@@ -16,12 +16,12 @@ var dotBits = [dotsAcross][dotsDown]uint8{{0x40, 0x04, 0x02, 0x01}, {0x80, 0x20,
 type canvas struct {
 	width, height int // in cells
 	cells         []cell
-	inks          []paint.Ink
+	styles        []paint.Style
 }
 
 type cell struct {
-	dots uint8
-	ink  uint8
+	dots  uint8
+	style uint8
 }
 
 func newCanvas(width, height int) *canvas {
@@ -29,14 +29,14 @@ func newCanvas(width, height int) *canvas {
 }
 
 // line joins the heights of successive columns, starting at column from.
-func (c *canvas) line(ink paint.Ink, from int, heights []int) {
-	c.inks = append(c.inks, ink)
+func (c *canvas) line(style paint.Style, from int, heights []int) {
+	c.styles = append(c.styles, style)
 	for i, y := range heights {
 		// Each column covers its half of the way to both its neighbours.
 		before, after := (heights[max(i-1, 0)]-y)/2+y, (heights[min(i+1, len(heights)-1)]-y)/2+y
 		for dot, x := min(y, before, after), from+i; dot <= max(y, before, after); dot++ {
 			cell := &c.cells[dot/dotsDown*c.width+x/dotsAcross]
-			cell.dots, cell.ink = cell.dots|dotBits[x%dotsAcross][dot%dotsDown], uint8(len(c.inks)-1)
+			cell.dots, cell.style = cell.dots|dotBits[x%dotsAcross][dot%dotsDown], uint8(len(c.styles)-1)
 		}
 	}
 }
@@ -47,14 +47,14 @@ func (c *canvas) row(fromTop int) (text paint.Text) {
 	for len(cells) > 0 {
 		var glyphs strings.Builder
 		n := 0
-		for ; n < len(cells) && (cells[n].ink == cells[0].ink || cells[n].dots == 0); n++ {
+		for ; n < len(cells) && (cells[n].style == cells[0].style || cells[n].dots == 0); n++ {
 			if cells[n].dots == 0 {
 				glyphs.WriteByte(' ')
 			} else {
 				glyphs.WriteRune('⠀' + rune(cells[n].dots))
 			}
 		}
-		text, cells = paint.Join(text, c.inks[cells[0].ink].Glyphs(glyphs.String(), n)), cells[n:]
+		text, cells = paint.Join(text, c.styles[cells[0].style].Glyphs(glyphs.String(), n)), cells[n:]
 	}
 	return text
 }

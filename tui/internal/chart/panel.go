@@ -20,7 +20,7 @@ const usualMargin = len("999 MB")
 
 type series struct {
 	stats.Curve
-	ink paint.Ink
+	style paint.Style
 }
 
 // A panel is one chart: a title, the series on one scale, and an axis of time.
@@ -104,17 +104,17 @@ func (p panel) view(t *paint.Theme, width, height int) paint.Block {
 // plot draws an amount as an area, and values as lines.
 func (p panel) plot(t *paint.Theme, scale scale, from, to time.Duration, width, height int) paint.Block {
 	if p.ceiling > 0 {
-		_, places := p.series[0].trace(scale, from, to, width)
+		_, places := p.series[0].resample(scale, from, to, width)
 		return t.Area(places, height)
 	}
 	dots := newCanvas(width, height)
 	for _, s := range p.series {
-		first, places := s.trace(scale, from, to, width*dotsAcross)
+		first, places := s.resample(scale, from, to, width*dotsAcross)
 		heights := make([]int, len(places))
 		for i, place := range places {
 			heights[i] = int(math.Round(place * float64(height*dotsDown-1)))
 		}
-		dots.line(s.ink, first, heights)
+		dots.line(s.style, first, heights)
 	}
 	return paint.Lazy(height, dots.row)
 }
@@ -124,7 +124,7 @@ func (p panel) title(t *paint.Theme, scale scale, width int) paint.Text {
 	var names []paint.Text
 	for _, s := range p.series {
 		value := t.Strong.Text(p.format(s.Last))
-		name := s.ink.Text(printable.Text(s.Name)).Cut(width - value.Width() - 1)
+		name := s.style.Text(printable.Text(s.Name)).Cut(width - value.Width() - 1)
 		names = append(names, paint.JoinWith(paint.Space(1), name, value))
 	}
 	title := paint.JoinWith(paint.Space(gap), names...).Cut(width)
@@ -143,8 +143,8 @@ func axis(t *paint.Theme, from, to time.Duration, width int) paint.Text {
 	return paint.JoinWith(paint.Space(1), t.Faint.Glyphs("╰", 1), start, t.Faint.Repeat("─", rule), end)
 }
 
-// trace returns the place of the series on the scale in each column that it spans, of those between two times.
-func (s series) trace(scale scale, from, to time.Duration, columns int) (first int, places []float64) {
+// resample returns the place of the series on the scale in each column that it spans, of those between two times.
+func (s series) resample(scale scale, from, to time.Duration, columns int) (first int, places []float64) {
 	last := columns - 1
 	if span := float64(to - from); to-from >= time.Second && s.To > s.From {
 		first, last = int(float64(last)*float64(s.From-from)/span), int(float64(last)*float64(s.To-from)/span)

@@ -2,21 +2,13 @@
 package detail
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-	"syscall"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
-	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/lineinput"
 	"github.com/quern-tui/quern/tui/internal/pager"
@@ -28,7 +20,7 @@ import (
 // logEndLines is enough of a log for the digest on the tallest screen.
 const logEndLines = 150
 
-// A Model is one job's detail. Call Settle after any other change.
+// A Model is one job's detail. Call Sync after any other change.
 type Model struct {
 	job     *jobs.Job
 	manager manager.Manager
@@ -170,9 +162,9 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	return tea.Batch(cmd, forPane), false
 }
 
-// Settle catches up with the job, and reads what has changed. The size counts on the full screen.
-func (m *Model) Settle(width, height int) tea.Cmd {
-	cmd := tea.Batch(m.settlePane(), m.readLogEnd())
+// Sync catches up with the job, and reads what has changed. The size counts on the full screen.
+func (m *Model) Sync(width, height int) tea.Cmd {
+	cmd := tea.Batch(m.syncPane(), m.readLogEnd())
 	if m.pager == nil || m.showsPane() {
 		return cmd
 	}
@@ -187,10 +179,10 @@ func (m *Model) Settle(width, height int) tea.Cmd {
 	m.banner = m.bannerView(width, height)
 	m.pager.SetSize(width, height-m.banner.Height())
 	m.pager.SetHead(m.pageHead(width), trailer)
-	return tea.Batch(cmd, m.pager.Settle())
+	return tea.Batch(cmd, m.pager.Sync())
 }
 
-func (m *Model) settlePane() tea.Cmd {
+func (m *Model) syncPane() tea.Cmd {
 	if m.paneSeen == m.job.Status || m.job.Suggested() {
 		return nil
 	}
@@ -201,58 +193,4 @@ func (m *Model) settlePane() tea.Cmd {
 		return nil
 	}
 	return m.pane.SetJob(m.job.Status)
-}
-
-func (m *Model) readLogEnd() tea.Cmd {
-	if m.reading || m.logVersion == m.job.LogVersion || m.job.State == engine.Ready || m.manager.Dir(m.job.ID) == "" {
-		return nil
-	}
-	m.reading, m.logVersion = true, m.job.LogVersion
-	log := m.storedLog()
-	return func() tea.Msg {
-		lines, err := log.Tail(logEndLines)
-		return logEndMsg{m, lines, err}
-	}
-}
-
-// text is what the pager reads.
-func (m *Model) text() pager.Source {
-	switch j := m.job; {
-	case m.showsOutput:
-		return outputFile(j.Output, j.State == engine.Done)
-	case j.Suggested() || m.manager.Dir(j.ID) == "":
-		var text strings.Builder
-		if n := j.Log.Dropped(); n > 0 {
-			fmt.Fprintf(&text, "[%s earlier lines were not kept, as this program stores no logs]\n", format.Count(n))
-		}
-		for _, line := range j.Log.Lines() {
-			text.WriteString(line + "\n")
-		}
-		return pager.Text(text.String())
-	}
-	return m.storedLog()
-}
-
-func (m *Model) storedLog() pager.Source {
-	jobManager, id := m.manager, m.job.ID
-	return func() (pager.File, error) { return jobManager.OpenLog(id) }
-}
-
-// outputFile is what a job has written. Until it is done, that is the partial
-// file, and never an older one that it will replace.
-func outputFile(path string, done bool) pager.Source {
-	return func() (pager.File, error) {
-		path := path
-		if !done {
-			target, _ := filepath.EvalSymlinks(path) // empty if there is no such file yet
-			path = cmp.Or(target, path) + ".partial"
-		}
-		// Reading a pipe or a device would take what is meant for another reader.
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is not a regular file", path)
-		} else if done && errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s has been moved or deleted", path)
-		}
-		return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	}
 }

@@ -34,7 +34,7 @@ func (storeless) Dir(engine.ID) string { return "" }
 
 func show(t *testing.T, status engine.Status) *session {
 	status.ID = 1
-	return &session{Model: New(jobs.Lone(&status), storeless{}, new(keymap.Default()), tuitest.Theme()), t: t}
+	return &session{Model: New(jobs.Standalone(&status), storeless{}, new(keymap.Default()), tuitest.Theme()), t: t}
 }
 
 func (s *session) update(msg tea.Msg) tea.Cmd {
@@ -42,7 +42,7 @@ func (s *session) update(msg tea.Msg) tea.Cmd {
 		s.err = failure.Err
 	}
 	cmd, _ := s.Update(msg)
-	return tea.Batch(cmd, s.Settle(70, 20))
+	return tea.Batch(cmd, s.Sync(70, 20))
 }
 
 // press types keys, and returns what is then shown.
@@ -133,7 +133,7 @@ func TestCurvesShareTheRoomWithTheLog(t *testing.T) {
 	}
 	s.Expand()
 	s.press("")
-	s.Settle(70, 40)
+	s.Sync(70, 40)
 	if lines := tuitest.Lines(s.View(70, 40)); len(lines) != 40 || lines[39] != "line 100." || !strings.Contains(lines[2], "loss") {
 		t.Errorf("a tall screen has\n%s", strings.Join(lines, "\n"))
 	}

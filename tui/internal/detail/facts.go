@@ -36,9 +36,9 @@ func (m *Model) facts(width, most int, sparkline bool) paint.Block {
 	return paint.Beside(values, column, m.timing(width-column, sparkline))
 }
 
-// brief is a job's remarks, and then its facts run together, to leave the room to
+// shortFacts is a job's remarks, and then its facts run together, to leave the room to
 // its curves, its log or its items. It leaves out the values that have a curve.
-func (m *Model) brief(width int, charted bool) paint.Block {
+func (m *Model) shortFacts(width int, charted bool) paint.Block {
 	t, report := m.theme, m.job.Report
 	var facts []paint.Fact
 	singles, _ := splitLists(report.Values)
@@ -51,7 +51,7 @@ func (m *Model) brief(width int, charted bool) paint.Block {
 	if rate := m.rateView(); rate.Width() > 0 {
 		facts = append(facts, paint.Fact{Label: "speed", Lines: paint.Lines(rate)})
 	}
-	return paint.Stack(m.remarks(width), t.RunOn(width, append(facts, m.timingFacts(false)...)...), m.lists(width))
+	return paint.Stack(m.messages(width), t.InlineFacts(width, append(facts, m.timingFacts(false)...)...), m.lists(width))
 }
 
 func (m *Model) valueFact(value engine.Value) paint.Fact {

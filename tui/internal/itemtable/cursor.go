@@ -45,7 +45,7 @@ func (m *Model) layout(height int) (l layout) {
 	if len(m.page.failures) > 0 {
 		forFailures = overhead + min(len(m.page.failures), max(room/4, 1))
 	}
-	l.running = take(m.lanes, max(room-overhead-forFailures, 1))
+	l.running = take(m.mostRunning, max(room-overhead-forFailures, 1))
 	l.failures = take(len(m.page.failures), maxFailures)
 	l.table = max(height-1, 0)
 	return l

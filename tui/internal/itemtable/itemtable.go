@@ -24,9 +24,9 @@ import (
 )
 
 const (
-	// reach is how many rows are read on each side of the cursor: more than a screen has.
-	reach     = 300
-	wheelRows = 3
+	// prefetchRows is how many rows are read on each side of the cursor: more than a screen has.
+	prefetchRows = 300
+	wheelRows    = 3
 )
 
 // A Model is the view of one job.
@@ -35,15 +35,15 @@ type Model struct {
 	jobs   manager.Manager
 	height int // as last drawn
 
-	job     *engine.Status
-	running []stats.RunningItem
-	lanes   int // the most that have run at once, so that the table stays put
-	loader  *loader
-	query   query
-	page    page
-	err     error
-	stale   bool
-	loading *load
+	job         *engine.Status
+	running     []stats.RunningItem
+	mostRunning int // the most that have run at once, so that the table stays put
+	loader      *loader
+	query       query
+	page        page
+	err         error
+	stale       bool
+	loading     *load
 
 	cursor cursor
 	top    int              // the place of the table's first row on the screen
@@ -85,10 +85,10 @@ func (m *Model) SetJob(job *engine.Status) tea.Cmd {
 		running = slices.Insert(slices.Clone(running), at, ended)
 	}
 	if m.job, m.running, m.stale = job, running, true; len(running) == 0 && !job.State.Alive() {
-		m.lanes = 0
+		m.mostRunning = 0
 	}
-	m.lanes = max(m.lanes, len(running))
-	return m.settle()
+	m.mostRunning = max(m.mostRunning, len(running))
+	return m.sync()
 }
 
 // Input is the filter while it is being typed, and else nil.
@@ -119,14 +119,14 @@ func (m *Model) canRetry() bool {
 // Update takes any message, and reports whether a key or a paste was its own.
 func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	cmd, taken = m.update(msg)
-	return tea.Batch(cmd, m.settle()), taken
+	return tea.Batch(cmd, m.sync()), taken
 }
 
 func (m *Model) update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	switch msg := msg.(type) {
 	case pageMsg:
 		if msg.load == m.loading {
-			m.takePage(msg)
+			m.handlePage(msg)
 		}
 	case tea.MouseWheelMsg:
 		m.move(wheelRows * keymap.WheelDistance(msg))
@@ -227,15 +227,15 @@ func (m *Model) openLog() tea.Cmd {
 	return func() tea.Msg { return open }
 }
 
-// settle keeps the cursor valid, and reads what the screen is about to need.
-func (m *Model) settle() tea.Cmd {
+// sync keeps the cursor valid, and reads what the screen is about to need.
+func (m *Model) sync() tea.Cmd {
 	m.move(0)
 	if m.loading != nil && m.loading.query != m.query {
 		m.loading.cancel()
 		m.loading = nil
 	}
 	p, place := &m.page, m.cursor.place
-	covered := p.first <= max(place-reach/2, 0) && p.first+len(p.rows) >= min(place+reach/2, p.count)
+	covered := p.first <= max(place-prefetchRows/2, 0) && p.first+len(p.rows) >= min(place+prefetchRows/2, p.count)
 	if m.loader == nil || m.loading != nil || !m.stale && (covered || m.err != nil) {
 		return nil
 	}
@@ -253,7 +253,7 @@ func (m *Model) settle() tea.Cmd {
 	}
 }
 
-func (m *Model) takePage(msg pageMsg) {
+func (m *Model) handlePage(msg pageMsg) {
 	if m.loading = nil; errors.Is(msg.err, context.Canceled) {
 		return
 	}

@@ -83,7 +83,7 @@ func (s *sweep) finish(index int, loss float64) {
 }
 
 func (s *sweep) report(running ...stats.RunningItem) {
-	s.model.loader.restEnds = time.Time{}
+	s.model.loader.nextSort = time.Time{}
 	counts := &stats.Items{ItemCounts: stats.ItemCounts{Total: 1000, Done: 4, Failed: 1}, Active: len(running), Running: running}
 	s.run(s.model.SetJob(&engine.Status{ID: 1, State: engine.Running, Report: engine.Report{Items: counts}}))
 }

@@ -12,8 +12,8 @@ import (
 const (
 	// maxFailures is the most that stand above the table.
 	maxFailures = 8
-	// restFactor keeps the sorting of a running job's items to a tenth of one core.
-	restFactor = 9
+	// sortPauseFactor keeps the sorting of a running job's items to a tenth of one core.
+	sortPauseFactor = 9
 )
 
 // A loader reads a job's items. Only commands call it, so a slow disk or a long sort holds up no key.
@@ -27,7 +27,7 @@ type loader struct {
 	sorted   query
 	indexes  []int32 // nil while the table is all the items in their own order
 	outdated bool
-	restEnds time.Time
+	nextSort time.Time
 }
 
 // A request asks for some rows of the table.
@@ -78,8 +78,8 @@ func (l *loader) load(ctx context.Context, want request) (p page, err error) {
 		}
 	}
 	place = min(place, p.count-1)
-	p.first = max(place-reach, 0)
-	p.rows = make([]row, max(min(place+reach+1, p.count)-p.first, 0))
+	p.first = max(place-prefetchRows, 0)
+	p.rows = make([]row, max(min(place+prefetchRows+1, p.count)-p.first, 0))
 	for i := range p.rows {
 		index := p.first + i
 		if l.indexes != nil {
@@ -99,12 +99,12 @@ func (l *loader) sort(ctx context.Context, want request, columns []column) error
 		return nil
 	}
 	began := time.Now()
-	if want.query == l.sorted && (!l.outdated || want.settled() || want.alive && began.Before(l.restEnds)) {
+	if want.query == l.sorted && (!l.outdated || want.hasFixedOrder() || want.alive && began.Before(l.nextSort)) {
 		return nil
 	}
 	indexes, err := l.order(ctx, want.query, columns)
 	if err == nil {
-		l.sorted, l.indexes, l.outdated, l.restEnds = want.query, indexes, false, time.Now().Add(restFactor*time.Since(began))
+		l.sorted, l.indexes, l.outdated, l.nextSort = want.query, indexes, false, time.Now().Add(sortPauseFactor*time.Since(began))
 	}
 	return err
 }

@@ -3,25 +3,17 @@ package joblist
 
 import (
 	"iter"
-	"slices"
-	"strconv"
-	"strings"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 	"github.com/bits-and-blooms/bitset"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/lineinput"
 	"github.com/quern-tui/quern/tui/internal/paint"
 	"github.com/quern-tui/quern/tui/keymap"
 )
-
-// scanStep is how many jobs a new filter is tried on at a time, so that keys can come between.
-const scanStep = 2000
 
 // A Model lists the jobs of a set. Tell it of each that changes.
 type Model struct {
@@ -50,8 +42,6 @@ type Model struct {
 	whenWidth              int // of the history's times that are in view
 }
 
-type scanMsg struct{ list *Model }
-
 // New returns a list of the jobs in a set that pass a filter.
 func New(set *jobs.Set, filter string, keys *keymap.KeyMap, theme *paint.Theme) *Model {
 	m := &Model{set: set, keys: keys, theme: theme}
@@ -60,8 +50,8 @@ func New(set *jobs.Set, filter string, keys *keymap.KeyMap, theme *paint.Theme) 
 	return m
 }
 
-// TakeOver continues where another list of much the same jobs left off.
-func (m *Model) TakeOver(old *Model) tea.Cmd {
+// ContinueFrom continues where another list of much the same jobs left off.
+func (m *Model) ContinueFrom(old *Model) tea.Cmd {
 	m.input, m.top = old.input, old.top
 	if selected := old.Selected(); selected != nil {
 		m.cursor = old.cursor
@@ -97,82 +87,6 @@ func (m *Model) Set() *jobs.Set { return m.set }
 // Len is how many jobs pass the filter.
 func (m *Model) Len() int { return m.count }
 
-// Filter is the words that a job's name, line or state must hold.
-func (m *Model) Filter() string { return m.filter }
-
-// Input is the filter while it is being typed, and else nil.
-func (m *Model) Input() *lineinput.Model { return m.input }
-
-// Busy reports whether keys should wait: a filter that is no longer being typed
-// has yet to be tried on every job, so the selection is not settled.
-func (m *Model) Busy() bool { return m.input == nil && m.scanned < m.set.End() }
-
-// Changed must be called with each job that is new, has changed state or has been removed.
-func (m *Model) Changed(j *jobs.Job) {
-	switch {
-	case j.Index < m.scanned:
-		m.sift(j.Index)
-	case j.Index == m.scanned:
-		m.scan(1)
-	}
-}
-
-// SetFilter replaces the filter. Its command goes on with a long list.
-func (m *Model) SetFilter(filter string) tea.Cmd {
-	m.setFilter(filter)
-	return m.scanOn()
-}
-
-func (m *Model) setFilter(filter string) {
-	m.filter, m.words = filter, strings.Fields(strings.ToLower(filter))
-	m.shown.ClearAll()
-	m.scanned, m.count, m.labelWidth = 0, 0, 0
-}
-
-func (m *Model) scanOn() tea.Cmd {
-	if m.scan(scanStep); m.scanned == m.set.End() {
-		return nil
-	}
-	return func() tea.Msg { return scanMsg{m} }
-}
-
-func (m *Model) scan(n uint) {
-	for end := min(m.scanned+n, m.set.End()); m.scanned < end; m.scanned++ {
-		m.sift(m.scanned)
-	}
-}
-
-func (m *Model) sift(index uint) {
-	j := m.set.At(index)
-	passes := j != nil && m.passes(j)
-	switch was := m.shown.Test(index); {
-	case passes && !was:
-		m.count++
-	case was && !passes:
-		m.count--
-	}
-	m.shown.SetTo(index, passes)
-	m.hasPrograms = m.hasPrograms || passes && j.External
-	if passes && m.labelWidth < maxLabelWidth {
-		if label := printable.Text(j.Label); len(label) > m.labelWidth {
-			m.labelWidth = max(m.labelWidth, ansi.StringWidth(label), ansi.StringWidthWc(label))
-		}
-	}
-}
-
-func (m *Model) passes(j *jobs.Job) bool {
-	if len(m.words) == 0 {
-		return true
-	}
-	text := strings.ToLower(j.Name + " " + j.Line + " " + string(j.State))
-	return !slices.ContainsFunc(m.words, func(word string) bool {
-		if id, isID := strings.CutPrefix(word, "#"); isID && id == strconv.Itoa(int(j.ID)) {
-			return false
-		}
-		return !strings.Contains(text, word)
-	})
-}
-
 // job returns the job at an index that is shown.
 func (m *Model) job(index uint) *jobs.Job {
 	j := m.set.At(index)
@@ -193,8 +107,8 @@ func (m *Model) All() iter.Seq[*jobs.Job] {
 	}
 }
 
-// before is the last index shown below another.
-func (m *Model) before(index uint) (uint, bool) {
+// previousShown is the last index shown below another.
+func (m *Model) previousShown(index uint) (uint, bool) {
 	if index = min(index, m.shown.Len()); index == 0 {
 		return 0, false
 	}
@@ -205,7 +119,7 @@ func (m *Model) selection() (index uint, found bool) {
 	if index, found = m.shown.NextSet(m.cursor); found {
 		return index, true
 	}
-	return m.before(m.cursor)
+	return m.previousShown(m.cursor)
 }
 
 // Selected is the selected job, or nil if none is shown.
@@ -223,7 +137,7 @@ func (m *Model) Select(j *jobs.Job) (cmd tea.Cmd) {
 			return nil
 		}
 	}
-	if m.cursor, m.chosen = j.Index, true; !m.passes(j) {
+	if m.cursor, m.chosen = j.Index, true; !m.matches(j) {
 		cmd = m.SetFilter("")
 	}
 	return cmd
@@ -244,11 +158,11 @@ func (m *Model) move(by int) {
 // Update takes any message, with mouse positions counted from the first row.
 // It reports whether a key or a paste was its own.
 func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
-	defer m.holdSelection()
+	defer m.anchorSelection()
 	switch msg := msg.(type) {
 	case scanMsg:
 		if msg.list == m {
-			return m.scanOn(), false
+			return m.continueScan(), false
 		}
 	case tea.MouseWheelMsg:
 		m.move(keymap.WheelDistance(msg))
@@ -269,9 +183,9 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	return nil, false
 }
 
-// holdSelection puts the cursor on the selected job, once a filter has settled
+// anchorSelection puts the cursor on the selected job, once a filter has settled
 // which that is, so that it stays selected as other jobs come into the list.
-func (m *Model) holdSelection() {
+func (m *Model) anchorSelection() {
 	if index, found := m.selection(); found && m.input == nil && !m.Busy() {
 		m.cursor = index
 	}
@@ -289,28 +203,4 @@ func (m *Model) press(msg tea.KeyPressMsg) (cmd tea.Cmd, taken bool) {
 		return nil, false
 	}
 	return cmd, true
-}
-
-func (m *Model) pressInFilter(msg tea.KeyPressMsg) tea.Cmd {
-	switch k := &m.keys.Input; {
-	case key.Matches(msg, k.Abandon):
-		m.input = nil
-		return m.SetFilter("")
-	case key.Matches(msg, k.Accept):
-		m.input = nil
-	case key.Matches(msg, k.Previous):
-		m.move(-1)
-	case key.Matches(msg, k.Next):
-		m.move(1)
-	default:
-		return m.edit(msg)
-	}
-	return nil
-}
-
-func (m *Model) edit(msg tea.Msg) tea.Cmd {
-	if !m.input.Update(msg) {
-		return nil
-	}
-	return m.SetFilter(m.input.Text())
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// maxPinTries bounds the search for jobs to pin, of which a filter may hide any number.
-const maxPinTries = 500
+// maxPinCandidates bounds the search for jobs to pin, of which a filter may hide any number.
+const maxPinCandidates = 500
 
 // pinned are the indexes that stay in view in a list that is too long: the running
 // jobs, and then the last to fail. They leave a third of the rows to scroll.
@@ -23,7 +23,7 @@ func (m *Model) pinned() (indexes []uint) {
 	pin := func(from func(func(*jobs.Job) bool), most int) (pins []uint) {
 		tries := 0
 		for j := range from {
-			if tries++; len(pins) >= most || tries > maxPinTries {
+			if tries++; len(pins) >= most || tries > maxPinCandidates {
 				break
 			}
 			if m.shown.Test(j.Index) {
@@ -55,7 +55,7 @@ func (m *Model) visible() []uint {
 		}
 	}
 	fillUp := func(below uint) {
-		for i, found := m.before(below); found && len(rows) < room; i, found = m.before(i) {
+		for i, found := m.previousShown(below); found && len(rows) < room; i, found = m.previousShown(i) {
 			if !slices.Contains(pinned, i) {
 				rows = append(rows, i)
 			}
@@ -87,7 +87,7 @@ func (m *Model) View() paint.Block {
 		}
 	}
 	return paint.Lazy(len(rows), func(i int) paint.Text {
-		previous, found := m.before(rows[i])
+		previous, found := m.previousShown(rows[i])
 		afterGap := i > 0 && found && previous != rows[i-1]
 		return m.row(m.job(rows[i]), rows[i] == selected, afterGap)
 	})
@@ -107,9 +107,9 @@ func (m *Model) Position() string {
 	return format.Count(m.place()+1) + " of " + format.Count(m.count)
 }
 
-// Featured are the n jobs most worth showing in detail, in order: the selected
+// WithDetails are the n jobs most worth showing in detail, in order: the selected
 // one, then those in view that are running, then its neighbours.
-func (m *Model) Featured(n int) []*jobs.Job {
+func (m *Model) WithDetails(n int) []*jobs.Job {
 	selected, found := m.selection()
 	if !found {
 		return nil

@@ -44,8 +44,8 @@ type Milestone struct {
 	Elapsed time.Duration
 }
 
-// Lone returns a job that belongs to no Set.
-func Lone(status *engine.Status) *Job {
+// Standalone returns a job that belongs to no Set.
+func Standalone(status *engine.Status) *Job {
 	return &Job{Status: status, Label: status.Name, slowToStop: status.Stopping}
 }
 

@@ -109,14 +109,14 @@ func TestRunningTotalsEqualAFreshCount(t *testing.T) {
 
 func TestLogsInMemoryDoNotGrowWithTheNumberOfJobs(t *testing.T) {
 	set := NewSet(Options{OnDisk: func(id engine.ID) bool { return id == 1 }})
-	for id := range engine.ID(keptLogs + 2) {
+	for id := range engine.ID(maxLongLogs + 2) {
 		job := engine.Status{ID: id + 1, State: engine.Running}
 		set.report(job)
 		set.Apply(engine.Event{Type: engine.Logged, Job: &job, Lines: make([]string, 500)})
 		job.State = engine.Done
 		set.report(job)
 	}
-	for id, want := range map[engine.ID]int{1: 1, 2: shrunkLog, 3: 500} {
+	for id, want := range map[engine.ID]int{1: 1, 2: shortLogLines, 3: 500} {
 		if got := len(set.Get(id).Log.Lines()); got != want {
 			t.Errorf("job %d has %d lines, want %d", id, got, want)
 		}

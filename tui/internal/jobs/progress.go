@@ -7,8 +7,8 @@ import (
 	"github.com/quern-tui/quern/engine"
 )
 
-// leastProgress is the progress from which a job's elapsed time tells how long it takes.
-const leastProgress = 0.001
+// minProgress is the progress from which a job's elapsed time tells how long it takes.
+const minProgress = 0.001
 
 // progressTotals give the progress of many jobs, each weighed by how long it
 // takes. Times are whole microseconds, so adding and taking away leaves no error.
@@ -39,7 +39,7 @@ func (p *progressTotals) count(j *Job, sign int64) {
 	case length > 0:
 	case left > 0:
 		length = j.Elapsed + left
-	case fraction >= leastProgress:
+	case fraction >= minProgress:
 		length = max(time.Duration(float64(j.Elapsed)/fraction), time.Millisecond)
 	default:
 		p.unknown, p.elapsed = p.unknown+sign, p.elapsed+sign*j.Elapsed.Microseconds()

@@ -10,11 +10,11 @@ import (
 	"github.com/quern-tui/quern/engine/jobline"
 )
 
-// Without a store, the logs of the latest keptLogs jobs to end stay in memory,
-// and those of earlier ones shrink to shrunkLog lines.
+// Without a store, the logs of the latest maxLongLogs jobs to end stay in memory,
+// and those of earlier ones shrink to shortLogLines lines.
 const (
-	keptLogs  = 100
-	shrunkLog = 20
+	maxLongLogs   = 100
+	shortLogLines = 20
 )
 
 // Options configure a [Set].
@@ -160,9 +160,9 @@ func (s *Set) update(j *Job, status *engine.Status) {
 	if status.State != j.State || status.Output != "" || status.Owner.Remote {
 		j.LogVersion++
 	}
-	if j.State.Alive() && !status.State.Alive() && len(j.Log.Lines()) > shrunkLog {
-		if s.ended = append(s.ended, j); len(s.ended) > keptLogs {
-			s.ended[0].Log.Shrink(shrunkLog)
+	if j.State.Alive() && !status.State.Alive() && len(j.Log.Lines()) > shortLogLines {
+		if s.ended = append(s.ended, j); len(s.ended) > maxLongLogs {
+			s.ended[0].Log.Shrink(shortLogLines)
 			s.ended = s.ended[1:]
 		}
 	}
@@ -171,13 +171,13 @@ func (s *Set) update(j *Job, status *engine.Status) {
 		j.batch = s.totals.batch.number
 	}
 	if status.State == engine.Running && j.Key == 0 {
-		s.passKey(j)
+		s.assignKey(j)
 	}
 	s.count(j, 1)
 }
 
-// passKey gives a job a key that is free, or else that of a done job, on which it does nothing.
-func (s *Set) passKey(to *Job) {
+// assignKey gives a job a key that is free, or else that of a done job, on which it does nothing.
+func (s *Set) assignKey(to *Job) {
 	if i := slices.IndexFunc(s.byKey, func(j *Job) bool { return j == nil || j.State == engine.Done }); i >= 0 {
 		if from := s.byKey[i]; from != nil {
 			from.Key = 0

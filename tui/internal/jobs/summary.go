@@ -10,8 +10,8 @@ import (
 	"github.com/quern-tui/quern/tui/internal/format"
 )
 
-// enoughDone is how many jobs of a batch must be done before their mean time stands in for an unknown one.
-const enoughDone = 3
+// minDoneForMean is how many jobs of a batch must be done before their mean time stands in for an unknown one.
+const minDoneForMean = 3
 
 // states are in the order of how much they matter.
 var states = [...]engine.State{
@@ -129,7 +129,7 @@ func (s *Set) Summary() Summary {
 func (s *Set) timeLeft() (left time.Duration, estimated bool) {
 	b := &s.totals.batch
 	var typical time.Duration
-	if done := b.counts.Of(engine.Done); done >= enoughDone {
+	if done := b.counts.Of(engine.Done); done >= minDoneForMean {
 		typical = b.doneTime / time.Duration(done)
 	}
 	running := b.counts.Of(engine.Running)
@@ -160,5 +160,5 @@ func (s *Set) Counts() Counts { return s.totals.counts }
 // Percent is the progress of a batch that has not ended, so it is below 100.
 func (s Summary) Percent() int { return min(int(s.Progress*100), 99) }
 
-// Moving reports whether any job is running.
-func (s Summary) Moving() bool { return s.Batch.Of(engine.Running) > 0 }
+// IsRunning reports whether any job is running.
+func (s Summary) IsRunning() bool { return s.Batch.Of(engine.Running) > 0 }

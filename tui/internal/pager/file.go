@@ -74,8 +74,8 @@ const (
 type line struct {
 	offset int64
 	text   string
-	// overhang is the start of what follows a break, for a search to see across it.
-	overhang string
+	// lookahead is the start of what follows a break, for a search to see across it.
+	lookahead string
 
 	rows []paint.Text // as last wrapped
 }
@@ -116,7 +116,7 @@ func (p part) lines() (lines []line) {
 			l.text, start = strings.TrimSuffix(data[start:start+n], "\r"), start+n+1
 			boundary = (start + 2*stride - 1) / stride * stride
 		} else {
-			l.text, l.overhang = data[start:cut], data[cut:min(cut+slack, len(data))]
+			l.text, l.lookahead = data[start:cut], data[cut:min(cut+slack, len(data))]
 			start, boundary = cut, boundary+stride
 		}
 		if l.offset >= p.from {
@@ -147,7 +147,7 @@ func breakAfter(data string, boundary int) int {
 	return boundary
 }
 
-// mayHold is a quick test that is true if the part holds the lower-case text.
-func (p part) mayHold(lower []byte) bool {
+// mayContain is a quick test that is true if the part holds the lower-case text.
+func (p part) mayContain(lower []byte) bool {
 	return bytes.Contains(bytes.ToLower(withoutColours(p.data)), lower)
 }

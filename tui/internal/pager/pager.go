@@ -24,10 +24,10 @@ const (
 
 	// The pager holds the text within reach bytes of an offset, and reads again
 	// when the screen's top is within margin of where that ends.
-	reach  = 128 << 10
-	margin = 64 << 10
+	windowRadius = 128 << 10
+	reloadMargin = 64 << 10
 
-	theEnd = math.MaxInt64 // as an offset
+	endOffset = math.MaxInt64 // as an offset
 )
 
 // An OpenMsg asks for a text to be shown on the full screen.
@@ -42,7 +42,7 @@ type window struct {
 	from, to, size int64
 }
 
-// A Model is the pager. Call Settle after any other change.
+// A Model is the pager. Call Sync after any other change.
 type Model struct {
 	keys          *keymap.KeyMap
 	theme         *paint.Theme
@@ -53,8 +53,8 @@ type Model struct {
 	trailer string // an unfinished line after the text
 
 	window  window
-	stale   bool  // the text may have changed since it was read
-	reading *goal // what the read that is under way is for
+	stale   bool         // the text may have changed since it was read
+	reading *readRequest // what the read that is under way is for
 
 	top    position
 	left   int
@@ -64,16 +64,16 @@ type Model struct {
 	search *search
 }
 
-// A goal is where to go once the text around an offset has been read.
-type goal struct {
-	offset int64
-	arrive func() // nil to stay in place
+// A readRequest is where to go once the text around an offset has been read.
+type readRequest struct {
+	offset   int64
+	onLoaded func() // nil to stay in place
 }
 
 type windowMsg struct {
-	goal   *goal
-	window window
-	err    error
+	readRequest *readRequest
+	window      window
+	err         error
 }
 
 // New returns a pager with an empty page.
@@ -140,12 +140,12 @@ func (m *Model) Hints() []key.Binding {
 func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	switch msg := msg.(type) {
 	case windowMsg:
-		if msg.goal == m.reading {
-			return m.takeWindow(msg), false
+		if msg.readRequest == m.reading {
+			return m.handleWindow(msg), false
 		}
 	case foundMsg:
 		if msg.search == m.search {
-			return m.takeMatch(msg), false
+			return m.handleMatch(msg), false
 		}
 	case tea.MouseWheelMsg:
 		m.scroll(wheelRows * keymap.WheelDistance(msg))
@@ -203,44 +203,44 @@ func (m *Model) scroll(by int) {
 	}
 }
 
-// Settle keeps the position valid, and reads what the screen is about to need.
-func (m *Model) Settle() tea.Cmd {
+// Sync keeps the position valid, and reads what the screen is about to need.
+func (m *Model) Sync() tea.Cmd {
 	m.top = m.step(m.top, 0)
 	if last := m.lastTop(); m.follow || last.before(m.top) {
 		m.top = last
 	}
 	w, offset := &m.window, m.offsetOf(m.top.line)
-	nearEnd := offset > w.to-margin
+	nearEnd := offset > w.to-reloadMargin
 	switch {
 	case m.source == nil || m.reading != nil:
 		return nil
 	case m.follow && (m.stale || !m.atEnd()):
-		return m.read(&goal{offset: theEnd})
-	case nearEnd && (m.stale || !m.atEnd()), w.from > 0 && offset < w.from+margin:
-		return m.read(&goal{offset: offset})
+		return m.read(&readRequest{offset: endOffset})
+	case nearEnd && (m.stale || !m.atEnd()), w.from > 0 && offset < w.from+reloadMargin:
+		return m.read(&readRequest{offset: offset})
 	}
 	return nil
 }
 
 // jump calls arrive once the text at an offset is in memory.
-func (m *Model) jump(offset int64, arrive func()) tea.Cmd {
+func (m *Model) jump(offset int64, onLoaded func()) tea.Cmd {
 	if w := &m.window; offset >= w.from && (offset < w.to || offset == 0) {
-		if arrive(); m.reading != nil { // it would take the window elsewhere
+		if onLoaded(); m.reading != nil { // it would take the window elsewhere
 			m.reading, m.stale = nil, true
 		}
 		return nil
 	}
-	return m.read(&goal{offset, arrive})
+	return m.read(&readRequest{offset, onLoaded})
 }
 
-func (m *Model) read(g *goal) tea.Cmd {
+func (m *Model) read(g *readRequest) tea.Cmd {
 	m.reading, m.stale = g, false
 	source := m.source
 	return func() tea.Msg {
-		msg := windowMsg{goal: g}
+		msg := windowMsg{readRequest: g}
 		msg.err = source.read(func(r reader) error {
 			centre := min(g.offset, r.size)
-			part, err := r.part(centre-reach, centre+reach)
+			part, err := r.part(centre-windowRadius, centre+windowRadius)
 			msg.window = window{part.lines(), part.from, part.to, r.size}
 			return err
 		})
@@ -248,7 +248,7 @@ func (m *Model) read(g *goal) tea.Cmd {
 	}
 }
 
-func (m *Model) takeWindow(msg windowMsg) tea.Cmd {
+func (m *Model) handleWindow(msg windowMsg) tea.Cmd {
 	if m.reading = nil; msg.err != nil {
 		m.window, m.top = window{}, position{line: headLine}
 		return fail(fmt.Errorf("reading the text: %w", msg.err))
@@ -257,8 +257,8 @@ func (m *Model) takeWindow(msg windowMsg) tea.Cmd {
 	if m.window = msg.window; m.top.line != headLine {
 		m.top.line = m.lineAt(offset)
 	}
-	if msg.goal.arrive != nil {
-		msg.goal.arrive()
+	if msg.readRequest.onLoaded != nil {
+		msg.readRequest.onLoaded()
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (s *session) update(msg tea.Msg) tea.Cmd {
 		s.err = failure.Err
 	}
 	cmd, _ := s.Update(msg)
-	return tea.Batch(cmd, s.Settle())
+	return tea.Batch(cmd, s.Sync())
 }
 
 func (s *session) send(msg tea.Msg) { tuitest.Run(s.update(msg), s.update) }
@@ -147,7 +147,7 @@ func TestAnySizeCostsOnlyWhatIsNearTheScreen(t *testing.T) {
 	s := open(t, func() (File, error) { return huge{&read}, nil }, "the head")
 	s.shows("the head\n\n000000000000000").press("G").shows("000009999999999").press("kk").shows("000009999999988")
 	s.press("g").shows("the head").press("/000000000030000\r").shows("000000000030001")
-	if read > 4<<20 || len(s.window.lines) > 2*reach/16 {
+	if read > 4<<20 || len(s.window.lines) > 2*windowRadius/16 {
 		t.Errorf("it read %d bytes, and holds %d lines", read, len(s.window.lines))
 	}
 }

@@ -74,7 +74,7 @@ func (m *Model) beginSearch(query string) tea.Cmd {
 	m.search = s
 	switch {
 	case m.follow:
-		s.current = match{offset: theEnd}
+		s.current = match{offset: endOffset}
 		return m.find(backward)
 	case m.top.line == headLine:
 		s.current = match{inHead, m.top.row - 1}
@@ -85,10 +85,10 @@ func (m *Model) beginSearch(query string) tea.Cmd {
 }
 
 // find goes to the match after or before the current one.
-func (m *Model) find(way direction) tea.Cmd {
+func (m *Model) find(dir direction) tea.Cmd {
 	s, source := m.search, m.source
 	if s.running {
-		s.queued = append(s.queued, way)
+		s.queued = append(s.queued, dir)
 		return nil
 	}
 	if source == nil {
@@ -105,31 +105,31 @@ func (m *Model) find(way direction) tea.Cmd {
 	return func() tea.Msg {
 		msg := foundMsg{search: s}
 		msg.err = source.read(func(r reader) (err error) {
-			if msg.match, err = s.beyond(from, way, r, headRows); msg.match != nil || err != nil {
+			if msg.match, err = s.nearest(from, dir, r, headRows); msg.match != nil || err != nil {
 				return err
 			}
-			if from = (match{inHead, -1}); way == backward {
-				from = match{offset: theEnd}
+			if from = (match{inHead, -1}); dir == backward {
+				from = match{offset: endOffset}
 			}
-			msg.match, err = s.beyond(from, way, r, headRows)
+			msg.match, err = s.nearest(from, dir, r, headRows)
 			return err
 		})
 		return msg
 	}
 }
 
-// beyond returns the nearest match between a place and the page's start or end, or nil.
-func (s *search) beyond(from match, way direction, r reader, headRows []int) (*match, error) {
-	if way == forward {
+// nearest returns the nearest match between a place and the page's start or end, or nil.
+func (s *search) nearest(from match, dir direction, r reader, headRows []int) (*match, error) {
+	if dir == forward {
 		if i, _ := slices.BinarySearch(headRows, from.index+1); from.offset == inHead && i < len(headRows) {
 			return &match{inHead, headRows[i]}, nil
 		}
-		return s.scan(from, way, r)
+		return s.scan(from, dir, r)
 	}
 	above := len(headRows)
 	if from.offset == inHead {
 		above, _ = slices.BinarySearch(headRows, from.index)
-	} else if found, err := s.scan(from, way, r); found != nil || err != nil {
+	} else if found, err := s.scan(from, dir, r); found != nil || err != nil {
 		return found, err
 	}
 	if above == 0 {
@@ -139,28 +139,28 @@ func (s *search) beyond(from match, way direction, r reader, headRows []int) (*m
 }
 
 // scan is beyond for the text alone.
-func (s *search) scan(from match, way direction, r reader) (*match, error) {
+func (s *search) scan(from match, dir direction, r reader) (*match, error) {
 	lower, start := []byte(strings.ToLower(s.query)), max(from.offset, 0)
-	if way == backward {
+	if dir == backward {
 		start = min(from.offset, r.size) + 1 - searchStep
 	}
-	for ; start < r.size && start+searchStep > 0; start += int64(way) * searchStep {
+	for ; start < r.size && start+searchStep > 0; start += int64(dir) * searchStep {
 		part, err := r.part(start, start+searchStep)
 		if err != nil || s.ctx.Err() != nil {
 			return nil, err
 		}
-		if !part.mayHold(lower) {
+		if !part.mayContain(lower) {
 			continue
 		}
 		lines := part.lines()
-		if way == backward {
+		if dir == backward {
 			slices.Reverse(lines)
 		}
 		for _, l := range lines {
 			n, index := s.count(l), 0
 			if l.offset == from.offset {
-				index = from.index + int(way)
-			} else if way == backward {
+				index = from.index + int(dir)
+			} else if dir == backward {
 				index = n - 1
 			}
 			if index >= 0 && index < n {
@@ -174,7 +174,7 @@ func (s *search) scan(from match, way direction, r reader) (*match, error) {
 // count is how many matches begin in a line.
 func (s *search) count(l line) (n int) {
 	text := withoutColours([]byte(l.text))
-	for _, found := range s.pattern.FindAllIndex(append(text, withoutColours([]byte(l.overhang))...), -1) {
+	for _, found := range s.pattern.FindAllIndex(append(text, withoutColours([]byte(l.lookahead))...), -1) {
 		if found[0] < len(text) {
 			n++
 		}
@@ -199,7 +199,7 @@ func withoutColours(text []byte) []byte {
 	return append(plain, before...)
 }
 
-func (m *Model) takeMatch(msg foundMsg) tea.Cmd {
+func (m *Model) handleMatch(msg foundMsg) tea.Cmd {
 	s := m.search
 	s.running = false
 	if msg.match == nil {
@@ -215,9 +215,9 @@ func (m *Model) takeMatch(msg foundMsg) tea.Cmd {
 	if len(s.queued) == 0 {
 		return cmd
 	}
-	way := s.queued[0]
+	dir := s.queued[0]
 	s.queued = s.queued[1:]
-	return tea.Batch(cmd, m.find(way))
+	return tea.Batch(cmd, m.find(dir))
 }
 
 // reveal brings a match to the middle of the screen, unless it is in view.

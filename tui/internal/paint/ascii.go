@@ -10,8 +10,8 @@ import (
 	"github.com/quern-tui/quern/tui/style"
 )
 
-// substitutes holds each glyph of one cell, followed by the ASCII that stands for it.
-const substitutes = "━=╸>─-╌-│|┊:╭+╮+╰+╯+┤|┼+›>•*·-…~⋮:×x✓+✗x■_◆*○o◌.‖=▰#▱.↑^↓v←<→>▲^▼vµu" +
+// asciiGlyphs holds each glyph of one cell, followed by the ASCII that stands for it.
+const asciiGlyphs = "━=╸>─-╌-│|┊:╭+╮+╰+╯+┤|┼+›>•*·-…~⋮:×x✓+✗x■_◆*○o◌.‖=▰#▱.↑^↓v←<→>▲^▼vµu" +
 	"▁_▂_▃.▄o▅o▆#▇#█#▀\"" + `⣾|⣽/⣻-⢿\⡿|⣟/⣯-⣷\`
 
 // toASCII replaces the glyphs in a drawn frame, and keeps every column where it is.
@@ -38,7 +38,7 @@ func toASCII(frame string, charset style.Charset, method ansi.Method) string {
 }
 
 func substitute(glyph string) (ascii byte, found bool) {
-	if _, after, found := strings.Cut(substitutes, glyph); found && utf8.ValidString(glyph) {
+	if _, after, found := strings.Cut(asciiGlyphs, glyph); found && utf8.ValidString(glyph) {
 		return after[0], true
 	}
 	switch r, size := utf8.DecodeRuneInString(glyph); {

@@ -6,14 +6,14 @@ import (
 	"charm.land/bubbles/v2/progress"
 )
 
-// A Tone is a bar's colouring.
-type Tone int
+// A BarState is a bar's colouring.
+type BarState int
 
 // The tones.
 const (
-	Moving Tone = iota
-	Held
-	Stopped
+	BarRunning BarState = iota
+	BarPaused
+	BarStopped
 )
 
 // maxBars bounds the cache of bars, which grows with each new window width.
@@ -21,16 +21,16 @@ const maxBars = 1024
 
 type barKey struct {
 	halves, width int
-	tone          Tone
+	barState      BarState
 }
 
 // Bar is a progress bar in steps of half a cell. It is empty only at 0 and full
 // only at 1. Blending its colours is slow, so each bar is drawn once and kept.
-func (t *Theme) Bar(fraction float64, width int, tone Tone) Text {
+func (t *Theme) Bar(fraction float64, width int, barState BarState) Text {
 	if width <= 0 {
 		return Text{}
 	}
-	key := barKey{min(max(int(fraction*float64(2*width)), 0), 2*width), width, tone}
+	key := barKey{min(max(int(fraction*float64(2*width)), 0), 2*width), width, barState}
 	if fraction > 0 {
 		key.halves = max(key.halves, 1)
 	}
@@ -38,7 +38,7 @@ func (t *Theme) Bar(fraction float64, width int, tone Tone) Text {
 		return bar
 	}
 	model := progress.New(progress.WithWidth(width), progress.WithoutPercentage(),
-		progress.WithColors(t.tones[tone]...), progress.WithFillCharacters('━', '─'))
+		progress.WithColors(t.barColours[barState]...), progress.WithFillCharacters('━', '─'))
 	model.EmptyColor = t.track
 	styled := model.ViewAs(float64((key.halves+1)/2) / float64(width))
 	if key.halves%2 == 1 {

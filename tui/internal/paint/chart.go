@@ -36,6 +36,6 @@ func (t *Theme) columns(values []float64, peak float64, cells, height int) Block
 			level := max(int(math.Round(value/peak*float64(8*height-1))), 1)
 			line.WriteString(strings.Repeat(eighths[min(max(level-8*row, 0), 8)], cells))
 		}
-		return t.shades[((row+1)*len(t.shades)-1)/height].Glyphs(line.String(), cells*len(values))
+		return t.chartRows[((row+1)*len(t.chartRows)-1)/height].Glyphs(line.String(), cells*len(values))
 	})
 }

@@ -27,8 +27,8 @@ func (t *Theme) LabelColumn(label string) int {
 	return min(t.Plain.Text(label).Width(), MaxLabelWidth) + 2
 }
 
-// RunOn draws the first line of each fact after its label, as many to a line as fit.
-func (t *Theme) RunOn(width int, facts ...Fact) Block {
+// InlineFacts draws the first line of each fact after its label, as many to a line as fit.
+func (t *Theme) InlineFacts(width int, facts ...Fact) Block {
 	const gap = 3
 	var lines []Text
 	for _, f := range facts {

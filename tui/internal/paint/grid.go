@@ -26,14 +26,14 @@ func (g Grid) OneLine() Grid {
 }
 
 // Draw draws the latest items that the grid has cells for, the last in its own ink.
-func (g Grid) Draw(items []string, ink, lastInk Ink) Block {
+func (g Grid) Draw(items []string, style, lastStyle Style) Block {
 	items = items[len(items)-min(len(items), g.Lines*g.across):]
 	return Lazy(g.Lines, func(line int) Text {
 		var cells []Text
 		for i := line * g.across; i < min((line+1)*g.across, len(items)); i++ {
-			text := ink.Text(items[i])
+			text := style.Text(items[i])
 			if i == len(items)-1 {
-				text = lastInk.Text(items[i])
+				text = lastStyle.Text(items[i])
 			}
 			cells = append(cells, text.Right(max(g.itemWidth, text.width)))
 		}

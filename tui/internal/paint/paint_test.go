@@ -29,17 +29,17 @@ func drawnWidth(text Text, method ansi.Method) (width int) {
 }
 
 func TestTextKnowsItsWidthAndKeepsToIt(t *testing.T) {
-	pieces := []string{"a", " ", "長", "🚀", "👩‍🔬", "❤️", "e\u0301", "\x1b[31m", "\x1b[", "\x1b[2J", "\t", "\xff", "m"}
+	series := []string{"a", " ", "長", "🚀", "👩‍🔬", "❤️", "e\u0301", "\x1b[31m", "\x1b[", "\x1b[2J", "\t", "\xff", "m"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, method := range []ansi.Method{ansi.WcWidth, ansi.GraphemeWidth} {
-		ink := NewTheme(style.Dark.Styles(), method, style.Unicode).Accent
+		style := NewTheme(style.Dark.Styles(), method, style.Unicode).Accent
 		for range 2000 {
 			var s string
 			for range random.IntN(12) {
-				s += pieces[random.IntN(len(pieces))]
+				s += series[random.IntN(len(series))]
 			}
 			width := random.IntN(20)
-			for _, text := range []Text{ink.Text(s).Left(width), ink.Coloured(s).Right(width), Join(Space(1), ink.Text(s)).Left(width)} {
+			for _, text := range []Text{style.Text(s).Left(width), style.Coloured(s).Right(width), Join(Space(1), style.Text(s)).Left(width)} {
 				if got := drawnWidth(text, method); got != width || text.Width() != width {
 					t.Fatalf("%q as %q is %d wide and claims %d, want %d", s, text, got, text.Width(), width)
 				}
@@ -58,7 +58,7 @@ func TestColouredKeepsOnlyColours(t *testing.T) {
 func TestBarGrowsByHalvesAndIsFullOnlyAtOne(t *testing.T) {
 	theme := NewTheme(style.Light.Styles(), ansi.WcWidth, style.Unicode)
 	for fraction, want := range map[float64]string{-1: "────", 0: "────", 0.01: "╸───", 0.25: "━───", 0.5: "━━──", 0.9999: "━━━╸", 1: "━━━━"} {
-		if got := plain(Lines(theme.Bar(fraction, 4, Moving))); got != want {
+		if got := plain(Lines(theme.Bar(fraction, 4, BarRunning))); got != want {
 			t.Errorf("at %v it is %s, want %s", fraction, got, want)
 		}
 	}
@@ -90,9 +90,9 @@ func TestChartScalesFromZeroAndShowsTheLatest(t *testing.T) {
 func TestColoursKeepTheirSenseAmong256(t *testing.T) {
 	for _, name := range []style.Theme{style.Auto, style.Dark, style.Light} {
 		theme := NewTheme(name.Styles(), ansi.WcWidth, style.Unicode)
-		isGrey := func(ink Ink) bool {
+		isGrey := func(style Style) bool {
 			var reduced strings.Builder
-			_, _ = (&colorprofile.Writer{Forward: &reduced, Profile: colorprofile.ANSI256}).WriteString(ink.Text("x").String())
+			_, _ = (&colorprofile.Writer{Forward: &reduced, Profile: colorprofile.ANSI256}).WriteString(style.Text("x").String())
 			var index ansi.IndexedColor
 			if _, err := fmt.Sscanf(reduced.String(), "\x1b[38;5;%dm", &index); err != nil {
 				t.Fatalf("%q: %v", &reduced, err)
@@ -103,7 +103,7 @@ func TestColoursKeepTheirSenseAmong256(t *testing.T) {
 		if !isGrey(theme.Muted) || !isGrey(theme.Faint) {
 			t.Errorf("%s: a grey has become a colour", name)
 		}
-		if i := slices.IndexFunc(append([]Ink{theme.Accent, theme.Busy, theme.Good, theme.Warning, theme.Bad}, theme.pieces...), isGrey); i >= 0 {
+		if i := slices.IndexFunc(append([]Style{theme.Accent, theme.Busy, theme.Good, theme.Warning, theme.Bad}, theme.series...), isGrey); i >= 0 {
 			t.Errorf("%s: colour %d has become a grey", name, i)
 		}
 	}

@@ -17,7 +17,7 @@ type shape struct {
 	rows          []string
 	scale         int
 	width, height int // in cells
-	ink           Ink
+	style         Style
 }
 
 // Shapes draws pictures, given as rows of '#' and '.' joined by '/', in half
@@ -37,7 +37,7 @@ func (t *Theme) arrange(pictures []string, scale, width, height int) (block Bloc
 	var current []shape
 	var x, y, tallest int
 	for i, picture := range pictures {
-		s := shape{rows: strings.Split(picture, "/"), scale: scale, ink: t.pieces[i%len(t.pieces)]}
+		s := shape{rows: strings.Split(picture, "/"), scale: scale, style: t.series[i%len(t.series)]}
 		for _, row := range s.rows {
 			s.width = max(s.width, len(row)*scale)
 		}
@@ -74,7 +74,7 @@ func (s shape) line(i int) Text {
 	for x := range s.width {
 		line.WriteString([...]string{" ", "▀", "▄", "█"}[s.pixel(x, 2*i)+2*s.pixel(x, 2*i+1)])
 	}
-	return s.ink.Glyphs(line.String(), s.width)
+	return s.style.Glyphs(line.String(), s.width)
 }
 
 func (s shape) pixel(x, y int) int {

@@ -63,10 +63,10 @@ func (t Table) Block() Block {
 	})
 }
 
-func (t Table) line(cells []string, ink Ink) Text {
+func (t Table) line(cells []string, style Style) Text {
 	texts := make([]Text, min(len(cells), len(t.columns)))
 	for i := range texts {
-		texts[i] = ink.Text(format.Digits(cells[i]))
+		texts[i] = style.Text(format.Digits(cells[i]))
 	}
 	return Row(t.columns, texts...)
 }

@@ -14,12 +14,12 @@ const maxCarried = 256
 
 // Wrap breaks any string into lines of at most width cells, between words
 // where it can. It keeps the string's own line breaks.
-func (ink Ink) Wrap(s string, width int) Block {
+func (style Style) Wrap(s string, width int) Block {
 	var lines []Text
 	for paragraph := range strings.Lines(s[:min(len(s), maxWrappedBytes)]) {
-		paragraph = printable.Text(expandTabs(strings.TrimRight(paragraph, "\r\n"), ink.method))
-		for line := range strings.SplitSeq(ink.method.Wrap(paragraph, max(width, 1), ""), "\n") {
-			lines = append(lines, ink.Text(line))
+		paragraph = printable.Text(expandTabs(strings.TrimRight(paragraph, "\r\n"), style.method))
+		for line := range strings.SplitSeq(style.method.Wrap(paragraph, max(width, 1), ""), "\n") {
+			lines = append(lines, style.Text(line))
 		}
 	}
 	return Lines(lines...)
@@ -57,11 +57,11 @@ func (t *Theme) Marked(text Text, pattern *regexp.Regexp, current int) Text {
 	var styled strings.Builder
 	from := 0
 	for i, match := range matches {
-		ink := t.Highlight
+		style := t.Highlight
 		if i == current {
-			ink = t.Badge
+			style = t.Badge
 		}
-		styled.WriteString(plain[from:match[0]] + ink.sgr + plain[match[0]:match[1]] + ansi.ResetStyle)
+		styled.WriteString(plain[from:match[0]] + style.sgr + plain[match[0]:match[1]] + ansi.ResetStyle)
 		from = match[1]
 	}
 	text.styled = styled.String() + plain[from:]

@@ -47,16 +47,16 @@ type Model struct {
 }
 
 type completionsMsg struct {
-	prompt *Model
-	line   string
-	offers []string
-	accept bool // tab asked for them
+	prompt      *Model
+	line        string
+	suggestions []string
+	accept      bool // tab asked for them
 }
 
 // New returns a prompt.
 func New(options Options, keys *keymap.Input, theme *paint.Theme) *Model {
 	m := &Model{options: options, keys: keys, theme: theme, input: lineinput.New("›", options.Line)}
-	m.offer(nil)
+	m.suggest(nil)
 	return m
 }
 
@@ -87,7 +87,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Cmd, Outcome) {
 	switch msg := msg.(type) {
 	case completionsMsg:
 		if msg.prompt == m {
-			return m.takeCompletions(msg), Editing
+			return m.handleCompletions(msg), Editing
 		}
 	case tea.PasteMsg:
 		return m.paste(msg.Content), Editing
@@ -106,9 +106,9 @@ func (m *Model) Update(msg tea.Msg) (tea.Cmd, Outcome) {
 func (m *Model) press(msg tea.KeyPressMsg) tea.Cmd {
 	switch k := m.keys; {
 	case key.Matches(msg, k.Previous):
-		m.chooseOffer(max(m.chosen, 0) - 1)
+		m.chooseSuggestion(max(m.chosen, 0) - 1)
 	case key.Matches(msg, k.Next), key.Matches(msg, k.Complete) && m.chosen >= 0:
-		m.chooseOffer(m.chosen + 1)
+		m.chooseSuggestion(m.chosen + 1)
 	case key.Matches(msg, k.Complete):
 		m.completing = true
 		return m.complete(true)
@@ -147,7 +147,7 @@ func (m *Model) paste(text string) tea.Cmd {
 func (m *Model) lineChanged() tea.Cmd {
 	m.chosen, m.err = -1, nil
 	if m.input.Text() == "" {
-		m.offer(nil)
+		m.suggest(nil)
 		return nil
 	}
 	return m.complete(false)

@@ -43,9 +43,9 @@ func (m *Model) View(width, height int) paint.Block {
 	// The chosen offer stays in view, below a blank line and the list's label.
 	hidden := max(m.chosen+3-(height-head.Height()), 0)
 	if len(m.completions) == 0 {
-		return paint.Sections(head, m.offersView("examples", m.examples, m.chosen, hidden)).Head(height)
+		return paint.Sections(head, m.suggestionsView("examples", m.examples, m.chosen, hidden)).Head(height)
 	}
-	return paint.Sections(head, m.offersView("completions", lastWords(m.completions), m.chosen, hidden), m.offersView("examples", m.examples, -1, 0)).Head(height)
+	return paint.Sections(head, m.suggestionsView("completions", lastWords(m.completions), m.chosen, hidden), m.suggestionsView("examples", m.examples, -1, 0)).Head(height)
 }
 
 // lastWords drops the words that all the lines begin with, so that what differs is in view.
@@ -58,16 +58,16 @@ func lastWords(lines []string) []string {
 	return words
 }
 
-func (m *Model) offersView(label string, offers []string, chosen, hidden int) paint.Block {
+func (m *Model) suggestionsView(label string, suggestions []string, chosen, hidden int) paint.Block {
 	t, indent := m.theme, paint.Space(lineinput.MarkerWidth)
-	if len(offers) == 0 {
+	if len(suggestions) == 0 {
 		return paint.Block{}
 	}
-	lines := paint.Lazy(len(offers), func(i int) paint.Text {
+	lines := paint.Lazy(len(suggestions), func(i int) paint.Text {
 		if i == chosen {
-			return t.Title.Text("• " + offers[i])
+			return t.Title.Text("• " + suggestions[i])
 		}
-		return paint.Join(indent, t.Plain.Text(offers[i]))
+		return paint.Join(indent, t.Plain.Text(suggestions[i]))
 	})
 	return paint.Stack(paint.Lines(paint.Join(indent, t.Muted.Text(label))), lines.From(hidden))
 }

@@ -32,8 +32,8 @@ type question struct {
 }
 
 type notice struct {
-	text string
-	ink  *paint.Ink
+	text  string
+	style *paint.Style
 }
 
 type expiredMsg struct{ notice *notice }
@@ -62,21 +62,21 @@ func (m *Model) Inform(text string) tea.Cmd {
 }
 
 // Warn shows a sentence until the next key.
-func (m *Model) Warn(text string) { m.keep(printable.Text(text), &m.theme.Warning) }
+func (m *Model) Warn(text string) { m.addNotice(printable.Text(text), &m.theme.Warning) }
 
 // Fail shows an error until the next key.
-func (m *Model) Fail(err error) { m.keep(err.Error(), &m.theme.Bad) }
+func (m *Model) Fail(err error) { m.addNotice(err.Error(), &m.theme.Bad) }
 
-// keep adds a notice below any that is still waiting to be read.
-func (m *Model) keep(text string, ink *paint.Ink) {
-	const mostKept = 1000 // bytes
-	if old := m.notice; old != nil && old.ink != &m.theme.Good && len(old.text) < mostKept {
+// addNotice adds a notice below any that is still waiting to be read.
+func (m *Model) addNotice(text string, style *paint.Style) {
+	const maxNoticeBytes = 1000 // bytes
+	if old := m.notice; old != nil && old.style != &m.theme.Good && len(old.text) < maxNoticeBytes {
 		if strings.Contains(old.text, text) {
 			return
 		}
 		text = old.text + "\n" + text
 	}
-	m.notice = &notice{text, ink}
+	m.notice = &notice{text, style}
 }
 
 // Update takes any message, and reports whether that was a key that answered a question.
@@ -121,7 +121,7 @@ func (m *Model) Message(width int) paint.Block {
 		}
 		return paint.Stack(text, paint.Lines(answers))
 	case m.notice != nil:
-		return m.notice.ink.Wrap(m.notice.text, width)
+		return m.notice.style.Wrap(m.notice.text, width)
 	}
 	return paint.Block{}
 }

@@ -57,7 +57,7 @@ func (c Columns) Width() int {
 // Append adds a row to text, with no space at its end, and says how wide it is.
 // A cell that is wider than its column pushes the rest along.
 func (c Columns) Append(text []byte, cells []Cell) (_ []byte, width int) {
-	owed := 0 // spaces, which are written only before a cell that is not empty
+	padding := 0 // spaces, which are written only before a cell that is not empty
 	for i, cell := range cells {
 		var column Column
 		if i < len(c) {
@@ -65,15 +65,15 @@ func (c Columns) Append(text []byte, cells []Cell) (_ []byte, width int) {
 		}
 		spare := max(column.Width-cell.Width, 0)
 		if column.Right {
-			owed, spare = owed+spare, 0
+			padding, spare = padding+spare, 0
 		}
 		if cell.Text != "" {
-			for width += owed + cell.Width; owed > 0; owed-- {
+			for width += padding + cell.Width; padding > 0; padding-- {
 				text = append(text, ' ')
 			}
 			text = append(text, cell.Text...)
 		}
-		owed += spare + Gap
+		padding += spare + Gap
 	}
 	return text, width
 }

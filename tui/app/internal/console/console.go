@@ -30,8 +30,8 @@ const (
 	Delay = 150 * time.Millisecond
 	// bellAfter is how old it is before the user may have looked away.
 	bellAfter = 5 * time.Second
-	// pipeLull tells a stream into a pipe from single writes, and from a pager that has stopped reading.
-	pipeLull = 100 * time.Millisecond
+	// pipeIdleTime tells a stream into a pipe from single writes, and from a pager that has stopped reading.
+	pipeIdleTime = 100 * time.Millisecond
 
 	eraseLine = "\r" + ansi.EraseLineRight
 	pushTitle = "\x1b[22;2t"
@@ -52,7 +52,7 @@ func Colours(w io.Writer, f *os.File) io.Writer {
 // concurrently, and block for as long as the terminal does.
 type Console struct {
 	terminal *os.File
-	born     time.Time
+	created  time.Time
 	// theme is made at the first Draw, which a quick job never reaches.
 	theme         func() *paint.Theme
 	showsProgress bool
@@ -62,9 +62,9 @@ type Console struct {
 	midLine bool   // other text has left the cursor inside a line
 	window  string // the title and progress indicator, as last set
 
-	piping   atomic.Bool  // a write to a pipe is under way
-	lastPipe atomic.Int64 // the console's age when one last began or ended
-	gaveWay  atomic.Int64 // its age when one last began after a lull
+	piping        atomic.Bool  // a write to a pipe is under way
+	lastPipeWrite atomic.Int64 // the console's age when one last began or ended
+	pipeResumed   atomic.Int64 // its age when one last began after a lull
 }
 
 // New returns a console on a terminal.
@@ -82,15 +82,15 @@ func New(program string, tty *os.File) *Console {
 		}
 		return paint.NewTheme(chosen.Theme.Styles(), ansi.WcWidth, charset)
 	})
-	return &Console{terminal: tty, born: time.Now(), theme: theme, showsProgress: env.ShowsProgress()}
+	return &Console{terminal: tty, created: time.Now(), theme: theme, showsProgress: env.ShowsProgress()}
 }
 
 // Draw shows a job on the progress line, in the title and in the progress indicator.
 func (c *Console) Draw(job *engine.Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	paging := c.piping.Load() && time.Since(c.born)-time.Duration(c.lastPipe.Load()) > pipeLull
-	if time.Since(c.born) < Delay || c.midLine || paging || c.givingWay() || terminal.InBackground(c.terminal) {
+	paging := c.piping.Load() && time.Since(c.created)-time.Duration(c.lastPipeWrite.Load()) > pipeIdleTime
+	if time.Since(c.created) < Delay || c.midLine || paging || c.pipeReaderMayPrint() || terminal.InBackground(c.terminal) {
 		return
 	}
 	width, _, err := term.GetSize(int(c.terminal.Fd()))
@@ -116,15 +116,15 @@ func (c *Console) Draw(job *engine.Status) {
 	frame.WriteString(ansi.EraseLineRight)
 	c.drawn = true
 	c.write(frame.String())
-	if c.givingWay() { // a write began meanwhile, and could not erase
+	if c.pipeReaderMayPrint() { // a write began meanwhile, and could not erase
 		c.erase()
 	}
 }
 
-// givingWay reports whether a pipe's reader may be about to print what it was just given.
-func (c *Console) givingWay() bool {
-	at := time.Duration(c.gaveWay.Load())
-	return at > 0 && time.Since(c.born)-at < 2*pipeLull
+// pipeReaderMayPrint reports whether a pipe's reader may be about to print what it was just given.
+func (c *Console) pipeReaderMayPrint() bool {
+	at := time.Duration(c.pipeResumed.Load())
+	return at > 0 && time.Since(c.created)-at < 2*pipeIdleTime
 }
 
 // indicator is a sequence for the progress indicator, if the terminal is known to have one.
@@ -170,13 +170,13 @@ func (c *Console) Clear() {
 
 // Ring tells the user that the job has ended, if it took a while.
 func (c *Console) Ring() {
-	if time.Since(c.born) > bellAfter {
+	if time.Since(c.created) > bellAfter {
 		c.write("\a")
 	}
 }
 
-// Beside returns a writer to f whose text never mixes with the progress line.
-func (c *Console) Beside(f *os.File) io.Writer {
+// Writer returns a writer to f whose text never mixes with the progress line.
+func (c *Console) Writer(f *os.File) io.Writer {
 	if term.IsTerminal(int(f.Fd())) {
 		return terminalWriter{c, f}
 	}
@@ -218,12 +218,12 @@ func (w pipeWriter) Write(p []byte) (int, error) {
 func (w pipeWriter) mark(piping bool) {
 	c := w.console
 	c.piping.Store(piping)
-	now := time.Since(c.born)
-	lull := now-time.Duration(c.lastPipe.Swap(int64(now))) > pipeLull
-	if !piping || !lull {
+	now := time.Since(c.created)
+	wasIdle := now-time.Duration(c.lastPipeWrite.Swap(int64(now))) > pipeIdleTime
+	if !piping || !wasIdle {
 		return
 	}
-	if c.gaveWay.Store(int64(now)); c.mu.TryLock() {
+	if c.pipeResumed.Store(int64(now)); c.mu.TryLock() {
 		defer c.mu.Unlock()
 		c.erase()
 	}

@@ -2,7 +2,6 @@ package printer
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +11,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/printable"
-	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/format"
-	"github.com/quern-tui/quern/tui/internal/table"
 )
 
 // History is a table of stored jobs. A width above zero shortens long rows to
@@ -77,100 +74,4 @@ func HistoryCSV(jobs []engine.Status) []byte {
 			strconv.Itoa(int(job.Batch)), job.Owner.Host, moment(job.Created), moment(job.Saved), job.Dir, job.Line, job.Report.Summary)
 	}
 	return text
-}
-
-// Detail is all that is known of a stored job.
-func Detail(job *engine.Status, now time.Time) string {
-	var facts [][]string
-	add := func(name, value string) {
-		if value != "" {
-			facts = append(facts, []string{name, printable.Text(value)})
-		}
-	}
-	add("id", strconv.Itoa(int(job.ID)))
-	add("name", job.Name)
-	add("line", job.Line)
-	add("folder", job.Dir)
-	add("state", string(job.State))
-	add("reason", job.Reason)
-	if job.Batch != job.ID {
-		add("batch", strconv.Itoa(int(job.Batch)))
-	}
-	add("host", job.Owner.Host)
-	if job.Owner.PID > 0 {
-		add("process", strconv.Itoa(job.Owner.PID))
-	}
-	add("time left", timeLeft(job))
-	if job.HasProgress && job.State != engine.Done {
-		add("progress", format.Percent(job.Progress))
-	}
-	if !job.Saved.IsZero() {
-		add("elapsed", format.Duration(job.Elapsed))
-		add("started", job.Created.Local().Format(time.DateTime))
-		add("saved", fmt.Sprintf("%s (%s)", job.Saved.Local().Format(time.DateTime), format.Ago(now.Sub(job.Saved))))
-	}
-	if usage := job.Report.Usage; usage.CPUTime > 0 {
-		add("cpu time", format.Duration(usage.CPUTime))
-	}
-	if peak := job.Report.Usage.PeakMemory; peak > 0 {
-		add("peak memory", format.Bytes(peak))
-	}
-	heading := "so far"
-	if job.State == engine.Done {
-		heading = "result"
-	}
-	add(heading, job.Report.Summary)
-
-	values := job.Report.Values.Lines()
-	if values != "" && job.State != engine.Done {
-		values = "Partial results:\n" + values
-	}
-	return join("\n", aligned(facts, 0), values, reportTable(job.Report.Table), Stack(job))
-}
-
-func reportTable(t stats.Table) string {
-	if len(t.Rows) == 0 {
-		return ""
-	}
-	var numeric []int
-	for i, cell := range t.Rows[0] {
-		if format.IsWhole(cell) {
-			numeric = append(numeric, i)
-		}
-	}
-	return aligned(slices.Concat([][]string{t.Header}, t.Rows), 0, numeric...)
-}
-
-// aligned puts cells in columns, to the left but for those listed. A width above zero cuts long rows.
-func aligned(rows [][]string, width int, right ...int) string {
-	var columns table.Columns
-	var cells []table.Cell
-	for _, row := range rows {
-		cells = plainCells(cells, row)
-		for i, cell := range cells {
-			columns.Fit(i, cell.Width)
-		}
-	}
-	for i := range columns {
-		columns[i].Right = slices.Contains(right, i)
-	}
-	var text []byte
-	for _, row := range rows {
-		cells = plainCells(cells, row)
-		start, used := len(text), 0
-		if text, used = columns.Append(text, cells); width > 0 && used > width {
-			text = append(text[:start], ansi.Truncate(string(text[start:]), width, "…")...)
-		}
-		text = append(text, '\n')
-	}
-	return string(text)
-}
-
-// plainCells makes texts safe to print, in the room of cells.
-func plainCells(cells []table.Cell, texts []string) []table.Cell {
-	cells = cells[:0]
-	for _, text := range texts {
-		cells = append(cells, table.Plain(text, ansi.GraphemeWidth))
-	}
-	return cells
 }

@@ -61,21 +61,21 @@ type Display struct {
 	closing chan struct{}
 	loop    sync.WaitGroup
 
-	mu      sync.Mutex
-	entries []entry
-	painter *painter // nil for plain lines, like the next two
-	footer  *footer
-	keys    *keyboard
+	mu       sync.Mutex
+	entries  []entry
+	renderer *renderer // nil for plain lines, like the next two
+	footer   *footer
+	keys     *keyboard
 }
 
 // Open starts a display on out. It must be closed.
 func Open(out *os.File) *Display {
 	d := &Display{out: out, closing: make(chan struct{})}
 	if terminal.CanDraw(out) {
-		d.painter, d.footer, d.keys = newPainter(), &footer{out: out}, openKeyboard()
+		d.renderer, d.footer, d.keys = newRenderer(), &footer{out: out}, openKeyboard()
 		d.loop.Go(d.animate)
 	} else {
-		d.loop.Go(d.narrate)
+		d.loop.Go(d.printPlainLines)
 	}
 	return d
 }
@@ -118,7 +118,7 @@ func (d *Display) Remove(job Job, last Row) {
 			d.footer.hide()
 		}
 		width, _ := d.footer.size()
-		fmt.Fprintln(d.out, d.painter.lastLine(last, width))
+		fmt.Fprintln(d.out, d.renderer.lastLine(last, width))
 	}
 }
 
@@ -162,7 +162,7 @@ func (d *Display) every(period time.Duration, step func()) {
 	}
 }
 
-func (d *Display) narrate() {
+func (d *Display) printPlainLines() {
 	d.every(plainPeriod, func() {
 		for _, row := range d.rows(len(d.entries)) {
 			if !row.Nested && row.Status.State.Alive() {
@@ -177,7 +177,7 @@ func (d *Display) animate() {
 	due := time.Now().Add(firstFrame)
 	d.every(keyPeriod, func() {
 		// Keys are left for the shell, as typed ahead, until there are rows to explain them.
-		pressed := d.footer.showing() && d.obeyKeys()
+		pressed := d.footer.showing() && d.handleKeys()
 		if now := time.Now(); pressed || d.footer.resized() || now.After(due) {
 			due = now.Add(framePeriod)
 			d.draw()
@@ -186,18 +186,18 @@ func (d *Display) animate() {
 }
 
 func (d *Display) draw() {
-	if terminal.InBackground(d.out) || d.keys.takenOver() {
+	if terminal.InBackground(d.out) || d.keys.usedByOther() {
 		d.footer.hide()
 		return
 	}
 	width, height := d.footer.size()
 	room := min(height/3, maxLines)
-	d.footer.show(d.painter.lines(d.rows(room), len(d.entries), d.keys != nil, width, room), width, height)
+	d.footer.show(d.renderer.lines(d.rows(room), len(d.entries), d.keys != nil, width, room), width, height)
 }
 
-func (d *Display) obeyKeys() (pressed bool) {
+func (d *Display) handleKeys() (pressed bool) {
 	keys, echoed := d.keys.read()
-	d.footer.unecho(echoed)
+	d.footer.eraseEcho(echoed)
 	for _, key := range keys {
 		if key == pauseKey {
 			d.togglePause()

@@ -28,8 +28,8 @@ type footer struct {
 	lines         int    // zero while it is hidden
 	frame         string // as last written
 
-	eraser      *exec.Cmd
-	eraserInput io.WriteCloser
+	cleanup      *exec.Cmd
+	cleanupInput io.WriteCloser
 }
 
 func (f *footer) size() (width, height int) {
@@ -60,7 +60,7 @@ func (f *footer) show(lines []string, width, height int) {
 	}
 	frame += ansi.RestoreCursor
 
-	switch f.startEraser(); {
+	switch f.startCleanup(); {
 	case n != f.lines || width != f.width || height != f.height:
 		f.write(eraseFooter + frame)
 	case frame != f.frame:
@@ -76,8 +76,8 @@ func (f *footer) hide() {
 	}
 }
 
-// unecho erases the n characters that were just typed.
-func (f *footer) unecho(n int) {
+// eraseEcho erases the n characters that were just typed.
+func (f *footer) eraseEcho(n int) {
 	if n > 0 {
 		f.write(ansi.CursorBackward(n) + ansi.EraseCharacter(n))
 	}
@@ -86,24 +86,24 @@ func (f *footer) unecho(n int) {
 // write ignores errors: no job fails for want of its row.
 func (f *footer) write(text string) { _, _ = f.out.WriteString(text) }
 
-// startEraser starts a shell that erases the footer if this process ends
+// startCleanup starts a shell that erases the footer if this process ends
 // without doing so, as by log.Fatal or kill -9. It waits for a line, and acts if
 // it finds the end of the pipe instead.
-func (f *footer) startEraser() {
-	if f.eraser != nil {
+func (f *footer) startCleanup() {
+	if f.cleanup != nil {
 		return
 	}
-	f.eraser = exec.Command("/bin/sh", "-c", `read -r line || printf %s "$1"`, "sh", eraseFooter)
-	f.eraser.Stdout, f.eraser.Dir, f.eraser.SysProcAttr = f.out, "/", &syscall.SysProcAttr{Setpgid: true}
-	if eraserInput, err := f.eraser.StdinPipe(); err == nil && f.eraser.Start() == nil {
-		f.eraserInput = eraserInput
+	f.cleanup = exec.Command("/bin/sh", "-c", `read -r line || printf %s "$1"`, "sh", eraseFooter)
+	f.cleanup.Stdout, f.cleanup.Dir, f.cleanup.SysProcAttr = f.out, "/", &syscall.SysProcAttr{Setpgid: true}
+	if cleanupInput, err := f.cleanup.StdinPipe(); err == nil && f.cleanup.Start() == nil {
+		f.cleanupInput = cleanupInput
 	}
 }
 
 func (f *footer) close() {
 	f.hide()
-	if f.eraserInput != nil {
-		_, _ = io.WriteString(f.eraserInput, "\n")
-		_ = f.eraser.Wait() // it has nothing to tell
+	if f.cleanupInput != nil {
+		_, _ = io.WriteString(f.cleanupInput, "\n")
+		_ = f.cleanup.Wait() // it has nothing to tell
 	}
 }

@@ -33,8 +33,8 @@ func openKeyboard() *keyboard {
 	return k
 }
 
-// takenOver reports whether something that reads single keys, such as a pager or an editor, has the terminal.
-func (k *keyboard) takenOver() bool {
+// usedByOther reports whether something that reads single keys, such as a pager or an editor, has the terminal.
+func (k *keyboard) usedByOther() bool {
 	if k == nil {
 		return false
 	}
@@ -45,7 +45,7 @@ func (k *keyboard) takenOver() bool {
 // read returns the keys typed since the last call, and how many cells their echo
 // takes. It leaves them alone if they may be meant for someone else.
 func (k *keyboard) read() (keys []byte, echoed int) {
-	if k == nil || terminal.InBackground(k.tty) || k.takenOver() {
+	if k == nil || terminal.InBackground(k.tty) || k.usedByOther() {
 		return nil, 0
 	}
 	modes, err := unix.IoctlGetTermios(k.fd, getModes)

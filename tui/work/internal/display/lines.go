@@ -28,19 +28,19 @@ const (
 	keyWidth = 2
 )
 
-// A painter turns rows into lines for one terminal.
-type painter struct {
+// A renderer turns rows into lines for one terminal.
+type renderer struct {
 	theme   *paint.Theme
 	profile colorprofile.Profile
 }
 
-func newPainter() *painter {
+func newRenderer() *renderer {
 	environ := terminal.Environ(os.Environ())
-	return &painter{paint.NewTheme(style.Auto.Styles(), ansi.WcWidth, environ.Charset()), colorprofile.Env(environ.ForColours())}
+	return &renderer{paint.NewTheme(style.Auto.Styles(), ansi.WcWidth, environ.Charset()), colorprofile.Env(environ.ForColours())}
 }
 
 // lines draws some of total rows in at most room lines. Notes and the keys' help take what is left over.
-func (p *painter) lines(rows []Row, total int, hasKeys bool, width, room int) (lines []string) {
+func (p *renderer) lines(rows []Row, total int, hasKeys bool, width, room int) (lines []string) {
 	t := p.theme
 	width = min(width-1, maxWidth) // erasing to the end of a full line would take its last cell
 	if total > len(rows) && len(rows) > 1 {
@@ -70,11 +70,11 @@ func (p *painter) lines(rows []Row, total int, hasKeys bool, width, room int) (l
 	return lines
 }
 
-func (p *painter) note(row Row) paint.Text {
+func (p *renderer) note(row Row) paint.Text {
 	return paint.JoinWith(paint.Space(2), p.theme.Muted.Text(row.Values), p.theme.Bad.Text(row.Failure))
 }
 
-func (p *painter) help(rows []Row, unshown int, hasKeys bool) paint.Text {
+func (p *renderer) help(rows []Row, unshown int, hasKeys bool) paint.Text {
 	t := p.theme
 	var parts []paint.Text
 	hint := func(key, action string) {
@@ -105,7 +105,7 @@ func (p *painter) help(rows []Row, unshown int, hasKeys bool) paint.Text {
 }
 
 // lastLine is what stays on the screen of a job that has ended.
-func (p *painter) lastLine(row Row, width int) string {
+func (p *renderer) lastLine(row Row, width int) string {
 	line := strings.TrimRight(joblist.Line(p.theme, row.Status, width-1), " ")
 	if room := width - 1 - ansi.StringWidthWc(line); row.Values != "" && room > 2 {
 		line += p.render(p.theme.Muted.Text("  "+row.Values), room)
@@ -113,12 +113,12 @@ func (p *painter) lastLine(row Row, width int) string {
 	return p.recolour(line)
 }
 
-func (p *painter) render(text paint.Text, width int) string {
+func (p *renderer) render(text paint.Text, width int) string {
 	return p.theme.Render(paint.Lines(text), width)
 }
 
 // recolour keeps the colours that the terminal should get.
-func (p *painter) recolour(line string) string {
+func (p *renderer) recolour(line string) string {
 	var out strings.Builder
 	_, _ = io.WriteString(&colorprofile.Writer{Forward: &out, Profile: p.profile}, line)
 	return out.String()
@@ -127,7 +127,7 @@ func (p *painter) recolour(line string) string {
 // plainLine is a row for a file or a pipe.
 func plainLine(row Row) string {
 	status := row.Status
-	head := printable.Text(status.Name) + " " + jobs.Lone(status).StateWord()
+	head := printable.Text(status.Name) + " " + jobs.Standalone(status).StateWord()
 	var figures []string
 	if status.State == engine.Done {
 		head += " in " + format.Duration(status.Elapsed)

@@ -3,7 +3,6 @@ package app
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,37 +12,6 @@ import (
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 )
-
-// serveQueue is the queue's process. What it says goes to a log beside its socket.
-func (p *program) serveQueue() int {
-	if err := manager.ServeQueue(p.managerConfig(nil)); err != nil {
-		p.complain(err)
-		return statusFailed
-	}
-	return 0
-}
-
-// detachJobs gives jobs to the queue, and names them.
-func (s *session) detachJobs(start launch) error {
-	if err := s.runInQueue(); err != nil {
-		return err
-	}
-	if _, err := start(); err != nil {
-		return err
-	}
-	jobs, _ := s.jobs.List(manager.Own) // they are stored, whoever can read them
-	var text []byte
-	var alive bool
-	for i := range jobs {
-		alive = alive || jobs[i].State.Alive()
-		text = s.format()(text, engine.Event{Type: engine.StateChanged, Job: &jobs[i]})
-	}
-	_, _ = os.Stdout.Write(text) // the jobs go on, whoever reads this
-	if alive {
-		s.notice(fmt.Sprintf("detached; '%s' shows the queue's jobs live, and '%[1]s wait' waits for them", s.Name))
-	}
-	return s.outcome(nil)
-}
 
 func (p *program) addCommand() *cobra.Command {
 	command := &cobra.Command{

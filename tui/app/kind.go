@@ -31,7 +31,7 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 		GroupID: groupStart,
 
 		DisableFlagsInUseLine: kind.Verbatim,
-		RunE: p.starter(func(s *session, args []string) error {
+		RunE: p.withSession(func(s *session, args []string) error {
 			origin := s.command.Origin()
 			if origin.Stdin = os.Stdin; p.detach {
 				origin.Stdin = stdinForQueue()
@@ -63,63 +63,6 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 	return command
 }
 
-func (p *program) runCommand() *cobra.Command {
-	var files []string
-	var again, force bool
-	var onEnd string
-	command := &cobra.Command{
-		Use:   `run "LINE"... | -f FILE`,
-		Short: "Start several jobs together",
-		Long: `Start several jobs together: in the dashboard on a terminal, else as plain lines.
-
-A line is what you would type for one job, or a shell command, after an optional
-"NAME: ". A job file holds one on each line, among blank lines and whole-line
-# comments. Every line is checked, and stored, before any job starts.`,
-		Example: p.runExamples(),
-		GroupID: groupStart,
-
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: p.starter(func(s *session, lines []string) error {
-			if len(lines)+len(files) == 0 {
-				return errors.New("run needs job lines, each in quotes, or -f FILE")
-			}
-			list, err := s.readJobs(files, lines)
-			if err != nil {
-				return refused(err)
-			}
-			for i := range list.Specs {
-				list.Specs[i].Force = list.Specs[i].Force || force
-			}
-			list.Again, list.OnEnd = again, onEnd
-			return s.showAll(func() ([]engine.ID, error) { return s.submit(list) })
-		}),
-	}
-	command.Flags().StringArrayVarP(&files, "file", "f", nil, "read job lines from `FILE`; - is standard input")
-	command.Flags().StringVar(&onEnd, "on-end", "", "run the shell `COMMAND` when they are all done, failed or cancelled")
-	command.Flags().BoolVar(&force, "force", false, forceUsage)
-	command.Flags().BoolVar(&again, "again", false, againUsage)
-	return command
-}
-
-func (p *program) runExamples() string {
-	together := []string{"run"}
-	for _, kind := range p.Catalogue {
-		if len(kind.Examples) > 0 && len(together) <= 2 {
-			together = append(together, jobline.Quote(kind.Examples[0]))
-		}
-	}
-	return p.examples(strings.Join(together, " "), "run -f night.jobs --detach")
-}
-
-// starter makes a command's action of a function that starts jobs.
-func (p *program) starter(start func(*session, []string) error) func(*cobra.Command, []string) error {
-	return func(_ *cobra.Command, args []string) error {
-		s := p.open()
-		defer s.close()
-		return start(s, args)
-	}
-}
-
 // startOne runs a job that is alone on the command line. If it fails with an
 // exit status of its own, the command passes that on.
 func (s *session) startOne(submission manager.Submission) error {
@@ -142,20 +85,9 @@ func (s *session) startOne(submission manager.Submission) error {
 		err = alone.run(start)
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok && exit.status == statusFailed {
-		if jobs := s.undoneJobs(); len(jobs) == 1 && jobs[0].exitCode > 0 {
+		if jobs := s.unfinishedJobs(); len(jobs) == 1 && jobs[0].exitCode > 0 {
 			exit.status = jobs[0].exitCode
 		}
 	}
 	return err
-}
-
-// showAll starts jobs, and shows them in the way that the flags and the terminal call for.
-func (s *session) showAll(start launch) error {
-	switch {
-	case s.detach:
-		return s.detachJobs(start)
-	case s.wantsDashboard():
-		return s.showDashboard(start)
-	}
-	return s.showLines(start)
 }

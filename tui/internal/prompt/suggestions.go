@@ -6,16 +6,16 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// offers are the lines that the arrow keys choose from.
-func (m *Model) offers() []string {
+// suggestions are the lines that the arrow keys choose from.
+func (m *Model) suggestions() []string {
 	if len(m.completions) > 0 {
 		return m.completions
 	}
 	return m.examples
 }
 
-// offer lists completions, and the examples that begin as the line's first word does.
-func (m *Model) offer(completions []string) {
+// suggest lists completions, and the examples that begin as the line's first word does.
+func (m *Model) suggest(completions []string) {
 	m.completions, m.examples, m.chosen = completions, nil, -1
 	first, _, _ := strings.Cut(strings.TrimSpace(m.input.Text()), " ")
 	for _, example := range m.options.Examples {
@@ -25,10 +25,10 @@ func (m *Model) offer(completions []string) {
 	}
 }
 
-func (m *Model) chooseOffer(i int) {
-	if offers := m.offers(); len(offers) > 0 {
-		m.chosen, m.err = (i+len(offers))%len(offers), nil
-		m.input.SetText(offers[m.chosen])
+func (m *Model) chooseSuggestion(i int) {
+	if suggestions := m.suggestions(); len(suggestions) > 0 {
+		m.chosen, m.err = (i+len(suggestions))%len(suggestions), nil
+		m.input.SetText(suggestions[m.chosen])
 	}
 }
 
@@ -37,21 +37,21 @@ func (m *Model) complete(accept bool) tea.Cmd {
 	return func() tea.Msg { return completionsMsg{m, line, complete(line), accept} }
 }
 
-// takeCompletions lists them. For tab it also fills in the only one, with a
+// handleCompletions lists them. For tab it also fills in the only one, with a
 // space for the next word; or what they all share; or else the first of them.
-func (m *Model) takeCompletions(msg completionsMsg) tea.Cmd {
+func (m *Model) handleCompletions(msg completionsMsg) tea.Cmd {
 	if msg.accept {
 		m.completing = false
 	}
 	if msg.line != m.input.Text() || m.chosen >= 0 {
 		return nil
 	}
-	m.offer(msg.offers)
-	if !msg.accept || len(msg.offers) == 0 {
+	m.suggest(msg.suggestions)
+	if !msg.accept || len(msg.suggestions) == 0 {
 		return nil
 	}
-	switch shared := commonPrefix(msg.offers); {
-	case len(msg.offers) == 1:
+	switch shared := commonPrefix(msg.suggestions); {
+	case len(msg.suggestions) == 1:
 		if !strings.HasSuffix(shared, "/") { // a path goes on after a folder
 			shared += " "
 		}
@@ -60,7 +60,7 @@ func (m *Model) takeCompletions(msg completionsMsg) tea.Cmd {
 	case len(shared) > len(msg.line):
 		m.input.SetText(shared)
 	default:
-		m.chooseOffer(0)
+		m.chooseSuggestion(0)
 	}
 	return nil
 }

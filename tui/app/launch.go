@@ -1,0 +1,54 @@
+package app
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/manager"
+)
+
+// showAll starts jobs, and shows them in the way that the flags and the terminal call for.
+func (s *session) showAll(start launch) error {
+	switch {
+	case s.detach:
+		return s.detachJobs(start)
+	case s.wantsDashboard():
+		return s.showDashboard(start)
+	}
+	return s.showLines(start)
+}
+
+// A launch starts a command's jobs, once it is settled where they run, and returns their IDs.
+type launch func() ([]engine.ID, error)
+
+// launch starts the command's jobs. A signal that comes meanwhile stops them in
+// good order, unless their inputs are being read: then it ends the process, with nothing stored.
+func (s *session) launch(start launch) ([]engine.ID, error) {
+	if !s.readsInputs {
+		s.catchSignals()
+	}
+	return start()
+}
+
+// detachJobs gives jobs to the queue, and names them.
+func (s *session) detachJobs(start launch) error {
+	if err := s.runInQueue(); err != nil {
+		return err
+	}
+	if _, err := start(); err != nil {
+		return err
+	}
+	jobs, _ := s.jobs.List(manager.Own) // they are stored, whoever can read them
+	var text []byte
+	var alive bool
+	for i := range jobs {
+		alive = alive || jobs[i].State.Alive()
+		text = s.format()(text, engine.Event{Type: engine.StateChanged, Job: &jobs[i]})
+	}
+	_, _ = os.Stdout.Write(text) // the jobs go on, whoever reads this
+	if alive {
+		s.notice(fmt.Sprintf("detached; '%s' shows the queue's jobs live, and '%[1]s wait' waits for them", s.Name))
+	}
+	return s.outcome(nil)
+}
