@@ -24,7 +24,8 @@ type refusedMsg struct {
 	err     error
 }
 
-// A removedMsg says that a job has been deleted. No event does, if only the history lists it.
+// A removedMsg says that a job has been deleted. The history needs it, since a job that is only stored
+// gets no event.
 type removedMsg struct{}
 
 // act carries out a key that acts on jobs. Target is the selected job, or nil.
@@ -59,8 +60,9 @@ func (c *controller) act(msg tea.KeyPressMsg, target *jobs.Job) tea.Cmd {
 	return nil
 }
 
-// toggle is a job's own key. The engine decides which way it goes, since the
-// screen may be a key behind. Where it may have to ask first, it is decided here.
+// toggle handles a job's own key. The manager chooses between start and cancel, since the screen may
+// not show the last key's effect yet. For a program or a job that is not this command's, the choice is
+// made here, as it may need a question first.
 func (c *controller) toggle(j *jobs.Job) tea.Cmd {
 	switch {
 	case j == nil:
@@ -90,7 +92,7 @@ func (c *controller) cancel(all ...*jobs.Job) tea.Cmd {
 }
 
 func (c *controller) reprioritise(j *jobs.Job, action engine.Action, by int) tea.Cmd {
-	if j.Suggested() { // its status is the dashboard's own
+	if j.Suggested() { // no manager knows it yet
 		j.Priority = min(max(j.Priority+by, engine.MinPriority), engine.MaxPriority)
 	}
 	return c.do(action, j)
@@ -144,7 +146,8 @@ func (c *controller) quit() tea.Cmd {
 	return nil
 }
 
-// describePrograms names the one job that counts, or says how many do. It is "" for none.
+// describePrograms returns the label of the one job that counts, "N programs" for several, or "" for
+// none.
 func describePrograms(all iter.Seq[*jobs.Job], counts func(*jobs.Job) bool) (text string) {
 	n := 0
 	for j := range all {
@@ -193,7 +196,8 @@ func (c *controller) send(request manager.Request) tea.Cmd {
 	})
 }
 
-// handleRefusal shows the reason, and offers to go on if that is a changed environment.
+// handleRefusal shows why a request failed. If the job's environment has changed, it asks whether to
+// continue anyway.
 func (c *controller) handleRefusal(msg refusedMsg) {
 	changed, is := errors.AsType[*manager.EnvError](msg.err)
 	if !is {

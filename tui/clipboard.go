@@ -21,8 +21,8 @@ type copiedMsg struct {
 	err   error
 }
 
-// copyResult claims no more than is known. No terminal confirms OSC 52, and tmux
-// drops it by default, so tmux is asked to copy instead.
+// copyResult copies a job's result. No terminal confirms OSC 52, so the notice says only that it was
+// asked. tmux drops OSC 52 by default, so there the copy goes through a tmux command.
 func (c *controller) copyResult(j *jobs.Job) tea.Cmd {
 	result, label, env := j.Result(), j.Label, terminal.Environ(c.options.Environ)
 	switch {

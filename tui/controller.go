@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// awaitTimeout is how long keys wait for a job that may never come.
+	// awaitTimeout is the longest that keys wait for a new job to be listed.
 	awaitTimeout = 200 * time.Millisecond
 	// watchRetryDelay is the pause after a failure to watch.
 	watchRetryDelay = time.Second
@@ -39,10 +39,11 @@ type controller struct {
 	set  *jobs.Set
 	list *joblist.Model
 	bar  *statusbar.Model
-	// onSelect, if set, is called when a job that the user has started comes and is selected.
+	// onSelect, if set, is called when a job that the user has just started is listed and selected.
 	onSelect func()
 
-	// Keys that are typed ahead are held until what they are meant for is there.
+	// A key that is typed ahead may be meant for a job that is not listed yet. It waits in typeahead until
+	// keysMustWait is false.
 	loaded     bool        // the first jobs have come
 	submitting bool        // Submit has yet to answer
 	awaited    *awaitedJob // a job that has yet to be listed
@@ -50,7 +51,7 @@ type controller struct {
 }
 
 type (
-	// An updateMsg is all that has happened since the last one, so it costs one frame.
+	// An updateMsg holds all the events since the last one, so that they cost one frame.
 	updateMsg struct {
 		manager.Update
 		err error
@@ -78,7 +79,7 @@ func newController(jobManager manager.Manager, options Options) *controller {
 	return c
 }
 
-// keysInForce turns off the keys for what the host does not provide.
+// keysInForce returns the key map without the keys for features that the host does not provide.
 func keysInForce(options Options) *keymap.KeyMap {
 	keys := keymap.Default()
 	if options.Keys != nil {
@@ -117,7 +118,7 @@ func (c *controller) nextUpdate() tea.Cmd {
 	})
 }
 
-// update takes any message but a key, a paste or the mouse.
+// update handles every message but keys and pastes.
 func (c *controller) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case updateMsg:

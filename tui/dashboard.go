@@ -98,7 +98,7 @@ func (d *Dashboard) Update(msg tea.Msg) tea.Cmd {
 	return tea.Batch(cmd, d.c.replayTypeahead(mustWait, func(msg tea.Msg) tea.Cmd { return tea.Batch(d.press(msg), d.sync()) }))
 }
 
-// broadcast passes a message that is no input to every component.
+// broadcast passes a message that is not user input to every component.
 func (d *Dashboard) broadcast(msg tea.Msg) tea.Cmd {
 	cmds := []tea.Cmd{d.c.update(msg)}
 	d.inspector.update(msg)
@@ -133,7 +133,7 @@ func (d *Dashboard) broadcast(msg tea.Msg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// list is the jobs on show: the history's, or the live ones.
+// list returns the list that is shown: the history, or the live jobs.
 func (d *Dashboard) list() *joblist.Model {
 	if d.history != nil {
 		return d.history.list
@@ -152,7 +152,7 @@ func (d *Dashboard) input() *lineinput.Model {
 	return d.list().Input()
 }
 
-// sync sizes the components after any change, and has them read what has come into view.
+// sync follows every change. It sizes the components, and has them read what has come into view.
 func (d *Dashboard) sync() tea.Cmd {
 	if d.expanded != nil {
 		if j := d.current(d.expanded.Job()); j != nil {
@@ -192,7 +192,8 @@ func (d *Dashboard) current(j *jobs.Job) *jobs.Job {
 	return d.list().Set().Get(j.ID)
 }
 
-// chooseDetails keeps the details that stay in view, and makes those that have come into it.
+// chooseDetails sets d.details to the details that are in view, and keeps the state of those that
+// already were.
 func (d *Dashboard) chooseDetails(frame layout) {
 	switch {
 	case d.expanded != nil:

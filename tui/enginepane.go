@@ -56,7 +56,7 @@ func (m *inspector) holdersView(width int) paint.Block {
 	if idle := cores - len(holders); idle > 0 {
 		lines = append(lines, line(t.Muted, "▱", idle, t.Muted.Text("idle")))
 	}
-	// The holders change with every time slice: what is below must not jump.
+	// The holders change with every time slice. A fixed height keeps the lines below still.
 	return paint.Lines(lines...).Fit(max(len(lines), min(cores, m.last.Running+1)))
 }
 

@@ -45,8 +45,8 @@ func (d *Dashboard) headerView(width int) paint.Text {
 	return paint.Spread(left, right, width)
 }
 
-// fitCounts drops what matters least until the rest fits: the counts after the
-// second, then the limits from the last, then the other counts.
+// fitCounts lays out the counts and the limits in room cells. To fit, it first drops all counts but
+// two, then the limits from the last, and then the other counts.
 func fitCounts(t *paint.Theme, counts, limits []paint.Text, room int) paint.Text {
 	for {
 		text := paint.JoinWith(paint.Space(headerGap), slices.Insert(slices.Clip(limits), 0, paint.JoinWith(t.Faint.Text(" · "), counts...))...)
@@ -80,7 +80,8 @@ func overallView(t *paint.Theme, summary jobs.Summary, barWidth int) paint.Text 
 	return paint.JoinWith(paint.Space(1), bar, percent, left)
 }
 
-// limitsView is the use of the cores, of each named limit, and of memory if any is set aside.
+// limitsView shows the use of the cores and of each named limit, and of memory once a twentieth of it
+// is set aside.
 func (d *Dashboard) limitsView() (limits []paint.Text) {
 	t, in := d.c.theme, d.inspector.last
 	if in.Limits.Cores > 0 {

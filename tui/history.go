@@ -17,7 +17,7 @@ import (
 type history struct {
 	c       *controller
 	list    *joblist.Model
-	read    bool // at least once
+	read    bool // it has been read at least once
 	reading bool
 	stale   bool
 	delay   time.Duration // before the next read, so that a long history takes only part of a core
@@ -36,7 +36,8 @@ func newHistory(c *controller) *history {
 	return h
 }
 
-// listOf is safe to call in a command, where the time that a long history takes holds up no key.
+// listOf builds a list of stored jobs. It is safe to call in a command, so that a long history delays
+// no key.
 func (h *history) listOf(stored []engine.Status, filter string) *joblist.Model {
 	set := jobs.NewSet(jobs.Options{Catalogue: h.c.options.Catalogue})
 	for i := range slices.Backward(stored) {

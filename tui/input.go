@@ -73,7 +73,7 @@ func (d *Dashboard) pressAnywhere(msg tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
-// target is the job that keys act on, if there is one.
+// target returns the job that keys act on, or nil.
 func (d *Dashboard) target() *jobs.Job {
 	switch {
 	case d.page != nil:

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// inspectPeriod is the least time between two looks at the engine while jobs bring updates.
+	// inspectPeriod is the least time between two snapshots of the engine.
 	inspectPeriod = 250 * time.Millisecond
 	// maxCoreMarks is the most cores that get a mark each.
 	maxCoreMarks = 16
@@ -36,8 +36,8 @@ func (m *inspector) update(msg tea.Msg) {
 	}
 }
 
-// sync looks again after a change. While the pane is open it also does so
-// each second, for as long as that has timers or machines to keep up to date.
+// sync asks for a new snapshot if the jobs have changed. While the engine pane is open and shows
+// timers, writes or machines, it also asks each second.
 func (m *inspector) sync(paneOpen bool) tea.Cmd {
 	period := inspectPeriod
 	switch in := m.last; {
@@ -53,8 +53,8 @@ func (m *inspector) sync(paneOpen bool) tea.Cmd {
 	return m.c.asyncAfter(period-time.Since(m.lastAt), func() tea.Msg { return inspectionMsg(m.c.manager.Inspect()) })
 }
 
-// coreHolders has a job's ID for each core in use. The last look may have seen a
-// job with cores that it has since given up.
+// coreHolders returns a job's ID for each core in use. It leaves out jobs that have stopped running
+// since the snapshot.
 func (m *inspector) coreHolders() []engine.ID {
 	var holders []engine.ID
 	for _, id := range m.last.Slots {

@@ -5,11 +5,11 @@ import "github.com/quern-tui/quern/tui/internal/paint"
 const (
 	margin = 1 // columns on each side of the screen
 
-	minHeightForGaps = 14 // from which blank lines part the regions
+	minHeightForGaps = 14 // the least height with blank lines between the regions
 	minPaneHeight    = 5
-	formHeight       = 12 // that the prompt and the engine pane take from the rows
+	formHeight       = 12 // the least height of the prompt and the engine pane
 
-	tallFormHeight = 18 // that they have on a screen with room for details below them
+	tallFormHeight = 18 // their height when details fit below them
 
 	// A large screen shows several jobs' details, none smaller than this.
 	minTileWidth  = 78
@@ -17,8 +17,8 @@ const (
 	maxTilesDown  = 3
 )
 
-// A layout shares out the screen's lines. From the top they go to the header,
-// a gap, the rows, a gap, the pane, any details below it and the footer; any may get none.
+// A layout divides the screen's lines. From the top they go to the header, a gap, the rows, a gap, the
+// pane, any details below it and the footer. Each may get none.
 type layout struct {
 	width                           int
 	header, gap, rows, pane, footer int
@@ -67,14 +67,14 @@ func (d *Dashboard) layout() layout {
 	return l
 }
 
-// divide makes as many tiles as fit in a pane of that height, for at most so many jobs.
+// divide splits a pane of that height into as many tiles as fit, and at most one for each job.
 func (l *layout) divide(height, jobs int) {
 	l.down = max(min(height/minTileHeight, maxTilesDown, jobs), 1)
 	l.across = max(min(l.paneWidth()/minTileWidth, (jobs+l.down-1)/l.down), 1)
 	l.down = min(l.down, (jobs+l.across-1)/l.across)
 }
 
-// lower is the layout of the details below the pane, as a pane of their own.
+// lower returns a layout whose pane is the details below the prompt or the engine pane.
 func (l layout) lower(jobs int) layout {
 	l.pane = l.below
 	l.divide(l.below, jobs)

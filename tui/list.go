@@ -73,7 +73,7 @@ func (l *List) press(msg tea.Msg) tea.Cmd {
 	return cmd
 }
 
-// message is what stands below the rows.
+// message is the line or lines below the rows: the filter, a question or a notice.
 func (l *List) message() paint.Block {
 	c := l.c
 	message := c.bar.Message(l.width)

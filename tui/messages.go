@@ -6,13 +6,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// An addressedMsg is for one component, of the several that a host may have.
+// An addressedMsg is a message for one component. A host may have several, and passes each message to
+// all.
 type addressedMsg struct {
 	to  *controller
 	msg tea.Msg
 }
 
-// async is a command whose message, if it has one, comes back to this component alone.
+// async returns a command that runs work, and addresses its message to this component.
 func (c *controller) async(work func() tea.Msg) tea.Cmd {
 	return func() tea.Msg {
 		if msg := work(); msg != nil {
@@ -30,7 +31,8 @@ func (c *controller) after(delay time.Duration, msg tea.Msg) tea.Cmd {
 	return c.asyncAfter(delay, emit(msg))
 }
 
-// unwrap takes a message out of its envelope. It returns nil for another component's.
+// unwrap returns the message inside an addressedMsg, or nil if it is for another component. Other
+// messages pass unchanged.
 func (c *controller) unwrap(msg tea.Msg) tea.Msg {
 	if addressed, is := msg.(addressedMsg); is {
 		if addressed.to != c {

@@ -10,7 +10,7 @@ type pageKind int
 const (
 	helpPage pageKind = iota
 	enginePage
-	textPage // that a detail's pane has opened
+	textPage // an item's log
 )
 
 // A page fills the screen with something other than a job's detail.

@@ -52,7 +52,7 @@ func (d *Dashboard) pressInPrompt(msg tea.Msg) tea.Cmd {
 	return cmd
 }
 
-// examples are the lines that the prompt offers: every kind's first before any second.
+// examples returns the prompt's examples: the first of every kind, and then the second of every kind.
 func examples(catalogue jobline.Catalogue, origin jobline.Origin) (lines []string) {
 	for rank := range 2 {
 		for _, kind := range catalogue {

@@ -18,7 +18,8 @@ type submission struct {
 	dir   string
 	// adjust, if set, changes the Spec of line number i. It runs in a command.
 	adjust func(i int, spec *engine.Spec)
-	// again allows a line that is running already.
+	// again runs a job's line as a new job. The new job has the old one's prerequisites only if that is
+	// still alive and has some.
 	again bool
 	// selects moves the selection to the new job.
 	selects bool
@@ -32,7 +33,8 @@ type submittedMsg struct {
 	err     error
 }
 
-// submit holds keys until it is answered, as they are meant for the new jobs.
+// submit parses and submits lines in a command. Keys wait until it has finished, as they may be meant
+// for the new jobs.
 func (c *controller) submit(s submission) tea.Cmd {
 	c.submitting = true
 	origin := c.options.Origin

@@ -12,13 +12,13 @@ import (
 	"github.com/quern-tui/quern/tui/style"
 )
 
-// A themeTracker keeps a theme true to what the terminal says of itself. The theme
-// is changed in place, since every component points to it.
+// A themeTracker updates a theme when the terminal reports its background, colours or way of measuring
+// text. It changes the theme in place, since every component points to it.
 type themeTracker struct {
 	theme           *paint.Theme
 	styles          *style.Styles // the host's own
 	name            style.Theme
-	followsTerminal bool // the terminal's background and colours
+	followsTerminal bool // the theme depends on the terminal's background and colours
 	method          ansi.Method
 	charset         style.Charset
 }
@@ -26,10 +26,7 @@ type themeTracker struct {
 func newThemeTracker(options Options) themeTracker {
 	t := themeTracker{
 		theme: new(paint.Theme), styles: options.Styles, name: cmp.Or(options.Theme, style.Auto),
-		charset: terminal.Environ(options.Environ).Charset(),
-	}
-	if options.ASCII {
-		t.charset = max(t.charset, style.ASCIIDrawing)
+		charset: terminal.Environ(options.Environ).Charset(options.ASCII),
 	}
 	t.followsTerminal = t.name == style.Auto && t.styles == nil
 	t.apply()
@@ -54,7 +51,7 @@ func (t *themeTracker) update(msg tea.Msg) {
 			t.name = style.Light
 		}
 	case tea.ColorProfileMsg:
-		// Among sixteen colours, the nearest to amber is red.
+		// Reduced to sixteen colours, the other themes would show warnings in red.
 		if t.followsTerminal && msg.Profile == colorprofile.ANSI {
 			t.name, t.followsTerminal = style.ANSI, false
 		}

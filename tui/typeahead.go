@@ -11,7 +11,8 @@ type awaitedJob struct {
 	selects bool
 }
 
-// await holds keys until a job is listed.
+// await makes keys wait until a job is listed, or until awaitTimeout. With selects, it then selects
+// the job.
 func (c *controller) await(id engine.ID, selects bool) tea.Cmd {
 	c.awaited = &awaitedJob{id, selects}
 	if cmd := c.findAwaited(); c.awaited == nil {
@@ -39,7 +40,7 @@ func (c *controller) keysMustWait() bool {
 	return !c.loaded || c.submitting || c.awaited != nil || c.list.Busy()
 }
 
-// replayTypeahead passes held keys to press, for as long as they need not wait.
+// replayTypeahead passes the waiting keys to press, in order, until mustWait is true.
 func (c *controller) replayTypeahead(mustWait func() bool, press func(tea.Msg) tea.Cmd) tea.Cmd {
 	var cmds []tea.Cmd
 	for len(c.typeahead) > 0 && !mustWait() {

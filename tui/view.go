@@ -111,7 +111,7 @@ func (d *Dashboard) tilesView(frame layout) paint.Block {
 		width, height := frame.tile(i)
 		first, _ := frame.tile(0)
 		column := i % frame.across * (first + margin)
-		if i == len(d.details)-1 { // it may have its line to itself
+		if i == len(d.details)-1 { // the last tile takes the rest of its line
 			width = frame.paneWidth() - column
 		}
 		innerWidth, innerHeight := frame.within(width, height)

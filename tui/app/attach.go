@@ -28,7 +28,8 @@ import (
 const (
 	// detachKey is Ctrl-]. A program may have asked the terminal to send it in a longer form.
 	detachKey, detachKitty, detachXterm = "\x1d", "\x1b[93;5u", "\x1b[27;5;93~"
-	// keyPollMillis bounds one wait for keys. A read that is left waiting would take the next one from the dashboard.
+	// keyPollMillis bounds one wait for keys. A blocking read would outlast the attachment, and take the
+	// dashboard's next key.
 	keyPollMillis = 50
 	// startTimeout is how long a job is given to start.
 	startTimeout = 2 * time.Second

@@ -23,7 +23,8 @@ import (
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
-// framesPerSecond is Bubble Tea's most. It paints a key at once only if its last frame is a period old.
+// framesPerSecond is Bubble Tea's highest rate. It draws a key's effect at once only if its last frame
+// is a period old.
 const framesPerSecond = 120
 
 func (p *program) wantsDashboard() bool {
@@ -42,7 +43,7 @@ var keyboardFile = sync.OnceValues(func() (*os.File, error) {
 	return os.Open("/dev/tty")
 })
 
-// A keyboard reports the end of its terminal, which Bubble Tea would pass over.
+// A keyboard calls gone when its terminal is closed, which Bubble Tea would ignore.
 type keyboard struct {
 	*os.File
 	gone func()
@@ -78,7 +79,7 @@ type watchedManager struct {
 
 func (m watchedManager) Watch(manager.Scope) manager.Watch { return m.watch }
 
-// A recordedWatch tells its session of deletions, which no list at the end could.
+// A recordedWatch tells its session of deleted jobs, which a list at the end would miss.
 type recordedWatch struct {
 	manager.Watch
 	session *session
@@ -94,8 +95,8 @@ func (w recordedWatch) Next(ctx context.Context) (manager.Update, error) {
 	return update, err
 }
 
-// showDashboard runs the dashboard until the user leaves: of the jobs that start
-// starts, or if that is nil of every unfinished one.
+// showDashboard runs the dashboard until the user leaves. It shows the jobs that start launches, or
+// every unfinished job if start is nil.
 func (s *session) showDashboard(start launch) error {
 	keys, err := keyboardFile()
 	if err != nil {
@@ -128,7 +129,7 @@ func (s *session) showDashboard(start launch) error {
 		tea.WithInput(keyboard{keys, s.loseTerminal}),
 		tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
 			switch msg.(type) {
-			case tea.QuitMsg: // before the terminal has its say
+			case tea.QuitMsg: // before Bubble Tea restores the terminal, which may block
 				if model.KeepRunning() {
 					s.leave()
 				}
@@ -178,7 +179,7 @@ func (s *session) showDashboard(start launch) error {
 	}, ids)
 }
 
-// printFinalResults waits for the command's jobs to stop, and prints what they came to.
+// printFinalResults waits for the command's jobs to stop, and prints how each ended.
 func (s *session) printFinalResults() error {
 	select {
 	case <-s.stopped:

@@ -40,8 +40,8 @@ func (e *exitError) Unwrap() error { return e.cause }
 // refused marks input that is well formed but cannot be acted on.
 func refused(err error) error { return &exitError{status: statusUsage, cause: err} }
 
-// failed marks an error, if there is one, that is no fault of the input.
-// A reader that has gone away ends the command as quietly as SIGPIPE would.
+// failed marks an error that the input did not cause, and passes nil on. A broken pipe ends the
+// command quietly, as SIGPIPE would.
 func failed(err error) error {
 	switch {
 	case err == nil:
@@ -54,14 +54,26 @@ func failed(err error) error {
 
 func signalled(signal syscall.Signal) error { return &exitError{status: statusSignal + int(signal)} }
 
-// printError prints an error, or each of several that were joined. Nil prints nothing.
+// split returns the errors that err joins, or else err alone, or nothing for nil.
+func split(err error) (errs []error) {
+	if err == nil {
+		return nil
+	}
+	// An error with several %w also unwraps to a list, but is one line.
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || !strings.Contains(err.Error(), "\n") {
+		return []error{err}
+	}
+	for _, each := range joined.Unwrap() {
+		errs = append(errs, split(each)...)
+	}
+	return errs
+}
+
+// printError prints a line for each error that err joins.
 func (p *program) printError(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") && len(joined.Unwrap()) > 0 {
-		for _, each := range joined.Unwrap() {
-			p.printError(each)
-		}
-	} else if err != nil {
-		p.printNotice(err.Error())
+	for _, each := range split(err) {
+		p.printNotice(each.Error())
 	}
 }
 
@@ -70,13 +82,14 @@ const maxErrors = 20
 
 // explain adds to an error about jobs, or each of several, what the user can do next.
 func (p *program) explain(err error) error {
-	if several, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
-		var explained []error
-		for _, each := range several.Unwrap() {
-			explained = append(explained, p.explain(each))
-		}
-		return errors.Join(explained...)
+	errs := split(err)
+	for i := range errs {
+		errs[i] = p.explainOne(errs[i])
 	}
+	return errors.Join(errs...)
+}
+
+func (p *program) explainOne(err error) error {
 	if changed, ok := errors.AsType[*manager.EnvError](err); ok && len(changed.Missing) > 0 {
 		return fmt.Errorf("%w; set what it needs, or add --accept-env to go on without", err)
 	} else if ok {

@@ -100,8 +100,8 @@ func (p *program) rootExamples() string {
 	return p.examples(append(lines, p.Examples...)...)
 }
 
-// commandExamples are a kind's examples as a shell takes them. A line whose
-// rest is for a shell of its own must go through run.
+// commandExamples returns a kind's examples as they are typed in a shell. One that has shell syntax,
+// or names no kind, is quoted and given to run.
 func commandExamples(kind jobline.Kind) (lines []string) {
 	for _, line := range kind.Examples {
 		if !strings.HasPrefix(line, kind.Name) || kind.Verbatim && strings.ContainsAny(line, "|&;<>") {

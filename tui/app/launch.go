@@ -19,11 +19,11 @@ func (s *session) showAll(start launch) error {
 	return s.showLines(start)
 }
 
-// A launch starts a command's jobs, once it is settled where they run, and returns their IDs.
+// A launch starts a command's jobs, and returns their IDs. It is called after runHere or runInQueue.
 type launch func() ([]engine.ID, error)
 
-// launch starts the command's jobs. A signal that comes meanwhile stops them in
-// good order, unless their inputs are being read: then it ends the process, with nothing stored.
+// launch starts the command's jobs, with signals caught so that one stops and saves them.
+// While a job reads its inputs, which may never end, a signal still ends the process at once.
 func (s *session) launch(start launch) ([]engine.ID, error) {
 	if !s.readsInputs {
 		s.catchSignals()
@@ -39,14 +39,14 @@ func (s *session) detachJobs(start launch) error {
 	if _, err := start(); err != nil {
 		return err
 	}
-	jobs, _ := s.jobs.List(manager.Own) // they are stored, whoever can read them
+	jobs, _ := s.jobs.List(manager.Own) // they are stored and go on, even if they cannot be listed
 	var text []byte
 	var alive bool
 	for i := range jobs {
 		alive = alive || jobs[i].State.Alive()
 		text = s.format()(text, engine.Event{Type: engine.StateChanged, Job: &jobs[i]})
 	}
-	_, _ = os.Stdout.Write(text) // the jobs go on, whoever reads this
+	_, _ = os.Stdout.Write(text) // likewise
 	if alive {
 		s.notice(fmt.Sprintf("detached; '%s' shows the queue's jobs live, and '%[1]s wait' waits for them", s.Name))
 	}

@@ -46,7 +46,8 @@ func (p *program) logCommand() *cobra.Command {
 	return command
 }
 
-// newPoller returns a function that waits a little and returns true, unless the job had ended before the last call.
+// newPoller returns a function that sleeps briefly and returns true. Without follow it returns false
+// at once. Once the job has ended it returns true one last time, so that the end of the log is read.
 func newPoller(stored *manager.Jobs, id engine.ID, follow bool) (waitForMore func() bool) {
 	ended := !follow
 	return func() bool {
@@ -65,7 +66,7 @@ func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool)
 	file, err := stored.OpenLog(job.ID)
 	for errors.Is(err, fs.ErrNotExist) {
 		if !waitForMore() {
-			fmt.Fprint(os.Stderr, p.noticeLine(fmt.Sprintf("job %d has logged nothing; '%s show %[1]d' has its results", job.ID, p.Name)))
+			p.printNotice(fmt.Sprintf("job %d has logged nothing; '%s show %[1]d' has its results", job.ID, p.Name))
 			return nil
 		}
 		file, err = stored.OpenLog(job.ID)
@@ -77,7 +78,7 @@ func (p *program) printLog(stored *manager.Jobs, job engine.Status, follow bool)
 	return p.printLines(job, file, waitForMore)
 }
 
-// printLines prints a log, and at its end looks for more for as long as waitForMore says.
+// printLines prints a log. At its end it reads again for as long as waitForMore returns true.
 func (p *program) printLines(job engine.Status, file io.Reader, waitForMore func() bool) error {
 	out := bufio.NewWriter(os.Stdout) // whose Flush reports any write's error
 	coloured := console.Colours(out, os.Stdout)

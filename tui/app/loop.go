@@ -11,27 +11,27 @@ import (
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
-// viewTimeout is how long a view gets to finish once a signal has had the jobs saved.
+// viewTimeout is how long a view gets to finish after a signal, once the jobs are saved.
 const viewTimeout = time.Second
 
-// A view shows a session's jobs. Whatever writes to a terminal or a pipe may
-// block for ever, so all of that happens on goroutines that can be left behind.
+// A view shows a session's jobs. A write to a terminal or a pipe may block for ever, so views run on
+// goroutines that the main loop need not wait for.
 type view struct {
-	// show returns after the jobs have stopped and the last word is said, or on an error.
+	// show returns once the jobs have stopped and their results are printed, or on an error.
 	show func() error
 	// staysOpen keeps the session open when no job is alive.
 	staysOpen bool
 	// suspend, if set, answers SIGTSTP in place of [session.suspend].
 	suspend func()
-	// abandon, if set, tidies what it can without blocking when show does not return.
+	// abandon, if set, restores the terminal without blocking when show does not return in time.
 	abandon func()
 }
 
 // run is the main loop of a command whose jobs have started. The error is nil
 // only if those that it named are all done, or were left in the queue.
 //
-// A signal saves the jobs first, and then gives the view a second. Another
-// kills the programs that are slow to stop, and a third gives up on the rest.
+// The first signal stops and saves the jobs, and then gives the view viewTimeout.
+// A second kills the programs that are slow to stop. A third stops waiting for the jobs.
 func (s *session) run(v view, named []engine.ID) error {
 	s.catchSignals()
 	if !v.staysOpen {
@@ -134,7 +134,8 @@ func (s *session) suspend(restore func()) {
 	terminal.StopProcess()
 }
 
-// isTerminalLoss reports whether a write failed because the terminal is lost, and any pipeline on it.
+// isTerminalLoss reports whether a write failed because the terminal is gone. A pipe's reader may have
+// gone with it.
 func (s *session) isTerminalLoss(err error) bool {
 	if (errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EPIPE)) && !s.terminalLost.Load() && s.signals.terminalIsGone() {
 		s.loseTerminal()

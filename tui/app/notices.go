@@ -10,7 +10,7 @@ import (
 	"github.com/quern-tui/quern/engine/printable"
 )
 
-// notice tells the user something once, wherever the present view can.
+// notice shows text in the current view, unless it has been shown before.
 func (s *session) notice(text string) {
 	s.mu.Lock()
 	showNotice, fresh := s.showNotice, !slices.Contains(s.notices, text)
@@ -23,7 +23,7 @@ func (s *session) notice(text string) {
 	}
 }
 
-// divertNotices sends notices to tell from now on, and returns those given so far.
+// divertNotices sends notices to showNotice from now on, and returns those shown so far.
 func (s *session) divertNotices(showNotice func(string)) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -35,7 +35,7 @@ func (s *session) noticesTo(w io.Writer) func(string) {
 	return func(text string) { fmt.Fprint(w, s.noticeLine(text)) }
 }
 
-// showWarnings passes on what the user should know of a job while it runs.
+// showWarnings shows a running job's hint, and warns if it is not being saved.
 func (s *session) showWarnings(job *engine.Status) {
 	s.warnIfUnsaved(job)
 	if job.Report.Hint != "" {
@@ -56,8 +56,8 @@ func (s *session) warnIfUnsaved(job *engine.Status) {
 	}
 }
 
-// printNotice prints a remark.
+// printNotice prints a line on standard error.
 func (p *program) printNotice(text string) { fmt.Fprint(os.Stderr, p.noticeLine(text)) }
 
-// noticeLine is a line for standard error.
+// noticeLine is text with the program's name before it, safe to print.
 func (p *program) noticeLine(text string) string { return p.Name + ": " + printable.Text(text) + "\n" }

@@ -12,7 +12,7 @@ import (
 	"github.com/quern-tui/quern/tui/app/internal/printer"
 )
 
-// An unfinishedJob is what a command keeps of a job of its own that has ended in any other state than done.
+// An unfinishedJob is one of the command's jobs that has ended without being done.
 type unfinishedJob struct {
 	id       engine.ID
 	name     string
@@ -54,7 +54,8 @@ func (s *session) unfinishedJobs() (jobs []*unfinishedJob) {
 	return jobs
 }
 
-// outcome is nil if none of the jobs has ended undone. Its text is for callers of [Run]: the user has been told.
+// outcome returns nil if every one of the jobs is done or still alive. The user has been told of the
+// others already; the error's text is for callers of [Run].
 func (s *session) outcome(ids []engine.ID) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -54,7 +54,7 @@ func (s *session) resume(words []string, all bool, resumption manager.Resumption
 		}
 		for _, problem := range errs {
 			_, held := errors.AsType[*store.HeldError](problem)
-			if !held || len(words) > 0 { // else another command has just continued it, which is as good
+			if !held || len(words) > 0 { // it is no error if another command has just continued a job that was not named
 				s.notice(s.explain(problem).Error())
 				s.incomplete = true
 			}

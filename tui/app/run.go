@@ -62,7 +62,7 @@ func (p *program) runExamples() string {
 	return p.examples(strings.Join(together, " "), "run -f night.jobs --detach")
 }
 
-// readJobs parses job files and lines, and reports every fault.
+// readJobs parses job files and lines, and reports all their errors.
 func (s *session) readJobs(files, lines []string) (*jobList, error) {
 	list, origin := &jobList{Submission: manager.Submission{FromFile: len(files) > 0}}, s.command.Origin()
 	var errs []error

@@ -31,7 +31,7 @@ type session struct {
 	quitting  context.Context // ends when the command is to end
 	quit      context.CancelFunc
 	stopped   chan struct{} // closed once its jobs are stopped and saved, or left to the queue
-	abandoned bool          // they were given up on
+	abandoned bool          // a third signal ended the wait for them
 
 	terminalLost atomic.Bool
 	readsInputs  bool // its job may take long to read them, before it is stored
@@ -40,8 +40,7 @@ type session struct {
 	mu         sync.Mutex
 	leaving    bool // its jobs go on in the queue
 	unfinished map[engine.ID]*unfinishedJob
-	deleted    map[engine.ID]string // the names of its own jobs that are gone
-	warned     map[engine.ID]bool   // of not being saved
+	warned     map[engine.ID]bool // of not being saved
 	notices    []string
 	showNotice func(text string)
 }
@@ -59,7 +58,7 @@ func (p *program) managerConfig(notice func(string)) manager.Config {
 func (p *program) open() *session {
 	s := &session{
 		program: p, procs: runtime.GOMAXPROCS(0), stopped: make(chan struct{}),
-		unfinished: map[engine.ID]*unfinishedJob{}, deleted: map[engine.ID]string{}, warned: map[engine.ID]bool{},
+		unfinished: map[engine.ID]*unfinishedJob{}, warned: map[engine.ID]bool{},
 	}
 	s.command = manager.Command{Env: os.Environ(), Umask: umask()}
 	s.command.Dir, _ = os.Getwd() // without one, paths stay relative, and no job goes to the queue
@@ -75,7 +74,8 @@ func umask() fs.FileMode {
 	return fs.FileMode(mask)
 }
 
-// finishCommand adds the settings, and the global flags, which may be read as late as the job's line.
+// finishCommand adds the settings and the global flags to s.command. It comes late, since add reads
+// global flags from among the job's words.
 func (s *session) finishCommand() (err error) {
 	if s.settings, err = settings.Load(s.Name); err != nil {
 		return refused(err)
@@ -136,7 +136,7 @@ func (s *session) stopJobs() {
 	}
 }
 
-// killJobs hurries the programs that stopJobs waits for.
+// killJobs kills the programs that stopJobs is waiting for.
 func (s *session) killJobs() {
 	if s.local != nil {
 		s.local.Kill()
@@ -180,7 +180,7 @@ func (s *session) close() {
 	}
 }
 
-// withJobs makes a command's action of a function that starts no job.
+// withJobs adapts a function that starts no job to be a command's RunE.
 func (p *program) withJobs(action func(*manager.Jobs, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if p.detach {
@@ -192,7 +192,7 @@ func (p *program) withJobs(action func(*manager.Jobs, []string) error) func(*cob
 	}
 }
 
-// withSession makes a command's action of a function that starts jobs.
+// withSession adapts a function that starts jobs to be a command's RunE.
 func (p *program) withSession(start func(*session, []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) error {
 		s := p.open()

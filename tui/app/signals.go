@@ -16,7 +16,7 @@ const hangUpDelay = 200 * time.Millisecond
 // signals are those that a command catches.
 type signals struct {
 	stops, suspensions, pipes chan os.Signal
-	// terminals says which were there at first: the standard streams, and then the controlling one.
+	// terminals says which of standard input, output, error and /dev/tty were terminals at the start.
 	terminals [4]bool
 }
 
@@ -25,7 +25,7 @@ func stopSignals() []os.Signal {
 	return append(slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 }
 
-// catchSignals may be called again. Until it is, a signal ends the process as it would any other.
+// catchSignals starts to catch signals. Later calls do nothing.
 func (s *session) catchSignals() {
 	if s.signals != nil {
 		return
@@ -61,7 +61,7 @@ func findTerminals() (found [4]bool) {
 // terminalIsGone reports whether a terminal that the command had is gone.
 func (c *signals) terminalIsGone() bool { return findTerminals() != c.terminals }
 
-// awaitTerminalLoss is terminalIsGone, now or within a moment.
+// awaitTerminalLoss reports whether the terminal is gone, or goes within hangUpDelay.
 func (c *signals) awaitTerminalLoss() bool {
 	for deadline := time.Now().Add(hangUpDelay); c.terminals != [4]bool{}; time.Sleep(hangUpDelay / 10) {
 		if c.terminalIsGone() {

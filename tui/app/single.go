@@ -20,7 +20,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
-// redrawPeriod refreshes the progress line of a job that has no news.
+// redrawPeriod is how often the progress line is drawn when there are no events.
 const redrawPeriod = time.Second
 
 // A singleJobView runs one job in this process, gives it standard output, and tells of it on standard error.
@@ -58,7 +58,8 @@ func (v *singleJobView) connect(spec *engine.Spec) {
 	}
 }
 
-// A valueWriter writes to a terminal what the store keeps too, so the job does not fail when the terminal is lost.
+// A valueWriter ignores the loss of its terminal. The store has the values too, so the job need not
+// fail.
 type valueWriter struct{ io.Writer }
 
 func (w valueWriter) Write(p []byte) (int, error) {

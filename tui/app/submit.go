@@ -12,7 +12,7 @@ import (
 	"github.com/quern-tui/quern/engine/manager"
 )
 
-// A jobList is new jobs, with where each was written if that is worth saying in an error.
+// A jobList is new jobs. For error messages, places may say where each was written.
 type jobList struct {
 	manager.Submission
 	places []string

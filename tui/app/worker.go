@@ -52,7 +52,7 @@ unless it is given --programs.`,
 func (p *program) workerOptions(programs bool, jobs *manager.Jobs) (cluster.WorkerOptions, error) {
 	options := cluster.WorkerOptions{
 		Engine: engine.Options{Cores: int(p.cores)}, Kernels: p.kernels(),
-		Notice: func(text string) { fmt.Fprint(os.Stderr, p.noticeLine(text)) },
+		Notice: p.printNotice,
 	}
 	if !programs {
 		return options, nil

@@ -22,7 +22,8 @@ type Group struct {
 	errs    []error // one for each call of Go
 }
 
-// errOtherFailed stops the rest of a group under FailFast. It is not returned, as that failure is.
+// errOtherFailed stops a group's other functions under FailFast. Wait returns the first failure in its
+// place.
 var errOtherFailed = errors.New("another job of its group failed")
 
 // NewGroup returns a group whose functions run under ctx. It takes [Limit] and [FailFast].

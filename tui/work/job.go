@@ -50,7 +50,7 @@ func (j *job) begin(ctx context.Context) {
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	j.nested = callOf(ctx) != nil
 	j.engine = engine.New(engine.Options{Memory: math.MaxUint64})
-	ids, _ := j.engine.Add(engine.Spec{Name: j.name, Task: j}) // which has nothing to refuse
+	ids, _ := j.engine.Add(engine.Spec{Name: j.name, Task: j}) // it cannot refuse this Spec
 	j.id = ids[0]
 	j.session = joinSession()
 	j.session.add(j)
@@ -83,7 +83,7 @@ func (j *job) finish() error {
 	return join(errs)
 }
 
-// stopCause matches both the context's error and its cause.
+// stopCause returns an error that matches both the context's error and its cause.
 func (j *job) stopCause() error {
 	cause := context.Cause(j.ctx)
 	if errors.Is(cause, j.ctx.Err()) {
@@ -117,7 +117,7 @@ func (j *job) ended(o *items.Outcome) error {
 			j.completed(o.Index)
 		}
 	case errors.Is(err, j.ctx.Err()), errors.Is(err, context.Cause(j.ctx)), o.State == items.Interrupted && errors.Is(err, context.Canceled):
-		// It only passes on the stop.
+		// The function returned because it was stopped, which is no failure.
 	default:
 		j.fail(o.Index, err)
 	}

@@ -20,7 +20,7 @@ type Number interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
-// A call is what a function's context knows of it. It serves one item after another.
+// A call links a function's context to its job and its current item.
 type call struct {
 	job  *job
 	item *items.Item

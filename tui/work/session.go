@@ -8,7 +8,8 @@ import (
 	"github.com/quern-tui/quern/tui/work/internal/display"
 )
 
-// A session is what the jobs that overlap in time share: the display, and Ctrl-C.
+// A session is shared by all the jobs that run at the same time. It has the display, and handles
+// Ctrl-C.
 type session struct {
 	users   int // guarded by current
 	display *display.Display

@@ -12,7 +12,7 @@ const dotsAcross, dotsDown = 2, 4
 // dotBits are the dots of a braille character, by column and then by row from the bottom.
 var dotBits = [dotsAcross][dotsDown]uint8{{0x40, 0x04, 0x02, 0x01}, {0x80, 0x20, 0x10, 0x08}}
 
-// A canvas is dots, counted from the bottom left. A cell has one ink, which the last line through it gives.
+// A canvas is dots, counted from the bottom left. A cell has one style: that of the last line through it.
 type canvas struct {
 	width, height int // in cells
 	cells         []cell

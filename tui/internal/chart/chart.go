@@ -54,7 +54,7 @@ func row(t *paint.Theme, panels []panel, most, width, height int) (block paint.B
 	return block
 }
 
-// valuePanels puts a value of the validation or test set with that of the training set.
+// valuePanels makes a panel for each value. A pair such as loss and val_loss shares one.
 func valuePanels(t *paint.Theme, curves []stats.Curve) (panels []panel) {
 	for i, curve := range curves {
 		if len(curve.Points) < 2 {
@@ -71,7 +71,7 @@ func valuePanels(t *paint.Theme, curves []stats.Curve) (panels []panel) {
 	return panels
 }
 
-// measure is a name without the set that it was measured on.
+// measure returns a value's name without words such as train or val.
 func measure(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(" _/-.", r) })
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool {

@@ -12,7 +12,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// logRatio is how many times its least a positive value's greatest must be for the scale to be logarithmic.
+// logRatio is the least ratio of highest to lowest value that gets a logarithmic scale.
 const logRatio = 100
 
 // usualMargin fits most labels, so that the axes of panels line up and stay still.
@@ -27,7 +27,7 @@ type series struct {
 type panel struct {
 	series []series
 	format func(float64) string
-	// ceiling, if set, makes it an amount: the scale runs from zero to there.
+	// ceiling, if set, makes the panel an area chart on a scale from zero to ceiling.
 	ceiling float64
 }
 
@@ -143,7 +143,8 @@ func axis(t *paint.Theme, from, to time.Duration, width int) paint.Text {
 	return paint.JoinWith(paint.Space(1), t.Faint.Glyphs("╰", 1), start, t.Faint.Repeat("─", rule), end)
 }
 
-// resample returns the place of the series on the scale in each column that it spans, of those between two times.
+// resample maps the series onto a plot of so many columns between two times. It returns the first
+// column that the series covers, and its height from 0 to 1 in each.
 func (s series) resample(scale scale, from, to time.Duration, columns int) (first int, places []float64) {
 	last := columns - 1
 	if span := float64(to - from); to-from >= time.Second && s.To > s.From {

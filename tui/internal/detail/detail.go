@@ -1,4 +1,4 @@
-// Package detail shows one job: a digest that fits a box, or all of it on the full screen.
+// Package detail shows one job: a compact view that fits a box, or all of it on the full screen.
 package detail
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
+	"github.com/quern-tui/quern/tui/internal/itemtable"
 	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/lineinput"
 	"github.com/quern-tui/quern/tui/internal/pager"
@@ -17,7 +18,7 @@ import (
 	"github.com/quern-tui/quern/tui/keymap"
 )
 
-// logEndLines is enough of a log for the digest on the tallest screen.
+// logEndLines is enough of a log for the compact view on the tallest screen.
 const logEndLines = 150
 
 // A Model is one job's detail. Call Sync after any other change.
@@ -27,8 +28,8 @@ type Model struct {
 	keys    *keymap.KeyMap
 	theme   *paint.Theme
 
-	pane     Pane
-	paneSeen *engine.Status
+	items       *itemtable.Model // nil unless the job has items
+	itemsStatus *engine.Status   // the last that it was given
 
 	logEnd     []string
 	logVersion int // of the last read; -1 before the first
@@ -39,7 +40,7 @@ type Model struct {
 	pagerVersion int
 	banner       paint.Block // above the pager
 	showsOutput  bool        // in place of the log
-	hidesPane    bool        // to show the text
+	hidesItems   bool        // to show the text
 }
 
 type logEndMsg struct {
@@ -48,7 +49,7 @@ type logEndMsg struct {
 	err    error
 }
 
-// New returns the digest of a job.
+// New returns a job's detail, in its compact form.
 func New(job *jobs.Job, jobManager manager.Manager, keys *keymap.KeyMap, theme *paint.Theme) *Model {
 	return &Model{job: job, manager: jobManager, keys: keys, theme: theme, logVersion: -1}
 }
@@ -66,19 +67,19 @@ func (m *Model) SetJob(job *jobs.Job) {
 // Expand gives the detail the full screen. A job that has an output file and no
 // log shows the file.
 func (m *Model) Expand() {
-	m.pager, m.hidesPane = pager.New(m.keys, m.theme), false
+	m.pager, m.hidesItems = pager.New(m.keys, m.theme), false
 	m.show(m.job.Output != "" && !m.hasLog() && !m.job.External)
 }
 
 // Collapse undoes Expand.
 func (m *Model) Collapse() {
 	m.pager.Close()
-	m.pager, m.showsOutput, m.hidesPane = nil, false, false
+	m.pager, m.showsOutput, m.hidesItems = nil, false, false
 }
 
 func (m *Model) hasLog() bool { return len(m.logEnd)+len(m.job.Log.Lines()) > 0 }
 
-func (m *Model) showsPane() bool { return m.pane != nil && !m.hidesPane }
+func (m *Model) showsItems() bool { return m.items != nil && !m.hidesItems }
 
 func (m *Model) show(output bool) {
 	m.showsOutput, m.pagerVersion = output, m.job.LogVersion
@@ -90,21 +91,21 @@ func (m *Model) Input() *lineinput.Model {
 	if m.pager == nil {
 		return nil
 	}
-	if m.showsPane() {
-		return m.pane.Input()
+	if m.showsItems() {
+		return m.items.Input()
 	}
 	return m.pager.Input()
 }
 
 // Hints are its keys on the full screen.
 func (m *Model) Hints() []key.Binding {
-	if m.showsPane() {
-		return append(m.pane.Hints(), keymap.Hint(m.keys.Page.Output, "log"))
+	if m.showsItems() {
+		return append(m.items.Hints(), keymap.Hint(m.keys.Page.Output, "log"))
 	}
 	switch hints, output := m.pager.Hints(), m.keys.Page.Output; {
 	case m.job.Output != "" && !m.showsOutput:
 		return append(hints, keymap.Hint(output, "output"))
-	case m.pane != nil:
+	case m.items != nil:
 		return append(hints, keymap.Hint(output, "items"))
 	case m.showsOutput:
 		return append(hints, keymap.Hint(output, "log"))
@@ -113,16 +114,16 @@ func (m *Model) Hints() []key.Binding {
 	}
 }
 
-// nextText goes round the pane, the log and the output file, of those that the job has.
+// nextText switches to the next of the items, the log and the output file that the job has.
 func (m *Model) nextText() {
 	switch {
-	case m.showsPane():
-		m.hidesPane = true
+	case m.showsItems():
+		m.hidesItems = true
 		m.show(false)
 	case m.job.Output != "" && !m.showsOutput:
 		m.show(true)
-	case m.pane != nil || m.showsOutput:
-		m.hidesPane = false
+	case m.items != nil || m.showsOutput:
+		m.hidesItems = false
 		m.show(false)
 	}
 }
@@ -141,8 +142,8 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 		}
 		return cmd, false
 	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseMsg:
-		if m.showsPane() {
-			cmd, taken = m.pane.Update(msg)
+		if m.showsItems() {
+			cmd, taken = m.items.Update(msg)
 		} else {
 			cmd, taken = m.pager.Update(msg)
 		}
@@ -152,20 +153,20 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 		}
 		return cmd, taken
 	}
-	var forPane tea.Cmd
-	if m.pane != nil {
-		forPane, _ = m.pane.Update(msg)
+	var forItems tea.Cmd
+	if m.items != nil {
+		forItems, _ = m.items.Update(msg)
 	}
 	if m.pager != nil {
 		cmd, _ = m.pager.Update(msg)
 	}
-	return tea.Batch(cmd, forPane), false
+	return tea.Batch(cmd, forItems), false
 }
 
-// Sync catches up with the job, and reads what has changed. The size counts on the full screen.
+// Sync reads what has changed in the job. The size matters only on the full screen.
 func (m *Model) Sync(width, height int) tea.Cmd {
-	cmd := tea.Batch(m.syncPane(), m.readLogEnd())
-	if m.pager == nil || m.showsPane() {
+	cmd := tea.Batch(m.syncItems(), m.readLogEnd())
+	if m.pager == nil || m.showsItems() {
 		return cmd
 	}
 	if m.pagerVersion != m.job.LogVersion {
@@ -182,15 +183,13 @@ func (m *Model) Sync(width, height int) tea.Cmd {
 	return tea.Batch(cmd, m.pager.Sync())
 }
 
-func (m *Model) syncPane() tea.Cmd {
-	if m.paneSeen == m.job.Status || m.job.Suggested() {
+func (m *Model) syncItems() tea.Cmd {
+	if m.items == nil && m.job.Report.Items != nil {
+		m.items = itemtable.New(m.job.ID, m.manager, m.keys)
+	}
+	if m.items == nil || m.itemsStatus == m.job.Status {
 		return nil
 	}
-	if m.paneSeen = m.job.Status; m.pane == nil {
-		m.pane = paneFor(m.job.Status, m.manager, m.keys)
-	}
-	if m.pane == nil {
-		return nil
-	}
-	return m.pane.SetJob(m.job.Status)
+	m.itemsStatus = m.job.Status
+	return m.items.SetJob(m.job.Status)
 }

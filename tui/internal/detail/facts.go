@@ -36,8 +36,8 @@ func (m *Model) facts(width, most int, sparkline bool) paint.Block {
 	return paint.Beside(values, column, m.timing(width-column, sparkline))
 }
 
-// shortFacts is a job's remarks, and then its facts run together, to leave the room to
-// its curves, its log or its items. It leaves out the values that have a curve.
+// shortFacts draws the job's messages, and then its facts several to a line. With charted, it leaves
+// out the values that have a curve.
 func (m *Model) shortFacts(width int, charted bool) paint.Block {
 	t, report := m.theme, m.job.Report
 	var facts []paint.Fact
@@ -76,10 +76,8 @@ func (m *Model) timingFacts(full bool) (facts []paint.Fact) {
 	switch {
 	case !j.State.Alive() && j.Elapsed > 0:
 		add("elapsed", t.Plain.Text(format.Duration(j.Elapsed)))
-	case j.State.Alive() && j.ETA > 0:
-		add("elapsed", t.Plain.Text(format.Clock(j.Elapsed)), t.Muted.Text("· "+format.Countdown(j.ETA)+" left"))
-	case j.State == engine.Running && j.EstimatedETA > 0:
-		add("elapsed", t.Plain.Text(format.Clock(j.Elapsed)), t.Muted.Text("· ~"+format.Countdown(j.EstimatedETA)+" left"))
+	case j.State.Alive() && j.ETA > 0, j.State == engine.Running && j.EstimatedETA > 0:
+		add("elapsed", t.Plain.Text(format.Clock(j.Elapsed)), t.Muted.Text("· "+format.TimeLeft(j.Status)+" left"))
 	case j.State == engine.Running || j.Elapsed > 0:
 		add("elapsed", t.Plain.Text(format.Clock(j.Elapsed)))
 	}
@@ -102,7 +100,7 @@ func (m *Model) timingFacts(full bool) (facts []paint.Fact) {
 	case j.Saved.IsZero() || !full:
 	case j.State == engine.Running:
 		add("saved", t.Plain.Text(format.Ago(time.Since(j.Saved))))
-	default: // no tick would keep an age true
+	default: // a stopped job is not redrawn, so "ago" would go stale
 		add("saved", t.Plain.Text(format.When(j.Saved, time.Now())))
 	}
 	if j.Priority > engine.MinPriority {

@@ -50,7 +50,7 @@ func (m *Model) pageHead(width int) paint.Block {
 	if m.banner.Height() == 0 {
 		curves = chart.View(t, report, width, maxChartHeight)
 	}
-	if len(report.Table.Rows) == 0 { // a table is its milestones, summed up
+	if len(report.Table.Rows) == 0 { // a table already holds the milestones
 		milestones = m.milestonesView(width, math.MaxInt)
 	}
 	if !m.showsOutput && !m.hasLog() { // else the whole text follows

@@ -9,9 +9,9 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// milestonesView is a table of the latest milestones, in at most height lines.
-// The last one names the columns. A list goes beside its row if it fits there,
-// else below if there are lines to spare, else its end goes beside.
+// milestonesView draws a table of the latest milestones in at most height lines, with the columns of
+// the last one. A list value goes beside its row if it fits. Otherwise it goes below the row if there
+// are lines to spare, or else only its end is shown.
 func (m *Model) milestonesView(width, height int) paint.Block {
 	j := m.job
 	shown := j.Milestones[len(j.Milestones)-min(max(height-1, 0), len(j.Milestones)):]

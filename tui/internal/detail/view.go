@@ -34,7 +34,7 @@ func (m *Model) Box(focused bool) paint.Box {
 	switch {
 	case m.pager == nil:
 		box.Foot = t.Muted.Text(j.Report.Hint)
-	case !m.showsPane():
+	case !m.showsItems():
 		box.Foot = m.footnote()
 	}
 	return box
@@ -43,16 +43,16 @@ func (m *Model) Box(focused bool) paint.Box {
 // View draws the detail: all of it on the full screen, and else the most telling part.
 func (m *Model) View(width, height int) paint.Block {
 	switch {
-	case m.showsPane():
+	case m.showsItems():
 		head := m.shortFacts(width, false).Head(height / 3)
-		return paint.Sections(head, m.pane.View(m.theme, width, height-head.Height()-min(head.Height(), 1), m.pager != nil))
+		return paint.Sections(head, m.items.View(m.theme, width, height-head.Height()-min(head.Height(), 1), m.pager != nil))
 	case m.pager != nil:
 		return paint.Stack(m.banner, m.pager.View())
 	}
 	return m.compactView(width, height)
 }
 
-// compactView is the most telling of what a job reports, in at most height lines.
+// compactView draws the most useful part of the job's report, in at most height lines.
 func (m *Model) compactView(width, height int) paint.Block {
 	t, j, report, log := m.theme, m.job, m.job.Report, m.logView()
 	hasNoBody := j.Stack == "" && len(report.Table.Rows)+len(report.Pictures)+len(j.Milestones)+log.Height() == 0 && report.Preview == ""
@@ -92,9 +92,8 @@ func (m *Model) compactView(width, height int) paint.Block {
 	return paint.Sections(head, body)
 }
 
-// withCurves is the brief over the job's curves, or empty if there is none or no
-// room. Of height lines, it leaves some to a log of that length: a quarter, or
-// half if the curves are only those of the cores and memory.
+// withCurves draws the short facts above the job's curves, or nothing if there is no curve or no room.
+// It leaves up to a quarter of the height to the log, or half if the only curves are CPU and memory.
 func (m *Model) withCurves(width, height, logLines int) paint.Block {
 	report := m.job.Report
 	if len(report.Curves)+len(report.Usage.CPUCurve.Points) == 0 {
@@ -139,12 +138,12 @@ func (m *Model) logView() paint.Block {
 	return paint.Stack(log, paint.Lines(style.Coloured(m.job.Report.Tail)))
 }
 
-// overview is a job's remarks, at most so many of its values, and its timing.
+// overview draws the job's messages, its first few values and its timing.
 func (m *Model) overview(width, values int, sparkline bool) paint.Block {
 	return paint.Sections(paint.Stack(m.messages(width), m.facts(width, values, sparkline)), m.lists(width))
 }
 
-// messages are what the user should know before reading a job's figures.
+// messages are the job's reason, warnings and summary.
 func (m *Model) messages(width int) paint.Block {
 	t, j := m.theme, m.job
 	var messages []paint.Block
@@ -186,7 +185,7 @@ func (m *Model) besideShapes(table paint.Table, shapes []string, width, height i
 	return paint.Beside(table.Block(), column, m.theme.Shapes(shapes, width-column, height))
 }
 
-// speedChart is the sparkline writ large, over an axis, for lines that would be empty.
+// speedChart is a large form of the speed sparkline, for room that would be empty.
 func (m *Model) speedChart(width, height int) paint.Block {
 	t, j := m.theme, m.job
 	label := paint.JoinWith(paint.Space(1), t.Muted.Text("speed"), m.rateView())

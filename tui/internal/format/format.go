@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,7 +64,7 @@ func Percent(fraction float64) string {
 	if fraction >= 1 {
 		return "100%"
 	}
-	// The nudge keeps a fraction that binary holds slightly low on its own tenth.
+	// Without the 1e-9, a fraction that floating point holds slightly low would lose a tenth.
 	tenths := min(int(max(fraction, 0)*1000+1e-9), 999)
 	return fmt.Sprintf("%d.%d%%", tenths/10, tenths%10)
 }
@@ -161,4 +162,20 @@ func Cores(n float64) string {
 		return fmt.Sprintf("%.1f cores", n)
 	}
 	return fmt.Sprintf("%.0f cores", n)
+}
+
+// TimeLeft is a job's time left, with a ~ before it if only earlier runs tell it. It is "" if that is unknown.
+func TimeLeft(job *engine.Status) string {
+	switch {
+	case job.ETA > 0:
+		return Countdown(job.ETA)
+	case job.EstimatedETA > 0:
+		return "~" + Countdown(job.EstimatedETA)
+	}
+	return ""
+}
+
+// Join is strings.Join without the empty parts.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -29,7 +29,7 @@ const (
 	valueField
 )
 
-// A column is comparable, so that the sorted one is still known when others appear.
+// A column is comparable, so that the query can name the sorted one while others appear.
 type column struct {
 	field   field
 	heading string
@@ -100,7 +100,7 @@ func (c column) key(r *row) (number float64, text string) {
 // parseNumber returns NaN for what is not one.
 func parseNumber(text string) float64 {
 	if text == "" || !strings.ContainsRune("0123456789.+-", rune(text[0])) {
-		return math.NaN() // at less cost than an error
+		return math.NaN() // quicker than a failed ParseFloat
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil {

@@ -75,7 +75,8 @@ func (m *Model) selected() (index int, label string, found bool) {
 	return r.Index, strings.Join(r.inputs, " "), true
 }
 
-// move goes through the sections as one list, in which the table's first row is line 0.
+// move moves the cursor. It numbers the three sections' lines as one list, with the table's first row
+// at 0.
 func (m *Model) move(by int) {
 	l := m.layout(m.height)
 	running := len(m.running) * min(l.running, 1)

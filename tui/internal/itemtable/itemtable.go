@@ -77,7 +77,7 @@ func (m *Model) SetJob(job *engine.Status) tea.Cmd {
 	if job.State.Alive() && job.Report.Items != nil {
 		running = job.Report.Items.Running
 	}
-	// The selected item stays once it has ended, lest a key act on the next one.
+	// Keep the selected item after it has ended, so that a key cannot act on the next one by mistake.
 	if i := m.selectedRunning(); i >= 0 && !slices.ContainsFunc(running, m.isSelected) {
 		at, _ := slices.BinarySearchFunc(running, m.cursor.item, func(item stats.RunningItem, index int) int { return item.Index - index })
 		ended := m.running[i]
@@ -110,7 +110,8 @@ func (m *Model) Hints() []key.Binding {
 	return hints
 }
 
-// canRetry is false for a job that has ended, which the same key continues.
+// canRetry reports whether the start key retries failed items. For a job that has ended, it continues
+// the job instead.
 func (m *Model) canRetry() bool {
 	counts := m.job.Report.Items
 	return m.job.State == engine.Running && counts != nil && counts.Failed+counts.Cancelled > 0
@@ -241,7 +242,7 @@ func (m *Model) sync() tea.Cmd {
 	}
 	want := request{query: m.query, alive: m.job.State.Alive(), place: place, follow: -1}
 	if r := m.row(place); r != nil && place > 0 && m.cursor.section == inTable {
-		want.follow = r.Index // the top is for whichever item is best
+		want.follow = r.Index // at the top, the cursor stays on whichever item sorts first
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	started, loader := &load{m.query, cancel}, m.loader

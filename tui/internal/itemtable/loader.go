@@ -12,7 +12,7 @@ import (
 const (
 	// maxFailures is the most that stand above the table.
 	maxFailures = 8
-	// sortPauseFactor keeps the sorting of a running job's items to a tenth of one core.
+	// After sorting a running job's items, the loader waits this many times as long before it sorts again.
 	sortPauseFactor = 9
 )
 
@@ -34,7 +34,7 @@ type loader struct {
 type request struct {
 	query
 	alive bool
-	// The rows are those within reach of a place, or else of wherever the item follow has gone.
+	// The rows wanted are those within prefetchRows of place, or of the item follow if that has moved.
 	place  int
 	follow int // an item's index, or -1
 }
@@ -46,7 +46,7 @@ type page struct {
 	count    int // of the table's rows
 	first    int // the place of rows[0]
 	rows     []row
-	moved    int // how far the followed item has
+	moved    int // how many rows the followed item has moved
 	failures []row
 	failed   int
 }

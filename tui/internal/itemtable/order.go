@@ -36,10 +36,12 @@ const (
 	rankEmpty
 )
 
-// textBlock is how a textSet grows, and more than a text has that counts in sorting.
+// textBlock is the size of a textSet's blocks. Only the first sixteenth of that counts in sorting a
+// text.
 const textBlock = 1 << 16
 
-// A textSet holds texts without the start that they share with the first, which for paths is most of them.
+// A textSet stores texts compactly. Of each it keeps only what follows the prefix that it shares with
+// the first, since paths mostly begin alike.
 type textSet struct {
 	first  string
 	blocks [][]byte
@@ -73,7 +75,7 @@ func (s *textSet) compare(a, b sortKey) int {
 		return -s.compare(b, a)
 	case len(rest) == 0:
 		return -1
-	default: // a leaves the first text where b still follows it
+	default: // here a differs from the first text, and b does not
 		return cmp.Compare(rest[0], s.first[a.shared])
 	}
 }

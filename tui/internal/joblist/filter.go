@@ -14,7 +14,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/lineinput"
 )
 
-// scanStep is how many jobs a new filter is tried on at a time, so that keys can come between.
+// scanStep is how many jobs a new filter is tried on in one message, so that keys can come between.
 const scanStep = 2000
 
 type scanMsg struct{ list *Model }
@@ -25,8 +25,7 @@ func (m *Model) Filter() string { return m.filter }
 // Input is the filter while it is being typed, and else nil.
 func (m *Model) Input() *lineinput.Model { return m.input }
 
-// Busy reports whether keys should wait: a filter that is no longer being typed
-// has yet to be tried on every job, so the selection is not settled.
+// Busy reports whether keys should wait, because an accepted filter has yet to be tried on every job.
 func (m *Model) Busy() bool { return m.input == nil && m.scanned < m.set.End() }
 
 // Changed must be called with each job that is new, has changed state or has been removed.

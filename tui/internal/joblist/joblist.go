@@ -17,7 +17,8 @@ import (
 
 // A Model lists the jobs of a set. Tell it of each that changes.
 type Model struct {
-	// Live, if set, makes this a list of stored jobs. It holds the newer status of those that it knows.
+	// Live, if set, makes this a list of stored jobs. Those that are also in Live are shown as they are
+	// there.
 	Live *jobs.Set
 
 	set           *jobs.Set
@@ -36,7 +37,7 @@ type Model struct {
 	chosen bool          // the user has made a selection
 	top    uint          // where the rows that scroll begin
 
-	// The columns have room for the widest that has been shown, so that they keep still.
+	// Columns only grow, so that the rows keep still.
 	labelWidth, itemsWidth int
 	hasPrograms            bool
 	whenWidth              int // of the history's times that are in view
@@ -50,7 +51,7 @@ func New(set *jobs.Set, filter string, keys *keymap.KeyMap, theme *paint.Theme) 
 	return m
 }
 
-// ContinueFrom continues where another list of much the same jobs left off.
+// ContinueFrom takes the filter, selection and scroll position of the list that m replaces.
 func (m *Model) ContinueFrom(old *Model) tea.Cmd {
 	m.input, m.top = old.input, old.top
 	if selected := old.Selected(); selected != nil {
@@ -107,7 +108,7 @@ func (m *Model) All() iter.Seq[*jobs.Job] {
 	}
 }
 
-// previousShown is the last index shown below another.
+// previousShown returns the last index before another that passes the filter.
 func (m *Model) previousShown(index uint) (uint, bool) {
 	if index = min(index, m.shown.Len()); index == 0 {
 		return 0, false
@@ -183,8 +184,8 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, taken bool) {
 	return nil, false
 }
 
-// anchorSelection puts the cursor on the selected job, once a filter has settled
-// which that is, so that it stays selected as other jobs come into the list.
+// anchorSelection moves the cursor onto the selected job, so that it stays selected as other jobs are
+// added. While a filter is being typed or tried, the cursor stays where it was.
 func (m *Model) anchorSelection() {
 	if index, found := m.selection(); found && m.input == nil && !m.Busy() {
 		m.cursor = index

@@ -12,7 +12,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// progressView is the rest of a row: a bar or else words, and then the figures.
+// progressView draws the right part of a row: a bar or else the status text, and then the figures.
 func progressView(t *paint.Theme, j *jobs.Job, width int) paint.Text {
 	alert, left := alert(t, j), timeLeft(t, j)
 	if !j.HasProgress || j.State == engine.Done || j.State == engine.Failed || j.State == engine.Waiting {
@@ -59,12 +59,12 @@ func progressView(t *paint.Theme, j *jobs.Job, width int) paint.Text {
 	return percent
 }
 
-// statusText says how a job without a bar stands.
+// statusText is what a row shows in place of a bar.
 func statusText(t *paint.Theme, j *jobs.Job) paint.Text {
 	switch {
 	case j.State == engine.Done && j.Report.Summary == "":
 		return t.Muted.Text("in " + format.Duration(j.Elapsed))
-	case j.State == engine.Done && j.External: // its last line is no part of a sentence
+	case j.State == engine.Done && j.External: // its summary is only its last line
 		return paint.Join(t.Plain.Text(j.Report.Summary), t.Muted.Text(" · "+format.Duration(j.Elapsed)))
 	case j.State == engine.Done:
 		return paint.Join(t.Plain.Text(j.Report.Summary), t.Muted.Text(" in "+format.Duration(j.Elapsed)))
@@ -78,7 +78,7 @@ func statusText(t *paint.Theme, j *jobs.Job) paint.Text {
 	return t.Muted.Text(cmp.Or(j.Reason, j.Report.Summary, ansi.Strip(j.LastLine()), line))
 }
 
-// alert is what must be seen on a row, even in place of its figures.
+// alert is a warning that replaces a row's figures, or empty.
 func alert(t *paint.Theme, j *jobs.Job) paint.Text {
 	switch {
 	case j.SaveError != "":
@@ -112,13 +112,11 @@ func rate(t *paint.Theme, j *jobs.Job, width int) (text paint.Text) {
 }
 
 func timeLeft(t *paint.Theme, j *jobs.Job) paint.Text {
-	switch {
-	case j.State == engine.Running && j.ETA > 0:
-		return t.Plain.Text(format.Countdown(j.ETA))
-	case j.State == engine.Running && j.EstimatedETA > 0:
-		return t.Plain.Text("~" + format.Countdown(j.EstimatedETA))
-	case j.State == engine.Waiting && j.EstimatedETA > 0:
-		return t.Muted.Text("~" + format.Countdown(j.EstimatedETA))
+	switch j.State {
+	case engine.Running:
+		return t.Plain.Text(format.TimeLeft(j.Status))
+	case engine.Waiting:
+		return t.Muted.Text(format.TimeLeft(j.Status))
 	}
 	return paint.Text{}
 }

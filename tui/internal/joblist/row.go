@@ -80,9 +80,9 @@ func (m *Model) row(j *jobs.Job, selected, afterGap bool) paint.Text {
 		}
 		return labelStyle.Text(j.Label).CutMiddle(room).Left(room)
 	}
-	if room := width - start.Width() - 1; room < 2*stateWidth { // the state word comes before the label
+	if room := width - start.Width() - 1; room < 2*stateWidth { // too narrow for progress: the label gives way to the state
 		labelRoom := room - len("cancelled")
-		if labelRoom < minLabelWidth { // a label that can be read comes before straight columns
+		if labelRoom < minLabelWidth { // a readable label matters more than aligned columns
 			labelRoom = room - state.Width()
 		}
 		return paint.Join(start, label(labelRoom), paint.Space(1), state)

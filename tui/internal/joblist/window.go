@@ -37,8 +37,8 @@ func (m *Model) pinned() (indexes []uint) {
 	return append(running, failed[:min(len(failed), room-len(running))]...)
 }
 
-// visible are the indexes of the rows, in order: the pinned ones, and as many
-// others from the top as fit. It moves the top so that the selection is among them.
+// visible returns the indexes of the rows in view, in order: the pinned ones, and as many others from
+// m.top as fit. It scrolls so that the selection is among them.
 func (m *Model) visible() []uint {
 	selected, found := m.selection()
 	if !found || m.height <= 0 {
@@ -107,8 +107,8 @@ func (m *Model) Position() string {
 	return format.Count(m.place()+1) + " of " + format.Count(m.count)
 }
 
-// WithDetails are the n jobs most worth showing in detail, in order: the selected
-// one, then those in view that are running, then its neighbours.
+// WithDetails returns the n jobs whose details are shown, in list order. It picks the selected job,
+// then the running ones in view, then the selected job's neighbours.
 func (m *Model) WithDetails(n int) []*jobs.Job {
 	selected, found := m.selection()
 	if !found {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/logtail"
 )
 
@@ -31,11 +32,10 @@ type Job struct {
 	// LogVersion changes whenever its log or its output may have.
 	LogVersion int
 
-	// slowToStop is set once a job has been stopping for a tick. Most stop
-	// within a millisecond, and a frame to say "stopping" would only delay
-	// the one that says "cancelled".
+	// slowToStop is set once a job has been stopping for a tick. Most stop within a millisecond, and
+	// drawing "stopping" would only delay "cancelled".
 	slowToStop bool
-	batch      int // the last in which it was alive
+	batch      int // the number of the last batch in which it was alive
 }
 
 // A Milestone is results that were final before the job was.
@@ -56,7 +56,7 @@ func (j *Job) addMilestone(event engine.Event) {
 	j.Milestones = append(j.Milestones, Milestone{event.Values, event.Elapsed})
 }
 
-// StateWord is the job's state, or the change of state that it is slow to make.
+// StateWord is the job's state, or "stopping" or "pausing" while that is under way.
 func (j *Job) StateWord() string {
 	switch {
 	case j.slowToStop:
@@ -67,7 +67,7 @@ func (j *Job) StateWord() string {
 	return string(j.State)
 }
 
-// Suggested reports whether the job is only a line that the dashboard offers.
+// Suggested reports whether the job is a ready line that has not been submitted.
 func (j *Job) Suggested() bool { return j.ID == 0 }
 
 // RunsProgram reports whether stopping the job would stop a user's program.
@@ -106,5 +106,5 @@ func (j *Job) Result() string {
 	if j.State == engine.Failed {
 		parts = append(parts, printable.Text(j.Reason))
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+	return format.Join("\n", parts...)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 )
 
-// minProgress is the progress from which a job's elapsed time tells how long it takes.
+// minProgress is the least progress from which a job's length is extrapolated.
 const minProgress = 0.001
 
 // progressTotals give the progress of many jobs, each weighed by how long it
@@ -49,8 +49,8 @@ func (p *progressTotals) count(j *Job, sign int64) {
 	p.done += sign * int64(fraction*float64(length.Microseconds()))
 }
 
-// fraction takes the jobs of unknown length to be like the others. It is not
-// known once they have run for so long that they plainly are not.
+// fraction assumes that jobs of unknown length take as long as the others' mean. Once they have run
+// for twice that, the progress is unknown.
 func (p *progressTotals) fraction() (fraction float64, known bool) {
 	if p.length == 0 {
 		return 0, p.withProgress > 0

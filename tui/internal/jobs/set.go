@@ -36,7 +36,7 @@ type Set struct {
 	byKey     []*Job
 	suggested []*Job
 	highestID engine.ID
-	ended     []*Job // whose logs are still long
+	ended     []*Job // the ended jobs whose logs have not been shortened
 
 	running, failed, programs bitset.BitSet // of indexes
 	totals                    totals
@@ -53,7 +53,7 @@ func NewSet(options Options) *Set {
 // Len is the number of jobs.
 func (s *Set) Len() int { return len(s.byID) + len(s.suggested) }
 
-// End is above every index.
+// End is one more than the highest index.
 func (s *Set) End() uint { return uint(len(s.list)) }
 
 // At returns the job with that index, or nil if it has been removed.
@@ -82,8 +82,8 @@ func (s *Set) each(indexes *bitset.BitSet) iter.Seq[*Job] {
 	}
 }
 
-// Failed yields the failed jobs from the last to the first, but for those that
-// failed only because another did.
+// Failed yields the failed jobs, last first. It leaves out those that failed only because a
+// prerequisite did.
 func (s *Set) Failed(yield func(*Job) bool) {
 	for i, found := s.failed.PreviousSet(s.failed.Len() - 1); found && yield(s.list[i]) && i > 0; {
 		i, found = s.failed.PreviousSet(i - 1)
@@ -154,9 +154,10 @@ func (s *Set) add(status *engine.Status) (j *Job) {
 	return j
 }
 
-// update gives a status to a job that is not counted in the totals, and counts it.
+// update replaces a job's status and adds it to the totals. The caller must have taken the old status
+// out of them.
 func (s *Set) update(j *Job, status *engine.Status) {
-	// No event tells of what goes to an output file, or to a log on another machine.
+	// Writes to an output file, or to a log on another machine, send no event.
 	if status.State != j.State || status.Output != "" || status.Owner.Remote {
 		j.LogVersion++
 	}
@@ -176,7 +177,7 @@ func (s *Set) update(j *Job, status *engine.Status) {
 	s.count(j, 1)
 }
 
-// assignKey gives a job a key that is free, or else that of a done job, on which it does nothing.
+// assignKey gives a job a free key, or else takes the key of a done job, which has no use for it.
 func (s *Set) assignKey(to *Job) {
 	if i := slices.IndexFunc(s.byKey, func(j *Job) bool { return j == nil || j.State == engine.Done }); i >= 0 {
 		if from := s.byKey[i]; from != nil {

@@ -10,7 +10,8 @@ import (
 	"github.com/quern-tui/quern/tui/internal/format"
 )
 
-// minDoneForMean is how many jobs of a batch must be done before their mean time stands in for an unknown one.
+// minDoneForMean is how many jobs of a batch must be done before their mean time is used for jobs with
+// no estimate.
 const minDoneForMean = 3
 
 // states are in the order of how much they matter.
@@ -53,7 +54,8 @@ type totals struct {
 	batch  batchTotals
 }
 
-// A batch is the jobs that have been alive since none was.
+// batchTotals cover the current batch. A job joins the batch when it is alive, and a new batch begins
+// when no job is.
 type batchTotals struct {
 	number   int
 	counts   Counts
@@ -103,7 +105,8 @@ func (s *Set) EndBatch() (ended Counts) {
 
 // A Summary sums up all the jobs.
 type Summary struct {
-	// Counts cover every job. All else covers the batch: those that have been alive since none was.
+	// Counts cover every job. The other fields cover the jobs that have been alive since all were last
+	// idle.
 	Counts, Batch Counts
 	// Progress weighs each job by how long it takes, and leaves out those that were stopped.
 	Progress    float64
@@ -123,9 +126,9 @@ func (s *Set) Summary() Summary {
 	return summary
 }
 
-// timeLeft shares out the work that is left among as many jobs at once as run
-// now. The time is at least the longest program's, and at least the mean of the
-// built-in jobs', which speed up as others of them end.
+// timeLeft divides the remaining work by the number of running jobs. The result is at least the
+// longest program's time left. It is also at least the built-in jobs' mean, since those share cores
+// and speed up as others end.
 func (s *Set) timeLeft() (left time.Duration, estimated bool) {
 	b := &s.totals.batch
 	var typical time.Duration

@@ -61,10 +61,10 @@ func (s Source) Tail(n int) (texts []string, err error) {
 	return texts, err
 }
 
-// A line that is very long is read as several, so that no step needs more than
-// a bounded part of the file. The breaks depend only on the bytes nearby: there
-// is one within slack after each multiple of stride that follows a stride
-// without a line feed. So they are the same wherever reading begins.
+// A very long line is broken into several, so that every read is bounded. After
+// stride bytes with no line feed, a break comes within slack bytes of the next
+// multiple of stride. That depends only on nearby bytes, so the breaks are the
+// same wherever reading begins.
 const (
 	stride = 8 << 10
 	slack  = 256
@@ -74,7 +74,7 @@ const (
 type line struct {
 	offset int64
 	text   string
-	// lookahead is the start of what follows a break, for a search to see across it.
+	// lookahead is the start of the text after a break, so that a search finds matches across it.
 	lookahead string
 
 	rows []paint.Text // as last wrapped
@@ -147,7 +147,7 @@ func breakAfter(data string, boundary int) int {
 	return boundary
 }
 
-// mayContain is a quick test that is true if the part holds the lower-case text.
+// mayContain is a quick test for lower-case text. If it is false, the part has no match.
 func (p part) mayContain(lower []byte) bool {
 	return bytes.Contains(bytes.ToLower(withoutColours(p.data)), lower)
 }

@@ -22,8 +22,8 @@ const (
 	sideStep  = 16 // columns that a key scrolls the head sideways
 	wheelRows = 3
 
-	// The pager holds the text within reach bytes of an offset, and reads again
-	// when the screen's top is within margin of where that ends.
+	// The pager holds the text within windowRadius bytes of an offset. It reads again when the screen's
+	// top comes within reloadMargin of either end.
 	windowRadius = 128 << 10
 	reloadMargin = 64 << 10
 
@@ -54,7 +54,7 @@ type Model struct {
 
 	window  window
 	stale   bool         // the text may have changed since it was read
-	reading *readRequest // what the read that is under way is for
+	reading *readRequest // the read that is under way
 
 	top    position
 	left   int
@@ -64,7 +64,7 @@ type Model struct {
 	search *search
 }
 
-// A readRequest is where to go once the text around an offset has been read.
+// A readRequest asks for the text around an offset.
 type readRequest struct {
 	offset   int64
 	onLoaded func() // nil to stay in place
@@ -222,10 +222,10 @@ func (m *Model) Sync() tea.Cmd {
 	return nil
 }
 
-// jump calls arrive once the text at an offset is in memory.
+// jump calls onLoaded once the text at an offset is in memory.
 func (m *Model) jump(offset int64, onLoaded func()) tea.Cmd {
 	if w := &m.window; offset >= w.from && (offset < w.to || offset == 0) {
-		if onLoaded(); m.reading != nil { // it would take the window elsewhere
+		if onLoaded(); m.reading != nil { // drop it, or it would move the window away
 			m.reading, m.stale = nil, true
 		}
 		return nil

@@ -25,10 +25,11 @@ const (
 	backward direction = -1
 )
 
-// inHead stands for the head, as a match's offset.
+// inHead is the offset of a match in the head.
 const inHead = -1
 
-// A match is number index in the line at an offset, or else row index of the head.
+// A match is the index-th match in the line at offset. If offset is inHead, index is a row of the
+// head.
 type match struct {
 	offset int64
 	index  int
@@ -138,7 +139,7 @@ func (s *search) nearest(from match, dir direction, r reader, headRows []int) (*
 	return &match{inHead, headRows[above-1]}, nil
 }
 
-// scan is beyond for the text alone.
+// scan is like nearest, but ignores the head.
 func (s *search) scan(from match, dir direction, r reader) (*match, error) {
 	lower, start := []byte(strings.ToLower(s.query)), max(from.offset, 0)
 	if dir == backward {

@@ -6,10 +6,10 @@ import (
 	"charm.land/bubbles/v2/progress"
 )
 
-// A BarState is a bar's colouring.
+// A BarState chooses a bar's colours.
 type BarState int
 
-// The tones.
+// The states of a bar.
 const (
 	BarRunning BarState = iota
 	BarPaused

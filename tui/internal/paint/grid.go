@@ -25,7 +25,7 @@ func (g Grid) OneLine() Grid {
 	return g
 }
 
-// Draw draws the latest items that the grid has cells for, the last in its own ink.
+// Draw draws the latest items that fit, the last one in lastStyle.
 func (g Grid) Draw(items []string, style, lastStyle Style) Block {
 	items = items[len(items)-min(len(items), g.Lines*g.across):]
 	return Lazy(g.Lines, func(line int) Text {

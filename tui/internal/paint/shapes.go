@@ -8,7 +8,7 @@ import (
 
 const (
 	shapeGap     = 2  // columns between two shapes; a blank line is as tall
-	enoughShapes = 12 // to be worth drawing large, at the cost of the rest
+	enoughShapes = 12 // shapes are drawn large if this many then fit
 )
 
 // A shape is a picture at some scale. A terminal cell holds two square pixels,

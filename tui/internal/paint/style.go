@@ -9,20 +9,20 @@ import (
 	"github.com/quern-tui/quern/tui/internal/table"
 )
 
-// An Style is a style, ready to apply. Unlike a Lip Gloss style it costs a
-// concatenation, which matters as the whole screen is drawn after every key.
+// A Style is a colour and attributes, kept as an escape sequence. Applying one costs a concatenation,
+// far less than Lip Gloss does, which matters as the whole screen is drawn after every key.
 type Style struct {
 	sgr    string
 	method ansi.Method
 }
 
-// Text is any string, shown as text.
+// Text styles any string, with its control characters spelled out.
 func (style Style) Text(s string) Text {
 	cell := table.Plain(s[:min(len(s), maxBytes)], style.method)
 	return style.Glyphs(cell.Text, cell.Width)
 }
 
-// Glyphs is a string of the program's own, whose width is known.
+// Glyphs styles a string that is known to be safe, and to be width cells wide.
 func (style Style) Glyphs(s string, width int) Text {
 	if style.sgr != "" && s != "" {
 		s = style.sgr + s + ansi.ResetStyle
@@ -40,7 +40,7 @@ func (style Style) Repeat(glyph string, n int) Text {
 // up to its end.
 func (style Style) Coloured(s string) Text { return style.Paragraph(s[:min(len(s), maxBytes)]) }
 
-// Paragraph is Coloured at any length, for a line that will be wrapped.
+// Paragraph is like Coloured, but has no limit on length. It is for a line that will be wrapped.
 func (style Style) Paragraph(s string) Text {
 	var styled strings.Builder
 	s = expandTabs(s, style.method)

@@ -1,5 +1,5 @@
 // Package paint lays out styled text in terminal cells. Every string enters
-// through an [Ink], which spells out whatever could steer the terminal, and
+// through a [Style], which spells out its control characters, and
 // is measured once.
 package paint
 
@@ -15,7 +15,7 @@ const (
 	maxWrappedBytes = 64 << 10
 )
 
-// A Text is one line, or part of one, that knows its width. No style outlasts it.
+// A Text is one line, or part of one, that knows its width. Its colours end with it.
 type Text struct {
 	styled string
 	width  int

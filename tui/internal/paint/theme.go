@@ -9,7 +9,7 @@ import (
 	"github.com/quern-tui/quern/tui/style"
 )
 
-// A Theme is the inks for one terminal. It is not safe for concurrent use.
+// A Theme is the styles for one terminal. It is not safe for concurrent use.
 type Theme struct {
 	Plain, Strong    Style // the terminal's own text colour
 	Muted, Faint     Style // labels; borders
@@ -28,7 +28,7 @@ type Theme struct {
 	bars       map[barKey]Text
 }
 
-// NewTheme makes inks of styles. Method is how the terminal measures text.
+// NewTheme compiles styles. Method is how the terminal measures text.
 func NewTheme(s style.Styles, method ansi.Method, charset style.Charset) *Theme {
 	compile := func(from lipgloss.Style) Style { return styleOf(from, method) }
 	foregrounds := func(colours []color.Color) (made []Style) {
@@ -54,7 +54,7 @@ func NewTheme(s style.Styles, method ansi.Method, charset style.Charset) *Theme 
 	}
 }
 
-// styleOf takes the sequence that Lip Gloss puts before a letter.
+// styleOf extracts the escape sequence of a Lip Gloss style.
 func styleOf(from lipgloss.Style, method ansi.Method) Style {
 	_, sgr, _ := cutSGR(from.UnsetBorderStyle().UnsetPadding().UnsetMargins().UnsetWidth().Inline(true).Render("x"))
 	return Style{sgr, method}
@@ -68,5 +68,5 @@ func (t *Theme) Render(b Block, width int) string {
 	return toASCII(b.Render(width), t.charset, t.Plain.method)
 }
 
-// Series is the ink that tells the ith of several curves from the others.
+// Series is the style of the ith of several curves.
 func (t *Theme) Series(i int) Style { return t.series[i%len(t.series)] }

@@ -13,7 +13,7 @@ import (
 	"github.com/quern-tui/quern/tui/keymap"
 )
 
-// Options say what a prompt begins with and offers.
+// Options say what a prompt begins with and suggests.
 type Options struct {
 	Line     string
 	Examples []string
@@ -42,7 +42,7 @@ type Model struct {
 	err     error // why the lines were refused
 
 	completions, examples []string // whole lines
-	chosen                int      // the offer that is in the input, or -1
+	chosen                int      // the suggestion that is in the input, or -1
 	completing            bool     // tab has yet to be answered
 }
 

@@ -37,8 +37,8 @@ func (m *Model) complete(accept bool) tea.Cmd {
 	return func() tea.Msg { return completionsMsg{m, line, complete(line), accept} }
 }
 
-// handleCompletions lists them. For tab it also fills in the only one, with a
-// space for the next word; or what they all share; or else the first of them.
+// handleCompletions lists them. After tab it also fills in the line: with the only completion and a
+// space, or else with their common prefix, or else with the first.
 func (m *Model) handleCompletions(msg completionsMsg) tea.Cmd {
 	if msg.accept {
 		m.completing = false

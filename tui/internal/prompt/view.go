@@ -40,7 +40,7 @@ func (m *Model) View(width, height int) paint.Block {
 		reason := t.Bad.Wrap(m.err.Error(), width-lineinput.MarkerWidth)
 		head = paint.Stack(head, paint.Beside(paint.Lines(t.Bad.Text("✗")), lineinput.MarkerWidth, reason))
 	}
-	// The chosen offer stays in view, below a blank line and the list's label.
+	// The chosen suggestion stays in view, below a blank line and the list's label.
 	hidden := max(m.chosen+3-(height-head.Height()), 0)
 	if len(m.completions) == 0 {
 		return paint.Sections(head, m.suggestionsView("examples", m.examples, m.chosen, hidden)).Head(height)

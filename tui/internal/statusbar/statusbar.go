@@ -14,7 +14,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// NoticeTime is how long good news stays. An error stays until the next key.
+// NoticeTime is how long a notice from Inform stays. A warning or an error stays until the next key.
 const NoticeTime = 3 * time.Second
 
 // An ErrorMsg has an error shown.
@@ -54,7 +54,7 @@ func (m *Model) Ask(text string, answers ...Answer) { m.question = &question{tex
 // Asking reports whether a question is open.
 func (m *Model) Asking() bool { return m.question != nil }
 
-// Inform shows good news for a while.
+// Inform shows a notice for NoticeTime.
 func (m *Model) Inform(text string) tea.Cmd {
 	shown := &notice{text, &m.theme.Good}
 	m.notice = shown
@@ -134,7 +134,8 @@ func (m *Model) View(hints []key.Binding, width int) paint.Block {
 	return paint.Lines(Hints(m.theme, hints, width))
 }
 
-// Hints is as many bindings as fit. The last two say how to get out, so they give way last.
+// Hints draws as many bindings as fit. It drops them from the end, but keeps the last two, which say
+// how to leave.
 func Hints(t *paint.Theme, bindings []key.Binding, width int) paint.Text {
 	separator := t.Faint.Glyphs(" · ", 3)
 	var hints []paint.Text

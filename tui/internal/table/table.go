@@ -57,7 +57,7 @@ func (c Columns) Width() int {
 // Append adds a row to text, with no space at its end, and says how wide it is.
 // A cell that is wider than its column pushes the rest along.
 func (c Columns) Append(text []byte, cells []Cell) (_ []byte, width int) {
-	padding := 0 // spaces, which are written only before a cell that is not empty
+	padding := 0 // written only before a cell that is not empty
 	for i, cell := range cells {
 		var column Column
 		if i < len(c) {

@@ -7,6 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/quern-tui/quern/tui/internal/paint"
 	"github.com/quern-tui/quern/tui/style"
 )
 
@@ -31,15 +35,15 @@ func (e Environ) ForColours() []string {
 	return append(slices.Clip(e), "NO_COLOR=1")
 }
 
-// Charset is what the terminal can show. The C locale names no encoding, and is
+// Charset is what the terminal can show, and with ascii at most ASCII drawing. The C locale names no encoding, and is
 // what containers and SSH sessions often have on a terminal that speaks UTF-8.
-func (e Environ) Charset() style.Charset {
+func (e Environ) Charset(ascii bool) style.Charset {
 	locale, _, _ := strings.Cut(cmp.Or(e.get("LC_ALL"), e.get("LC_CTYPE"), e.get("LANG")), "@")
 	_, encoding, named := strings.Cut(locale, ".")
 	switch term := e.get("TERM"); {
 	case named && !strings.EqualFold(strings.ReplaceAll(encoding, "-", ""), "utf8"):
 		return style.ASCIIOnly
-	case term == "linux" || strings.HasPrefix(term, "linux-") || strings.HasPrefix(term, "vt1") || strings.HasPrefix(term, "vt2"):
+	case ascii || term == "linux" || strings.HasPrefix(term, "linux-") || strings.HasPrefix(term, "vt1") || strings.HasPrefix(term, "vt2"):
 		return style.ASCIIDrawing
 	}
 	return style.Unicode
@@ -89,4 +93,12 @@ func atLeast(version string, least ...int) bool {
 		parts = append(parts, n)
 	}
 	return slices.Compare(parts, least) >= 0
+}
+
+// Theme returns a theme for output outside Bubble Tea, which cannot ask the terminal for its background.
+func (e Environ) Theme(name style.Theme, ascii bool) *paint.Theme {
+	if name == style.Auto && colorprofile.Env(e) == colorprofile.ANSI {
+		name = style.ANSI
+	}
+	return paint.NewTheme(name.Styles(), ansi.WcWidth, e.Charset(ascii))
 }

@@ -43,7 +43,7 @@ func TestCharsetFollowsTheLocaleAndTheConsole(t *testing.T) {
 		"LANG=zh_CN.GBK LC_CTYPE=C.UTF-8":     style.Unicode,
 		"LANG=en_US.UTF-8 TERM=linux":         style.ASCIIDrawing,
 	} {
-		if got := environ(env).Charset(); got != want {
+		if got := environ(env).Charset(false); got != want {
 			t.Errorf("%s: got %v, want %v", env, got, want)
 		}
 	}

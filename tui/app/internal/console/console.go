@@ -22,15 +22,15 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 	"github.com/quern-tui/quern/tui/internal/settings"
 	"github.com/quern-tui/quern/tui/internal/terminal"
-	"github.com/quern-tui/quern/tui/style"
 )
 
 const (
 	// Delay is how old a Console is before it draws, so that quick jobs leave no flicker.
 	Delay = 150 * time.Millisecond
-	// bellAfter is how old it is before the user may have looked away.
+	// bellAfter is how long a job must take for its end to ring the bell.
 	bellAfter = 5 * time.Second
-	// pipeIdleTime tells a stream into a pipe from single writes, and from a pager that has stopped reading.
+	// pipeIdleTime is the pause that ends a stream of writes to a pipe. A write that blocks for so long
+	// means that a pager has stopped reading.
 	pipeIdleTime = 100 * time.Millisecond
 
 	eraseLine = "\r" + ansi.EraseLineRight
@@ -38,8 +38,8 @@ const (
 	popTitle  = "\x1b[23;2t"
 )
 
-// Colours returns a writer to w, which stands for f, that keeps only the
-// colours that f should get. Each write must hold whole escape sequences.
+// Colours returns a writer to w that keeps only the colours that f can show. Each write must hold
+// whole escape sequences.
 func Colours(w io.Writer, f *os.File) io.Writer {
 	profile := colorprofile.NoTTY
 	if terminal.CanDraw(f) {
@@ -64,23 +64,16 @@ type Console struct {
 
 	piping        atomic.Bool  // a write to a pipe is under way
 	lastPipeWrite atomic.Int64 // the console's age when one last began or ended
-	pipeResumed   atomic.Int64 // its age when one last began after a lull
+	pipeResumed   atomic.Int64 // its age when one last began after a pause
 }
 
-// New returns a console on a terminal.
-// It draws as the program's settings say, and leaves it to others to refuse bad ones.
+// New returns a console on a terminal. It uses the program's settings, or the defaults if those are
+// bad.
 func New(program string, tty *os.File) *Console {
 	env := terminal.Environ(os.Environ())
 	theme := sync.OnceValue(func() *paint.Theme {
 		chosen, _ := settings.Load(program)
-		charset := env.Charset()
-		if chosen.ASCII {
-			charset = max(charset, style.ASCIIDrawing)
-		}
-		if chosen.Theme == style.Auto && colorprofile.Env(env) == colorprofile.ANSI {
-			chosen.Theme = style.ANSI
-		}
-		return paint.NewTheme(chosen.Theme.Styles(), ansi.WcWidth, charset)
+		return env.Theme(chosen.Theme, chosen.ASCII)
 	})
 	return &Console{terminal: tty, created: time.Now(), theme: theme, showsProgress: env.ShowsProgress()}
 }
@@ -147,7 +140,7 @@ func (c *Console) windowState(job *engine.Status) string {
 	return ansi.SetWindowTitle(name) + c.indicator(ansi.SetIndeterminateProgressBar)
 }
 
-// write ignores errors: a job does not fail for want of its progress line.
+// write ignores errors: a job must not fail because its progress line does.
 func (c *Console) write(text string) { _, _ = c.terminal.WriteString(text) }
 
 func (c *Console) erase() {
@@ -202,8 +195,8 @@ func (w terminalWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
-// A pipeWriter makes way for what the pipe's reader may print on the terminal.
-// It never waits for a Draw, which would let a stuck terminal hold up the job.
+// A pipeWriter erases the progress line when a stream of writes begins, since the pipe's reader may
+// print on the terminal. It never waits for a Draw, so a stuck terminal cannot hold up the job.
 type pipeWriter struct {
 	console *Console
 	to      *os.File

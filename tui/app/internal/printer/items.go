@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
+	"github.com/quern-tui/quern/tui/internal/format"
 	"github.com/quern-tui/quern/tui/internal/table"
 )
 
@@ -185,7 +184,7 @@ func (p Items) Table(to io.Writer) error {
 			const precision = 10_000 // finer than is shown
 			rounded := (o.PeakMemory + precision - 1) / precision * precision
 			if _, known := sizes[rounded]; !known {
-				sizes[rounded] = humanize.Bytes(rounded)
+				sizes[rounded] = format.Bytes(rounded)
 			}
 			cells = append(p.cells(cells, inputs, o, sizes[rounded]), o.Reason)
 			return row(text, cells)

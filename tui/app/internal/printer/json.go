@@ -117,7 +117,7 @@ func (o object) append(text []byte) []byte {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(o); err != nil { // only a task's own JSON can be at fault
+	if err := encoder.Encode(o); err != nil { // only a task's own JSON can be invalid
 		o.Values, o.Reason = nil, "its values are not valid JSON: "+err.Error()
 		return o.append(text)
 	}

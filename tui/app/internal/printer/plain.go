@@ -3,7 +3,6 @@ package printer
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -43,18 +42,18 @@ func Label(job *engine.Status) string {
 
 func done(job *engine.Status) string { return "done in " + format.Duration(job.Elapsed) }
 
-// Outcome is a job's state with its reason and, once it has ended, what it found.
+// Outcome is a job's state with its reason, or once it has ended with its summary.
 func Outcome(job *engine.Status) string {
 	state, reason, summary := string(job.State), printable.Text(job.Reason), printable.Text(job.Report.Summary)
 	switch {
 	case job.State == engine.Done:
-		return join(": ", done(job), summary)
+		return format.Join(": ", done(job), summary)
 	case job.State.Alive():
-		return join(" ", state, reason)
+		return format.Join(" ", state, reason)
 	case job.HasProgress && job.Progress > 0:
 		state += " at " + format.Percent(job.Progress)
 	}
-	return join(": ", state, cmp.Or(reason, summary))
+	return format.Join(": ", state, cmp.Or(reason, summary))
 }
 
 func progress(job *engine.Status) string {
@@ -68,33 +67,17 @@ func progress(job *engine.Status) string {
 	if job.Report.Following != "" {
 		rate = "of " + printable.Text(job.Report.Following)
 	}
-	if left = timeLeft(job); left != "" {
+	if left = format.TimeLeft(job); left != "" {
 		left += " left"
 	}
 	if job.Stalled {
 		stalled = "stalled"
 	}
 	if job.Report.AwaitsInput {
-		stalled = join(": ", "waiting for input", ansi.Strip(job.Report.Tail))
+		stalled = format.Join(": ", "waiting for input", ansi.Strip(job.Report.Tail))
 	}
-	return join("  ", percent, cmp.Or(printable.Text(job.Report.Step), rate),
+	return format.Join("  ", percent, cmp.Or(printable.Text(job.Report.Step), rate),
 		format.Clock(job.Elapsed)+" elapsed", left, stalled, printable.Text(job.Report.Summary))
-}
-
-// timeLeft is empty if it is unknown, and begins with ~ if only earlier runs tell it.
-func timeLeft(job *engine.Status) string {
-	switch {
-	case job.ETA > 0:
-		return format.Countdown(job.ETA)
-	case job.EstimatedETA > 0:
-		return "~" + format.Countdown(job.EstimatedETA)
-	}
-	return ""
-}
-
-// join is strings.Join without the empty parts.
-func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // Results is what stays on the screen of a job that the dashboard ran.

@@ -41,7 +41,7 @@ func (p *Printer) Append(text []byte, event engine.Event, now time.Time) []byte 
 		if job.State != engine.Running || now.Before(due) {
 			return text
 		}
-		// Keep to the beat, but never make up for lost time.
+		// Keep a steady interval, but skip the reports that were missed.
 		if due = due.Add(p.interval); due.Before(now) {
 			due = now.Add(p.interval)
 		}

@@ -33,7 +33,7 @@ func Detail(job *engine.Status, now time.Time) string {
 	if job.Owner.PID > 0 {
 		add("process", strconv.Itoa(job.Owner.PID))
 	}
-	add("time left", timeLeft(job))
+	add("time left", format.TimeLeft(job))
 	if job.HasProgress && job.State != engine.Done {
 		add("progress", format.Percent(job.Progress))
 	}
@@ -58,7 +58,7 @@ func Detail(job *engine.Status, now time.Time) string {
 	if values != "" && job.State != engine.Done {
 		values = "Partial results:\n" + values
 	}
-	return join("\n", aligned(facts, 0), values, reportTable(job.Report.Table), Stack(job))
+	return format.Join("\n", aligned(facts, 0), values, reportTable(job.Report.Table), Stack(job))
 }
 
 func reportTable(t stats.Table) string {

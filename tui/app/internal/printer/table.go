@@ -33,7 +33,7 @@ func aligned(rows [][]string, width int, right ...int) string {
 	return string(text)
 }
 
-// plainCells makes texts safe to print, in the room of cells.
+// plainCells makes texts safe to print. It reuses the memory of cells.
 func plainCells(cells []table.Cell, texts []string) []table.Cell {
 	cells = cells[:0]
 	for _, text := range texts {

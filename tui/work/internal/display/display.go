@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// firstFrame is how old a display is before it draws, so that quick jobs leave no flicker.
+	// firstFrame is the delay before the first drawing, so that quick jobs leave no flicker.
 	firstFrame  = 150 * time.Millisecond
 	framePeriod = 100 * time.Millisecond
 	keyPeriod   = 20 * time.Millisecond

@@ -39,7 +39,8 @@ func (f *footer) size() (width, height int) {
 
 func (f *footer) showing() bool { return f.lines > 0 }
 
-// resized reports whether the footer is showing on a terminal that has changed its size, which ends the region.
+// resized reports whether the terminal has changed its size, which resets the scrolling region, while
+// the footer is showing.
 func (f *footer) resized() bool {
 	width, height := f.size()
 	return f.showing() && (width != f.width || height != f.height)
@@ -83,12 +84,12 @@ func (f *footer) eraseEcho(n int) {
 	}
 }
 
-// write ignores errors: no job fails for want of its row.
+// write ignores errors: a job must not fail because its row cannot be drawn.
 func (f *footer) write(text string) { _, _ = f.out.WriteString(text) }
 
-// startCleanup starts a shell that erases the footer if this process ends
-// without doing so, as by log.Fatal or kill -9. It waits for a line, and acts if
-// it finds the end of the pipe instead.
+// startCleanup starts a shell that erases the footer if this process ends without doing so, as after
+// log.Fatal or kill -9. The shell waits on a pipe: a line dismisses it, and the pipe's end makes it
+// erase.
 func (f *footer) startCleanup() {
 	if f.cleanup != nil {
 		return
@@ -104,6 +105,6 @@ func (f *footer) close() {
 	f.hide()
 	if f.cleanupInput != nil {
 		_, _ = io.WriteString(f.cleanupInput, "\n")
-		_ = f.cleanup.Wait() // it has nothing to tell
+		_ = f.cleanup.Wait() // its exit status says nothing
 	}
 }

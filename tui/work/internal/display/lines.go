@@ -36,7 +36,7 @@ type renderer struct {
 
 func newRenderer() *renderer {
 	environ := terminal.Environ(os.Environ())
-	return &renderer{paint.NewTheme(style.Auto.Styles(), ansi.WcWidth, environ.Charset()), colorprofile.Env(environ.ForColours())}
+	return &renderer{environ.Theme(style.Auto, false), colorprofile.Env(environ.ForColours())}
 }
 
 // lines draws some of total rows in at most room lines. Notes and the keys' help take what is left over.
@@ -140,8 +140,5 @@ func plainLine(row Row) string {
 		}
 	}
 	figures = append(figures, printable.Text(cmp.Or(status.Reason, status.Report.Summary)), row.Values)
-	if figures = slices.DeleteFunc(figures, func(text string) bool { return text == "" }); len(figures) == 0 {
-		return head
-	}
-	return head + ": " + strings.Join(figures, "  ")
+	return format.Join(": ", head, format.Join("  ", figures...))
 }
