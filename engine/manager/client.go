@@ -85,6 +85,7 @@ func (q *queueBackend) submit(submission Submission) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
+	conserveMemory(len(submission.Specs))
 	request := submitRequest{
 		Lines: make([]submittedLine, len(submission.Specs)), OnEnd: submission.OnEnd,
 		Again: submission.Again, FromFile: submission.FromFile, MustStore: submission.MustStore, HasStdin: submission.Stdin != nil,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -263,10 +264,24 @@ func (j *Jobs) List(scope Scope) ([]engine.Status, error) {
 	case scope == Unfinished:
 		stored, err = j.store.Unfinished("")
 	}
+	own := j.OwnIDs()
 	if j.store != nil && scope != All {
-		stored = j.complete(stored, j.OwnIDs())
+		stored = j.complete(stored, own)
 	}
-	return j.upToDate(stored), err
+	return j.upToDate(stored, own), err
+}
+
+// OwnJobs is List of Own in bounded memory, for a program that has a store.
+func (j *Jobs) OwnJobs() iter.Seq[engine.Status] {
+	return func(yield func(engine.Status) bool) {
+		for ids := range slices.Chunk(j.OwnIDs(), mostEvents) {
+			for _, job := range j.upToDate(j.complete(nil, ids), ids) {
+				if !yield(job) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // complete adds to some stored jobs those of ids that they lack and that the store has.
@@ -297,10 +312,11 @@ func (j *Jobs) Get(id engine.ID) (engine.Status, error) {
 // listTimeout is how long a process gets to tell of its jobs, which are else shown as last saved. It may be suspended.
 const listTimeout = 500 * time.Millisecond
 
-// upToDate returns jobs as their processes have them now, by ID, with the command's own that are not stored.
-func (j *Jobs) upToDate(stored []*store.Job) []engine.Status {
-	ctx, cancel := context.WithTimeout(j.ctx, listTimeout)
-	defer cancel()
+// upToDate returns jobs as their processes have them now, by ID, with those of
+// own that are not stored. It asks for a part at a time, so that a long list
+// neither holds up a process's loop nor swells its memory.
+func (j *Jobs) upToDate(stored []*store.Job, own []engine.ID) []engine.Status {
+	conserveMemory(len(stored))
 	jobs, index := make([]engine.Status, len(stored)), make(map[engine.ID]int, len(stored))
 	holders := map[*store.Holder][]engine.ID{}
 	for i, job := range stored {
@@ -330,14 +346,17 @@ func (j *Jobs) upToDate(stored []*store.Job) []engine.Status {
 	var asking sync.WaitGroup
 	for h, ids := range holders {
 		asking.Go(func() {
-			if peer, err := j.reach(ctx, h); err == nil {
-				live, _ := peer.list(ctx, ids)
+			for part := range slices.Chunk(ids, mostEvents) {
+				live, err := j.listHeld(h, part)
+				if err != nil {
+					return
+				}
 				merge(live)
 			}
 		})
 	}
-	if j.backend != nil {
-		live, _ := j.backend.list(j.ctx, j.OwnIDs())
+	for part := range slices.Chunk(own, mostEvents) {
+		live, _ := j.backend.list(j.ctx, part)
 		merge(live)
 	}
 	asking.Wait()
@@ -353,6 +372,16 @@ func (j *Jobs) upToDate(stored []*store.Job) []engine.Status {
 	}
 	slices.SortFunc(jobs, func(a, b engine.Status) int { return cmp.Compare(a.ID, b.ID) })
 	return jobs
+}
+
+func (j *Jobs) listHeld(h *store.Holder, ids []engine.ID) ([]engine.Status, error) {
+	ctx, cancel := context.WithTimeout(j.ctx, listTimeout)
+	defer cancel()
+	peer, err := j.reach(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	return peer.list(ctx, ids)
 }
 
 // reach returns a connection to another process of this machine.

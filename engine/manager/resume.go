@@ -44,6 +44,7 @@ func (s *session) resume(resumption Resumption) (started []engine.ID, faults []e
 	if err != nil {
 		return nil, []error{err}
 	}
+	conserveMemory(len(jobs))
 	r := &restoration{
 		session: s, Resumption: resumption, unfinished: map[engine.ID]*store.Job{}, dependants: map[engine.ID][]engine.ID{},
 		submissions: map[engine.ID]*storedSubmission{}, specs: map[engine.ID]*engine.Spec{}, faults: map[engine.ID]error{},

@@ -39,14 +39,13 @@ func (s *session) detachJobs(start launch) error {
 	if _, err := start(); err != nil {
 		return err
 	}
-	jobs, _ := s.jobs.List(manager.Own) // they are stored and go on, even if they cannot be listed
 	var text []byte
 	var alive bool
-	for i := range jobs {
-		alive = alive || jobs[i].State.Alive()
-		text = s.format()(text, engine.Event{Type: engine.StateChanged, Job: &jobs[i]})
+	for job := range s.jobs.OwnJobs() {
+		alive = alive || job.State.Alive()
+		text = s.format()(text, engine.Event{Type: engine.StateChanged, Job: &job})
 	}
-	_, _ = os.Stdout.Write(text) // likewise
+	_, _ = os.Stdout.Write(text) // the jobs go on, whoever reads this
 	if alive {
 		s.notice(fmt.Sprintf("detached; '%s' shows the queue's jobs live, and '%[1]s wait' waits for them", s.Name))
 	}
