@@ -100,13 +100,18 @@ func (e *FailedError) Error() string {
 		text += fmt.Sprintf(", %s left undone", comma(left))
 	}
 	if e.First.State == Failed {
-		text += fmt.Sprintf("; item %d", e.First.Index+1)
-		if e.Label != "" {
-			text += " (" + e.Label + ")"
-		}
-		text += ": " + e.First.Reason
+		text += "; " + Name(e.First.Index, e.Label) + ": " + e.First.Reason
 	}
 	return text
+}
+
+// Name is how a message names an item: by its number, and by its label if that says more.
+func Name(index int, label string) string {
+	number := strconv.Itoa(index + 1)
+	if label == "" || label == number {
+		return "item " + number
+	}
+	return "item " + number + " (" + label + ")"
 }
 
 // RetryMessage, sent to a running job, has its failed and cancelled items run again.

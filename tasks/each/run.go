@@ -131,7 +131,7 @@ func (r *run) ended(outcome *items.Outcome) error {
 			state = " is waiting "
 		}
 		r.logMu.Lock()
-		r.w.Log(printable.Text(fmt.Sprint("quern: item ", outcome.Index+1, " (", r.label(outcome.Index), ")", state, outcome.Reason)))
+		r.w.Log(printable.Text("quern: " + items.Name(outcome.Index, r.label(outcome.Index)) + state + outcome.Reason))
 		r.logMu.Unlock()
 	}
 	return r.output.ended(outcome)
