@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"math"
 	"runtime"
 	"sync"
 
@@ -97,13 +98,26 @@ func (e *Engine) SetLimits(limits Limits, named map[string]int) {
 
 // Subscribe returns a subscription that begins with a StateChanged event for
 // each job that there is.
-func (e *Engine) Subscribe(delivery Delivery) (s *Subscription) {
+func (e *Engine) Subscribe(delivery Delivery) *Subscription {
+	s, _ := e.SubscribeInParts(delivery, math.MaxInt)
+	return s
+}
+
+// SubscribeInParts is Subscribe for an engine with very many waiting jobs. It tells of
+// at most size of those at first, and of as many again at each call of more, which
+// returns false when none was left. A job that changes meanwhile is told of as usual.
+func (e *Engine) SubscribeInParts(delivery Delivery, size int) (s *Subscription, more func() bool) {
+	var untold []*job
 	open := e.call(func() {
 		e.publish()
 		s = e.subscribers.add(delivery)
-		events := make([]Event, 0, len(e.byID))
+		var events []Event
 		for j := range e.all {
-			events = append(events, Event{Type: StateChanged, Job: e.status(j)})
+			if j.state == Waiting && len(events) >= size {
+				untold = append(untold, j)
+			} else {
+				events = append(events, Event{Type: StateChanged, Job: e.status(j)})
+			}
 		}
 		s.publish(events)
 	})
@@ -111,7 +125,21 @@ func (e *Engine) Subscribe(delivery Delivery) (s *Subscription) {
 		s = e.subscribers.add(delivery)
 		s.Close()
 	}
-	return s
+	return s, func() bool {
+		part := untold[:min(len(untold), size)]
+		untold = untold[len(part):]
+		return len(part) > 0 && e.call(func() {
+			e.publish()
+			var events []Event
+			for _, j := range part {
+				if !j.discarded {
+					events = append(events, Event{Type: StateChanged, Job: e.status(j)})
+				}
+			}
+			clear(part)
+			s.publish(events)
+		})
+	}
 }
 
 // Jobs returns every job, in the order they were added. It works after Close too.

@@ -76,3 +76,24 @@ func TestALosslessReaderHoldsAJobBackAndMissesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestWaitingJobsAreToldOfInParts(t *testing.T) {
+	simulate(t, 1, func(r rig) {
+		ids := r.start(slices.Repeat([]engine.Spec{{Name: "job", Task: program(1, time.Hour)}}, 7)...)
+		pass(time.Second)
+		s, more := r.SubscribeInParts(engine.Latest, 3)
+		defer s.Close()
+		var told []engine.ID
+		var sizes []int
+		for left := true; left; left = more() {
+			events, _ := s.Poll()
+			for _, event := range events {
+				told = append(told, event.Job.ID)
+			}
+			sizes = append(sizes, len(events))
+		}
+		if !slices.Equal(told, ids) || !slices.Equal(sizes, []int{3, 3, 1}) {
+			r.t.Errorf("it told of %v, in parts of %v", told, sizes)
+		}
+	})
+}

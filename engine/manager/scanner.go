@@ -162,6 +162,7 @@ func (s *scanner) scan(shown []engine.ID, first bool) (result scanResult) {
 	default:
 		wanted = append(wanted, s.jobs.OwnIDs()...)
 	}
+	conserveMemory(len(result.jobs) + len(wanted))
 	seen := map[engine.ID]bool{}
 	for _, job := range result.jobs {
 		seen[job.ID] = true

@@ -318,7 +318,7 @@ func (c *serverConn) ping() error {
 // stream sends the engine's events until either side ends.
 func (c *serverConn) stream() {
 	defer c.conn.Close()
-	events := c.runner.engine.Subscribe(engine.Latest)
+	events, more := c.runner.engine.SubscribeInParts(engine.Latest, mostEvents)
 	defer events.Close()
 	batch, err := events.Poll()
 	for first := true; err == nil; first = false {
@@ -334,7 +334,9 @@ func (c *serverConn) stream() {
 		if err != nil {
 			return
 		}
-		if batch, err = events.Next(c.ctx); c.ctx.Err() != nil && err != nil && c.closing.Err() != nil {
+		if more() {
+			batch, err = events.Poll()
+		} else if batch, err = events.Next(c.ctx); c.ctx.Err() != nil && err != nil && c.closing.Err() != nil {
 			batch, err = events.Poll() // the last ones
 		}
 	}

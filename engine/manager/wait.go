@@ -65,6 +65,7 @@ func (j *Jobs) awaitQueued(ctx context.Context, w Waiting, jobs map[engine.ID]*e
 		if err != nil {
 			return err
 		}
+		conserveMemory(len(unfinished))
 		var ids []engine.ID
 		for _, job := range withoutCaller(unfinished, w) {
 			live := job.Held() && job.Holder.Queue && !job.Holder.Remote()

@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/manager"
 )
 
 // showAll starts jobs, and shows them in the way that the flags and the terminal call for.
