@@ -138,6 +138,21 @@ func TestAFullDiskIsAnError(t *testing.T) {
 	}
 }
 
+func TestATinyJobIsAnsweredLikeAnyOther(t *testing.T) {
+	u := newUser(t, quernPath)
+	instant, withEngine := u.run(0, "primes", "100").prints("count    25"), u.run(0, "primes", "100", "--cores", "1")
+	if instant.stdout.String() != withEngine.stdout.String() {
+		t.Errorf("got %v, and with a flag %v", instant, withEngine)
+	}
+	u.check(os.MkdirAll(u.path(".config/quern"), 0o700))
+	u.write(".config/quern/config.toml", `on_end = "echo $QUERN_NAME > hook"`)
+	if u.run(0, "primes", "100"); u.read("hook") != "primes\n" {
+		t.Error("the hook did not run")
+	}
+	u.write(".config/quern/config.toml", "on_end =")
+	u.run(2, "primes", "100").says("config.toml")
+}
+
 func TestAListGoesToItsFileAndTheValuesToStandardOutput(t *testing.T) {
 	u := newUser(t, quernPath)
 	u.run(0, "primes", "12", "--list", "-o", "out").prints("count")

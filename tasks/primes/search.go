@@ -30,6 +30,22 @@ func (s search) Run(w *engine.Worker) error {
 	return engine.Divide(w, s.tallyPlan(w.Limits()))
 }
 
+// Instantly serves a search that has no milestones and no list, and takes a few milliseconds at most.
+func (s search) Instantly() engine.Values {
+	if s.streams() || s.every > 0 || s.Gaps || !sieve.Quick(s.from, s.to) {
+		return nil
+	}
+	var found findings
+	err := new(sieve.Sieve).Range(s.from, s.to, func() error { return nil }, func(g sieve.Segment) error {
+		found = s.join(found, s.find(g, 0))
+		return nil
+	})
+	if err != nil {
+		return nil // Run reports it
+	}
+	return s.report(found).Values
+}
+
 // tallyPlan is the plan of a search that does not stream.
 func (s search) tallyPlan(limits engine.Limits) engine.Plan[findings, unit, findings] {
 	found := new(findings)

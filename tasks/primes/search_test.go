@@ -173,6 +173,9 @@ func TestRandomSearchesAgreeWithAPrimalityTest(t *testing.T) {
 		if got := run.report.Values.String(); got != values {
 			t.Fatalf("%s: %s, want %s", line, got, values)
 		}
+		if got := s.Instantly(); got != nil && (got.String() != values || milestones != nil || s.list) {
+			t.Fatalf("%s: instantly %s, want %s and %d milestones", line, got, values, len(milestones))
+		}
 		if !slices.Equal(run.milestones, milestones) {
 			t.Fatalf("%s: milestones %.300q, want %.300q", line, fmt.Sprint(run.milestones), fmt.Sprint(milestones))
 		}

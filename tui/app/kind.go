@@ -23,7 +23,8 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 	form := kind.NewForm()
 	form.Catalogue = p.Catalogue
 	var again bool
-	command := &cobra.Command{
+	var command *cobra.Command
+	command = &cobra.Command{
 		Use:     strings.TrimSpace(kind.Name + " " + kind.Usage),
 		Short:   kind.Summary,
 		Long:    strings.TrimSpace(kind.Summary + ".\n\n" + kind.Help),
@@ -39,6 +40,11 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 			spec, err := form.Spec(args, origin)
 			if err != nil {
 				return err
+			}
+			if command.Flags().NFlag() == 0 { // any flag may ask for more than the values
+				if values := s.instantValues(spec.Task); values != nil {
+					return write(values.Lines())
+				}
 			}
 			s.readsInputs = kind.ReadsInputs
 			return s.startOne(manager.Submission{Specs: []engine.Spec{spec}, Again: again, Stdin: origin.Stdin})
@@ -61,6 +67,20 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 		}
 	})
 	return command
+}
+
+// instantValues returns the result of a task that needs no engine, or else nil.
+// Starting one would take several times as long as such a task does.
+func (s *session) instantValues(task engine.Task) engine.Values {
+	instant, ok := task.(engine.Instant)
+	if !ok {
+		return nil
+	}
+	values := instant.Instantly()
+	if values == nil || s.finishCommand() != nil || s.command.OnEnd != "" { // startOne reports the error, and runs the hook
+		return nil
+	}
+	return values
 }
 
 // startOne runs a job that is alone on the command line. If it fails with an

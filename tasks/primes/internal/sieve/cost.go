@@ -72,6 +72,12 @@ func Narrow(from, to uint64) bool {
 	return root > 2*nearLimit && size <= min(root/64, uint64(Compact)) && sievingDepth(size, root) == root
 }
 
+// Quick reports whether a new Sieve takes a few milliseconds at most for a range.
+func Quick(from, to uint64) bool {
+	size := (to-from)/Span + 1
+	return size <= segmentBytes && sievingDepth(size, Sqrt(to)) <= 2e6
+}
+
 // Memory estimates the bytes that a Sieve holds for a range.
 func (l Limit) Memory(from, to uint64) uint64 {
 	const tables = 12 << 20 // primes, strips and the helpers, at their largest
