@@ -107,35 +107,6 @@ func (e *Engine) apply(action Action, j *job, command Command) {
 	}
 }
 
-// setState is the only way that a job's state changes. Each change is shown,
-// even if another follows in the same turn.
-func (e *Engine) setState(j *job, state State, reason string) {
-	e.changeState(j, state, reason)
-	e.saveSoon(j)
-}
-
-// changeState is setState for a change that the store need not be told of.
-func (e *Engine) changeState(j *job, state State, reason string) {
-	if j.computing() {
-		j.clock(time.Now())
-	}
-	e.counts[j.state]--
-	e.counts[state]++
-	j.state, j.reason = state, reason
-	e.noteWriter(j)
-	e.markPending(j)
-	e.tellDependants(j)
-	if j.computing() {
-		e.steer(j)
-	}
-	if state == Waiting && reason == "" {
-		e.touch(j) // schedule is about to start it, or say why not
-		return
-	}
-	j.touched = false
-	e.show(j)
-}
-
 func (e *Engine) startAll(jobs []*job) {
 	now := time.Now()
 	for _, j := range e.startingWith(jobs) {
@@ -150,7 +121,7 @@ func (e *Engine) start(j *job, now time.Time) {
 	case j.stopping():
 		j.attempt.restart = !j.attempt.stop.timeout
 		return
-	case j.state == Paused && j.computing() && j.attempt.held.cores == 0:
+	case j.state == Paused && j.computing() && j.attempt.held.Cores == 0:
 		e.setState(j, Running, "")
 		return
 	case j.state == Done || j.state == Running || j.state == Waiting || j.outcome != nil:
@@ -158,7 +129,7 @@ func (e *Engine) start(j *job, now time.Time) {
 	case j.state == Ready:
 		j.notBefore = j.firstStartAt(now)
 	case j.state == Cancelled || j.state == Failed:
-		if j.retried > 0 { // a new start by hand owes no back-off
+		if j.retried > 0 { // a start by hand does not wait for a back-off
 			j.notBefore = time.Time{}
 		}
 		j.retried = 0
@@ -167,7 +138,7 @@ func (e *Engine) start(j *job, now time.Time) {
 		j.firstStart = now
 	}
 	j.blocked, j.failure = false, nil
-	j.whyBlocked(true)
+	j.findBlocker()
 	if j.storedAsWaiting {
 		e.changeState(j, Waiting, "")
 	} else {
@@ -185,33 +156,34 @@ func (e *Engine) pause(j *job) {
 }
 
 func (e *Engine) cancel(j *job) {
-	// The user's first cancel overrides a timeout, which would be retried.
+	// A second cancel kills. A job that is stopping for a timeout, or is to restart, has not had its first.
 	if a := j.attempt; j.stopping() && !a.stop.timeout && !a.restart {
 		a.kill()
 		return
 	}
-	e.stop(j, stop{state: Cancelled})
+	e.stop(j, ending{state: Cancelled})
 }
 
+// interrupt leaves alone a job that is stopping already, unless that would then run again.
 func (e *Engine) interrupt(j *job) {
 	if a := j.attempt; !j.stopping() || a.restart || a.stop.timeout && j.retried < j.spec.Retries {
-		e.stop(j, stop{state: Interrupted})
+		e.stop(j, ending{state: Interrupted})
 	}
 }
 
 // stop ends a job that is alive: at once, or when its task has returned.
-func (e *Engine) stop(j *job, why stop) {
+func (e *Engine) stop(j *job, why ending) {
 	switch {
 	case j.computing():
 		a := j.attempt
 		a.stop, a.restart = &why, false
 		a.cancel()
-		a.changes.Add(1)
+		a.notifyWorkers()
 		e.markPending(j)
-		// Any other task has stopped before the next tick, and a frame that said
-		// "stopping" would only delay the one that says so.
+		// A running built-in task stops within milliseconds. Showing it as stopping
+		// would only delay the frame that shows it as stopped.
 		if j.needs.External || !e.active(j) {
-			e.touch(j)
+			e.markChanged(j)
 		}
 	case j.state.Alive() && j.outcome == nil:
 		e.setState(j, why.state, why.reason)
@@ -224,33 +196,8 @@ func (e *Engine) setPriority(j *job, priority int) {
 	}
 	j.priority = min(max(priority, MinPriority), MaxPriority)
 	if j.computing() {
-		e.steer(j)
+		e.updateWorkers(j)
 	}
 	e.saveSoon(j)
-	e.touch(j)
-}
-
-func (e *Engine) setSuspended(suspended bool) {
-	e.suspended, e.reschedule = suspended, true
-	for _, j := range e.started {
-		e.markPending(j)
-		if j.computing() {
-			j.clock(time.Now())
-			e.steer(j)
-		}
-	}
-}
-
-func (e *Engine) beginClosing() {
-	e.closing = true
-	for j := range e.all {
-		if j.storedAsWaiting && e.options.Release && !j.inFlight {
-			j.folder = nil // the end of the process lets go of it, and it then reads as interrupted
-		}
-		e.interrupt(j)
-		if j.saveError != "" { // there may be room by now
-			e.saveSoon(j)
-		}
-		e.markPending(j)
-	}
+	e.markChanged(j)
 }

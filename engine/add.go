@@ -2,66 +2,10 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
-
-	"github.com/dustin/go-humanize"
-
-	"github.com/quern-tui/quern/engine/internal/pool"
-	"github.com/quern-tui/quern/engine/remote"
 )
-
-// A SpecError says which of Add's arguments was refused.
-type SpecError struct {
-	Index int
-	Err   error
-	// More are later ones that were refused too, as far as that is known.
-	More []SpecError
-}
-
-func (e *SpecError) Error() string { return e.Err.Error() }
-func (e *SpecError) Unwrap() error { return e.Err }
-
-// A Group is jobs that share some settings, as those of one command do. It
-// belongs to one engine, and must not be changed or copied once it is used.
-type Group struct {
-	// Cores, unless it is zero, is the most that the jobs take between them. It may be above the engine's.
-	Cores int
-	// Cluster, if set, takes the place of the engine's.
-	Cluster remote.Cluster
-	// Tag becomes the [Owner.Command] of its jobs.
-	Tag string
-
-	batch    atomic.Int64
-	quota    pool.Quota
-	reserved coreShare // the loop's, during a pass of the scheduler
-}
-
-// Batch is the [Status.Batch] of the group's new jobs, or zero if it has had none.
-func (g *Group) Batch() ID { return ID(g.batch.Load()) }
-
-// A Batch is jobs that are accepted together.
-type Batch struct {
-	// Specs are the engine's once it has accepted them.
-	Specs []Spec
-	// Group is optional. The new jobs of one group share their [Status.Batch].
-	Group *Group
-	// Draft, if set, takes the place of the engine's Store for new jobs. They are
-	// stored before any can start, unless they are all Transient.
-	Draft Draft
-	// MustStore refuses the jobs if the Draft cannot store them.
-	MustStore bool
-	// Start starts them all, as the action does.
-	Start bool
-	// Confirm, if set, is called once their tasks are prepared. An error refuses them.
-	Confirm func() error
-	// Accepted, if set, is called with their IDs before any event tells of them.
-	Accepted func([]ID)
-}
 
 // Add accepts jobs, all or none, and returns their IDs. New ones are ready,
 // and stored ones are as they were left; [Start] runs them. A refusal is a
@@ -70,7 +14,7 @@ func (e *Engine) Add(specs ...Spec) ([]ID, error) {
 	return e.AddBatch(Batch{Specs: slices.Clone(specs)})
 }
 
-// AddBatch is Add with more choices.
+// AddBatch is Add with the further choices of a [Batch].
 func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 	batch.Group = cmp.Or(batch.Group, &e.ungrouped)
 	jobs := make([]*job, 0, len(batch.Specs))
@@ -81,19 +25,19 @@ func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 			}
 		}
 	}()
-	var budget Limits
-	if !e.call(func() { budget = e.limits }) {
+	var limits Limits
+	if !e.call(func() { limits = e.limits() }) {
 		return nil, ErrClosed
 	}
 	var refusals []SpecError
 	for i := range batch.Specs {
 		spec := &batch.Specs[i]
-		j := e.newJob(spec, batch.Group, budget)
+		j := e.newJob(spec, batch.Group, limits)
 		if jobs = append(jobs, j); batch.Draft != nil && spec.Stored == nil {
 			j.id, j.folder = batch.Draft.Folder(i)
 			j.durable = true
 		}
-		if err := j.check(budget); err != nil {
+		if err := j.check(limits); err != nil {
 			refusals = append(refusals, SpecError{Index: i, Err: err})
 		}
 	}
@@ -120,14 +64,12 @@ func (e *Engine) AddBatch(batch Batch) (ids []ID, err error) {
 	return e.accept(batch, jobs, after)
 }
 
-func refuse(index int, err error) error { return &SpecError{Index: index, Err: err} }
-
 // accept checks jobs against the engine's, stores them and admits them.
 func (e *Engine) accept(batch Batch, jobs []*job, after [][]int) ([]ID, error) {
 	e.addMu.Lock()
 	defer e.addMu.Unlock()
 	err := ErrClosed
-	if e.call(func() { err = e.checkBeside(jobs) }); err != nil {
+	if e.call(func() { err = e.checkAgainstOthers(jobs) }); err != nil {
 		return nil, err
 	}
 	ids, group := make([]ID, len(jobs)), batch.Group
@@ -158,6 +100,7 @@ func (e *Engine) accept(batch Batch, jobs []*job, after [][]int) ([]ID, error) {
 	return ids, err
 }
 
+// commit stores a draft's jobs as waiting. A failure is an error only with MustStore.
 func (e *Engine) commit(batch Batch, jobs []*job) error {
 	if batch.Draft == nil || !slices.ContainsFunc(jobs, func(j *job) bool { return !j.spec.Transient }) {
 		return nil
@@ -192,6 +135,7 @@ func (j *job) firstStartAt(now time.Time) time.Time {
 	return j.spec.At
 }
 
+// createFolders gives each new job an ID and a folder, from the engine's store if that works.
 func (e *Engine) createFolders(jobs []*job) {
 	e.addMu.Lock()
 	defer e.addMu.Unlock()
@@ -211,11 +155,11 @@ func (e *Engine) createFolders(jobs []*job) {
 	}
 }
 
-func (e *Engine) newJob(spec *Spec, group *Group, budget Limits) *job {
+func (e *Engine) newJob(spec *Spec, group *Group, limits Limits) *job {
 	j := &job{
 		spec: spec, group: group, cluster: cmp.Or(group.Cluster, e.options.Cluster), report: noReport,
-		// A limit that is lowered may be raised again while the job runs.
-		limits:  Limits{Cores: cmp.Or(group.Cores, max(budget.Cores, e.options.Cores)), Memory: budget.Memory},
+		// The job is told of all the engine's cores, as a lower limit may be raised while it runs.
+		limits:  Limits{Cores: cmp.Or(group.Cores, max(limits.Cores, e.options.Cores)), Memory: limits.Memory},
 		created: time.Now(), state: Ready, priority: cmp.Or(spec.Priority, MinPriority), after: slices.Clone(spec.AfterIDs),
 		toStdout: spec.Output == "" && (spec.Stdout != nil || spec.OnTerminal),
 	}
@@ -224,7 +168,7 @@ func (e *Engine) newJob(spec *Spec, group *Group, budget Limits) *job {
 	}
 	j.needs.Memory = max(j.needs.Memory, spec.Memory)
 	if j.target = noTarget; spec.Output != "" || spec.Stdout != nil || spec.Append {
-		j.target = new(newTarget(*spec, j.needs))
+		j.target = new(newTarget(spec, j.needs))
 	}
 	if j.target.IsFile() {
 		j.outputFile = j.target.Resolved()
@@ -235,35 +179,14 @@ func (e *Engine) newJob(spec *Spec, group *Group, budget Limits) *job {
 	return j
 }
 
-// check says what is wrong with the job alone.
-func (j *job) check(budget Limits) error {
-	switch {
-	case j.state == Done:
-		return nil
-	case j.spec.Task == nil:
-		return errors.New("the job has no task")
-	case j.priority < MinPriority || j.priority > MaxPriority:
-		return fmt.Errorf("priority %d is not between %d and %d", j.priority, MinPriority, MaxPriority)
-	case j.needs.Memory > budget.Memory:
-		return fmt.Errorf("the job needs about %s of memory, and this machine can give it %s",
-			humanize.Bytes(j.needs.Memory), humanize.Bytes(budget.Memory))
-	case j.spec.Stored != nil:
-		return nil
-	case !j.spec.At.IsZero() && j.created.Sub(j.spec.At) > time.Minute:
-		return fmt.Errorf("its start, %s, is past", j.spec.At.Format(time.DateTime))
-	case j.needs.Output != OutputValues && !j.needs.OutputOptional && !j.target.Exists():
-		return fmt.Errorf("the job writes data and standard output is taken; add %s", j.spec.settings().Output)
-	}
-	return j.target.Check(j.needs.OutputBytes)
-}
-
+// prepare calls a new job's [Preparer], if its task is one.
 func (j *job) prepare() (err error) {
 	preparer, ok := j.spec.Task.(Preparer)
 	if !ok || j.spec.Stored != nil {
 		return nil
 	}
 	dir, err := j.folder.ResultDir()
-	if err != nil { // the store fails, which stops no job; this one cannot be stored later either
+	if err != nil { // a failing store stops no job, but this one will never be stored
 		j.folder.Close()
 		j.folder, j.durable = &temporaryFolder{refusal: err}, false
 		if dir, err = j.folder.ResultDir(); err != nil {
@@ -273,74 +196,7 @@ func (j *job) prepare() (err error) {
 	return preparer.Prepare(dir)
 }
 
-// findInBatch finds the prerequisites that jobs name among themselves, as indexes.
-// It leaves the other names in their specs.
-func findInBatch(jobs []*job) (after [][]int, err error) {
-	const several = -1
-	after = make([][]int, len(jobs))
-	var byName map[string]int
-	for i, j := range jobs {
-		if j.spec.Stored != nil || len(j.spec.After) == 0 {
-			continue
-		}
-		if byName == nil {
-			byName = make(map[string]int, len(jobs))
-			for k, other := range jobs {
-				if _, taken := byName[other.spec.Name]; taken {
-					k = several
-				}
-				byName[other.spec.Name] = k
-			}
-		}
-		names := j.spec.After
-		j.spec.After = nil
-		for _, name := range names {
-			switch k, found := byName[name]; {
-			case k == several:
-				count := len(slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.spec.Name != name }))
-				return nil, refuse(i, fmt.Errorf("it comes after %q, and %d jobs have that name; give each its own", name, count))
-			case found:
-				after[i] = append(after[i], k)
-			default:
-				j.spec.After = append(j.spec.After, name)
-			}
-		}
-	}
-	if cycle := findCycle(after); cycle != nil {
-		names := make([]string, len(cycle))
-		for n, i := range cycle {
-			names[n] = jobs[i].spec.Name
-		}
-		return nil, refuse(cycle[0], fmt.Errorf("these jobs wait for each other: %s", strings.Join(names, " → ")))
-	}
-	return after, nil
-}
-
-// checkBeside checks jobs against the engine's own, and finds their remaining
-// prerequisites: a name means the latest job that has it.
-func (e *Engine) checkBeside(jobs []*job) error {
-	writers := map[string]*job{}
-	for i, j := range jobs {
-		if e.byID[j.id] != nil {
-			return refuse(i, fmt.Errorf("job %d is here already", j.id))
-		}
-		if j.outputFile != "" && j.state != Done {
-			if other := cmp.Or(writers[j.outputFile], e.writers[j.outputFile]); other != nil {
-				return refuse(i, fmt.Errorf("%s is already the output of %q", j.spec.Output, other.spec.Name))
-			}
-			writers[j.outputFile] = j
-		}
-		for _, name := range j.spec.After {
-			if latest := e.byName[name]; latest != nil && j.spec.Stored == nil {
-				j.after = append(j.after, latest.id)
-			} else if j.spec.Stored == nil {
-				return refuse(i, fmt.Errorf("it comes after %q, and no job has that name in this run", name))
-			}
-		}
-	}
-	return nil
-}
-
+// admit makes jobs the engine's. It runs on the loop.
 func (e *Engine) admit(jobs []*job, start bool) {
 	for _, j := range jobs {
 		e.added++
@@ -351,10 +207,10 @@ func (e *Engine) admit(jobs []*job, start bool) {
 		e.tellDependants(j)
 	}
 	for _, j := range jobs {
-		// Where nobody observes other processes' jobs, a stored job's missing prerequisite was deleted.
+		// Without Release nobody calls Observe, so a stored job would wait for ever for a missing prerequisite.
 		e.linkPrerequisites(j, j.spec.Stored != nil && !e.options.Release)
 		j.spec.Stored = nil
-		e.touch(j)
+		e.markChanged(j)
 		e.markPending(j)
 	}
 	if start {
@@ -362,9 +218,9 @@ func (e *Engine) admit(jobs []*job, start bool) {
 	}
 }
 
-// noteWriter keeps e.writers true of the job.
+// noteWriter keeps the job in e.writers for as long as it may write its output file.
 func (e *Engine) noteWriter(j *job) {
-	switch writing := (j.state == Ready || j.state.Alive()) && !j.discarded; {
+	switch writing := (j.state == Ready || j.state.Alive()) && !j.forgotten; {
 	case j.outputFile == "":
 	case writing:
 		e.writers[j.outputFile] = j

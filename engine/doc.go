@@ -1,19 +1,30 @@
 // Package engine runs long computations side by side. It knows no particular
 // task and no user interface.
 //
-// A [Task] is one method. It calls [Worker.Yield] every millisecond or so and
-// gains pause, cancel and a fair share of the cores; [Keep] adds checkpoints,
-// and [Divide] spreads it over every core. An [Engine] runs tasks as jobs.
+// # Writing a task
 //
-// Who sends what to whom:
+// A [Task] is one method, which is given a [Worker]. It calls [Worker.Yield] every
+// millisecond or so, and gains pause, cancel and a fair share of the cores. It tells
+// what it has found in a [Report] of [Values]. [Keep] adds checkpoints, and [Divide]
+// spreads a [Plan] over every core and every machine.
 //
-//	callers      ── commands ──▶ the loop     Add, Do, Close
-//	the loop     ── signals ───▶ workers      pause, stop; read by Yield
-//	workers      ── reports ───▶ the loop     latest value, sampled ten times a second
-//	workers      ── notes ─────▶ subscribers  milestones and log lines
-//	the loop     ── statuses ──▶ subscribers  every state change; the latest progress
-//	the loop     ── records ───▶ savers       one goroutine for each write in flight
+// A task whose work is done by other processes says so in its [Needs]. It takes
+// pauses through [Worker.OnSignal], and can run many parts with [Worker.Reserve]
+// and a [Subtask] for each.
 //
-// The loop owns all job state. It never computes and never waits on a disk, a
-// child or a subscriber.
+// # Running tasks
+//
+// An [Engine] runs tasks as jobs. [Engine.Add] takes a [Spec] for each, [Engine.Do]
+// applies an [Action], and a [Subscription] brings each job's [Status] as it changes.
+// With a [Store], jobs outlive the process.
+//
+// One goroutine, the loop, owns all job state. It never computes, and never waits
+// for a disk, a child or a subscriber:
+//
+//	callers   ── commands ────▶ the loop     Add, Do, Close
+//	the loop  ── pause, stop ─▶ workers      read by Yield
+//	workers   ── reports ─────▶ the loop     the latest, sampled ten times a second
+//	workers   ── events ──────▶ subscribers  milestones and log lines
+//	the loop  ── statuses ────▶ subscribers  every state change; the latest progress
+//	the loop  ── saves ───────▶ the store    on a goroutine for each write
 package engine

@@ -2,10 +2,9 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"math"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/quern-tui/quern/engine/internal/memory"
 	"github.com/quern-tui/quern/engine/internal/pool"
@@ -15,7 +14,7 @@ import (
 // Options configure an [Engine]. The zero value is usable.
 type Options struct {
 	// Cores is how many goroutines may compute at once. The default is
-	// GOMAXPROCS. Keys are answered at once only if GOMAXPROCS is above it.
+	// GOMAXPROCS. A user interface answers at once only if GOMAXPROCS is above it.
 	Cores int
 	// Memory is the budget in bytes. The default is 90% of the machine's.
 	Memory uint64
@@ -29,8 +28,8 @@ type Options struct {
 	Release bool
 	// Owner is this process, for [Status.Owner].
 	Owner Owner
-	// SlotDir, if set, returns a local directory through which the named limits
-	// bind every process that uses it. It is called once, if a name is used.
+	// SlotDir, if set, returns a local directory for lock files. All processes that use
+	// the same one share the named limits. It is called once, when it is first needed.
 	SlotDir func() string
 }
 
@@ -70,103 +69,35 @@ func New(options Options) *Engine {
 	return e
 }
 
-// Settle returns once what has been done to the jobs has taken effect and been
-// saved: none is stopping, pausing or about to be stored. It returns early,
-// with its error, if ctx ends.
-func (e *Engine) Settle(ctx context.Context, ids ...ID) error {
-	waiter := &settleWaiter{ctx: ctx, ids: ids, settled: make(chan struct{})}
-	e.post(func() { e.settleWaiters = append(e.settleWaiters, waiter) })
-	select {
-	case <-waiter.settled:
-		e.AwaitSignals()
-	case <-e.done:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return nil
-}
-
-// SetLimits changes the cores and the memory, where they are not zero, and the
-// size of every named limit; any other name has one slot. It stops no job.
+// SetLimits replaces the cores, the memory and the sizes of the named limits. A zero
+// in limits means the value in [Options], and a name not in named has one slot. It stops no job.
 func (e *Engine) SetLimits(limits Limits, named map[string]int) {
 	e.call(func() {
-		e.limits = Limits{Cores: cmp.Or(limits.Cores, e.options.Cores), Memory: cmp.Or(limits.Memory, e.options.Memory)}
-		e.slots.Resize(named)
+		e.budget.Cores, e.budget.Memory = cmp.Or(limits.Cores, e.options.Cores), cmp.Or(limits.Memory, e.options.Memory)
+		e.budget.Slots.Resize(named)
 		e.reschedule = true
 	})
 }
 
-// Subscribe returns a subscription that begins with a StateChanged event for
-// each job that there is.
-func (e *Engine) Subscribe(delivery Delivery) *Subscription {
-	s, _ := e.SubscribeInParts(delivery, math.MaxInt)
-	return s
-}
-
-// SubscribeInParts is Subscribe for an engine with very many waiting jobs. It tells of
-// at most size of those at first, and of as many again at each call of more, which
-// returns false when none was left. A job that changes meanwhile is told of as usual.
-func (e *Engine) SubscribeInParts(delivery Delivery, size int) (s *Subscription, more func() bool) {
-	var untold []*job
-	open := e.call(func() {
-		e.publish()
-		s = e.subscribers.add(delivery)
-		var events []Event
-		for j := range e.all {
-			if j.state == Waiting && len(events) >= size {
-				untold = append(untold, j)
-			} else {
-				events = append(events, Event{Type: StateChanged, Job: e.status(j)})
-			}
-		}
-		s.publish(events)
-	})
-	if !open {
-		s = e.subscribers.add(delivery)
-		s.Close()
-	}
-	return s, func() bool {
-		part := untold[:min(len(untold), size)]
-		untold = untold[len(part):]
-		return len(part) > 0 && e.call(func() {
-			e.publish()
-			var events []Event
-			for _, j := range part {
-				if !j.discarded {
-					events = append(events, Event{Type: StateChanged, Job: e.status(j)})
-				}
-			}
-			clear(part)
-			s.publish(events)
-		})
-	}
-}
-
 // Jobs returns every job, in the order they were added. It works after Close too.
 func (e *Engine) Jobs() (jobs []Status) {
-	list := func() {
+	e.read(func() {
 		for j := range e.all {
 			jobs = append(jobs, *e.status(j))
 		}
-	}
-	if !e.call(list) {
-		list()
-	}
+	})
 	return jobs
 }
 
 // Lookup is Jobs for those of ids that the engine has.
 func (e *Engine) Lookup(ids []ID) (jobs []Status) {
-	list := func() {
+	e.read(func() {
 		for _, id := range ids {
 			if j := e.byID[id]; j != nil {
 				jobs = append(jobs, *e.status(j))
 			}
 		}
-	}
-	if !e.call(list) {
-		list()
-	}
+	})
 	return jobs
 }
 
@@ -183,25 +114,11 @@ func (e *Engine) Select(pick func(group *Group, state State) bool) (ids []ID) {
 	return ids
 }
 
-// Wait blocks until nothing is alive: no job is running, paused or waiting,
-// and every write is done. It returns early, with its error, if ctx ends.
-func (e *Engine) Wait(ctx context.Context) error {
-	idle := make(chan struct{})
-	e.post(func() { e.idleWaiters = append(e.idleWaiters, idle) })
-	select {
-	case <-idle:
-	case <-e.done:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return nil
-}
-
 // Suspend freezes every job, other processes included, and stops their clocks.
 // Call it before stopping this process, and the function it returns afterwards.
 func (e *Engine) Suspend() (resume func()) {
 	e.call(func() { e.setSuspended(true) })
-	e.AwaitSignals()
+	e.awaitSignals()
 	return func() { e.call(func() { e.setSuspended(false) }) }
 }
 
@@ -220,6 +137,13 @@ func (e *Engine) post(f func()) {
 	}
 }
 
+// read is call for an f that changes nothing. It runs f itself once the loop has ended.
+func (e *Engine) read(f func()) {
+	if !e.call(f) {
+		f()
+	}
+}
+
 // call has the loop run f, and reports whether it did so before it ended.
 func (e *Engine) call(f func()) bool {
 	ran := make(chan struct{})
@@ -234,5 +158,30 @@ func (e *Engine) call(f func()) bool {
 		return true
 	default:
 		return false
+	}
+}
+
+func (e *Engine) setSuspended(suspended bool) {
+	e.suspended, e.reschedule = suspended, true
+	for _, j := range e.started {
+		e.markPending(j)
+		if j.computing() {
+			j.clock(time.Now())
+			e.updateWorkers(j)
+		}
+	}
+}
+
+func (e *Engine) beginClosing() {
+	e.closing = true
+	for j := range e.all {
+		if j.storedAsWaiting && e.options.Release && !j.writing {
+			j.folder = nil // the end of the process lets go of it, and it then reads as interrupted
+		}
+		e.interrupt(j)
+		if j.saveError != "" { // there may be room by now
+			e.saveSoon(j)
+		}
+		e.markPending(j)
 	}
 }

@@ -37,15 +37,15 @@ func (e *Engine) inspectJobs(s *inspect.Snapshot) {
 }
 
 func (e *Engine) inspectLimits(s *inspect.Snapshot) {
-	s.Limits, s.Slots = inspect.Limits(e.limits), e.pool.Holders()
+	s.Limits, s.Slots = inspect.Limits(e.limits()), e.pool.Holders()
 	for _, j := range e.started {
-		s.Slots = append(s.Slots, slices.Repeat([]int{int(j.id)}, j.coresInUse().whole())...)
-		s.Memory += j.attempt.held.memory
+		s.Slots = append(s.Slots, slices.Repeat([]int{int(j.id)}, j.coresInUse().Whole())...)
+		s.Memory += j.attempt.held.Memory
 	}
 	slices.Sort(s.Slots)
-	use := e.slots.Use()
+	use := e.budget.Slots.Use()
 	for _, name := range slices.Sorted(maps.Keys(use)) {
-		s.Named = append(s.Named, inspect.NamedLimit{Name: name, Used: use[name], Size: e.slots.Size(name)})
+		s.Named = append(s.Named, inspect.NamedLimit{Name: name, Used: use[name], Size: e.budget.Slots.Size(name)})
 	}
 }
 

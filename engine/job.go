@@ -4,17 +4,11 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine/internal/output"
-	"github.com/quern-tui/quern/engine/internal/pace"
 	"github.com/quern-tui/quern/engine/remote"
 )
 
-const (
-	// maxClockStep is the most active time that can pass between two looks at
-	// the clock. A longer gap means that the process was stopped or asleep.
-	maxClockStep = time.Second
-	// almostDone is the most progress that an unfinished job shows.
-	almostDone = 0.999
-)
+// unfinished keeps the progress of a job that is not done below 1.
+func unfinished(progress float64) float64 { return min(max(progress, 0), 0.999) }
 
 // A job is the loop's own state of a job. Others see it as a [Status].
 type job struct {
@@ -46,26 +40,26 @@ type job struct {
 	report      *Report
 	speeds      []float64
 
-	after      []ID            // its prerequisites, from the first that is not done
-	awaits     []*prerequisite // the same
-	blockedBy  *prerequisite   // one that has been seen to fail
-	request    *request        // while it waits for nothing but its turn
-	attempt    *attempt        // from the start of a run until a little after the task has returned
-	outcome    *stop           // the state that it takes once that is saved
-	resumeAt   *snapshot
-	staysLocal bool // although it has a cluster
-	hasRun     bool // and may have written output
-	restored   bool // from a store
-	removed    bool
-	discarded  bool // it is no longer among the jobs
-	saving
+	after      []ID          // its prerequisites, from the first that is not done
+	awaits     []*awaitedJob // the same
+	blockedBy  *awaitedJob   // one that has been seen to fail
+	request    *request      // while it waits only for the scheduler
+	attempt    *attempt      // from the start of a run until a little after the task has returned
+	outcome    *ending       // the state that it will take once the store has it
+	resumeAt   *snapshot     // where its next run starts; nil for the beginning
+	staysLocal bool          // although it has a cluster
+	hasRun     bool          // and may have written output
+	restored   bool          // from a store
+	removed    bool          // it is deleted once it has stopped
+	forgotten  bool          // the engine no longer has it
+	saveState
 
-	shownState  State // as last published, with shownReason
-	shownReason string
-	touched     bool // it is to be published in this turn
-	pending     bool // the loop is to update it in this turn
-	alarm       time.Time
-	alarmIndex  int
+	publishedState  State // as last published, with publishedReason
+	publishedReason string
+	changed         bool      // it is to be published in this turn
+	pending         bool      // the loop is to update it in this turn
+	alarm           time.Time // of its earliest timer
+	alarmPlace      int
 }
 
 // A failure is how a run ended badly.
@@ -75,70 +69,17 @@ type failure struct {
 	exitCode int
 }
 
-// noTarget is that of a job that has nowhere to write.
-var noTarget = &output.Target{}
-
-// noReport is that of a job that has reported nothing.
+// noReport is shared by all jobs that have reported nothing.
 var noReport = &Report{}
 
-// An attempt is the loop's side of a run.
-type attempt struct {
-	*run
-	active   time.Duration
-	slotTime time.Duration
-	clocked  time.Time     // when active was last brought up to date
-	spent    time.Duration // the pool's figure at that time
-	meter    pace.Meter
-	saved    effort // at the last save
-
-	held     allotment  // for the job itself and its reservations
-	requests []*request // of reservations that are not granted yet
-	receive  func(text string)
-
-	stop    *stop // why it was told to stop
-	restart bool  // it was told to start again since
-	pausing bool
-	lent    int // how many calls of LendCores stand
-	ended   bool
-}
-
-type effort struct {
-	spent    time.Duration
-	progress float64
-	report   *Report
-}
-
-// advanced reports whether the task may have done anything since the last call.
-func (a *attempt) advanced() bool {
-	before := a.saved
-	a.saved = effort{spent: a.spent, report: a.report.Load()}
-	a.saved.progress, _ = a.progress()
-	return a.saved != before || a.needs.External
-}
-
-// staysLocal reports whether the task is known by now to send no units away.
-func (a *attempt) staysLocal() bool {
-	if d := a.divided.Load(); d != nil {
-		return !(*d).usesCluster()
-	}
-	return !a.needs.SendsItems && !a.computed() && (a.needs.External || a.begun())
-}
-
-// A stop is a state that ends a job.
-type stop struct {
-	state   State
-	reason  string
-	timeout bool
-}
-
-func (j *job) restore(stored *Stored) {
+// restore gives a new job the state in which it was stored. One that was alive then is interrupted.
+func (j *job) restore(r *Stored) {
 	j.restored = true
-	r := stored
 	j.id, j.batch, j.created, j.priority = r.ID, r.Batch, r.Created, r.Priority
 	j.spec.Name, j.spec.Line, j.spec.Dir = r.Name, r.Line, r.Dir
 	j.state, j.reason, j.blocked, j.retried, j.notBefore, j.after = r.State, r.Reason, r.Blocked, r.Retried, r.NotBefore, r.After
 	j.progress, j.hasProgress, j.elapsed, j.report = r.Progress, r.HasProgress, r.Elapsed, new(r.Report)
-	j.folder, j.durable, j.everSaved, j.savedAt = stored.Folder, true, true, r.Saved
+	j.folder, j.durable, j.everSaved, j.savedAt = r.Folder, true, true, r.Saved
 	j.storedAsWaiting, j.toStdout = true, r.ToStdout
 	j.hasRun = r.Elapsed > 0 || r.Checkpoint != nil
 	if r.Stack != "" || r.ExitCode != 0 {
@@ -194,34 +135,34 @@ func (j *job) computing() bool { return j.attempt != nil && !j.attempt.ended }
 // stopping reports whether the job's task has been told to stop and has not returned.
 func (j *job) stopping() bool { return j.computing() && j.attempt.stop != nil }
 
-// dropTask lets go of all that served only to run the job, which never will again.
+// dropTask frees the memory of a job that will never run again.
 func (j *job) dropTask() { j.spec.Task, j.resumeAt = nil, nil }
 
-// clock adds the time since the last call to the job's active time. It must be
-// called before every change to whether the job is active.
-func (j *job) clock(now time.Time) {
-	a := j.attempt
-	step, spent := now.Sub(a.clocked), a.group.Spent()
-	if !a.paused.Load() && step > 0 {
-		counted := min(step, maxClockStep)
-		a.active += counted
-		j.elapsed += counted
-		a.slotTime += time.Duration(float64(spent-a.spent) * float64(counted) / float64(step))
-	}
-	a.clocked, a.spent = now, spent
+// setState changes a job's state and has it saved. Each change is published,
+// even if another follows in the same turn.
+func (e *Engine) setState(j *job, state State, reason string) {
+	e.changeState(j, state, reason)
+	e.saveSoon(j)
 }
 
-// sample brings the job up to date with its workers.
-func (j *job) sample(now time.Time) {
-	j.clock(now)
-	a := j.attempt
-	fraction, known := a.progress()
-	if known {
-		j.progress, j.hasProgress = min(max(fraction, 0), almostDone), true
-	} else if a.needs.External {
-		j.progress, j.hasProgress = 0, false
+// changeState is setState for a change that the store need not be told of.
+func (e *Engine) changeState(j *job, state State, reason string) {
+	if j.computing() {
+		j.clock(time.Now())
 	}
-	j.report, j.staysLocal = a.report.Load(), j.cluster != nil && a.staysLocal()
-	a.meter.Add(pace.Sample{Active: a.active, SlotTime: a.slotTime, Count: a.count.Load(), Progress: fraction, HasProgress: known, Busy: j.report.Usage.Busy()})
-	j.speeds = a.meter.Speeds()
+	e.counts[j.state]--
+	e.counts[state]++
+	j.state, j.reason = state, reason
+	e.noteWriter(j)
+	e.markPending(j)
+	e.tellDependants(j)
+	if j.computing() {
+		e.updateWorkers(j)
+	}
+	if state == Waiting && reason == "" {
+		e.markChanged(j) // schedule is about to start it, or say why not
+		return
+	}
+	j.changed = false
+	e.queueStatus(j)
 }

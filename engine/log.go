@@ -1,80 +1,46 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
-	"sync"
+	"sync/atomic"
 
-	"github.com/quern-tui/quern/engine/printable"
-	"github.com/quern-tui/quern/engine/storage"
+	"github.com/quern-tui/quern/engine/internal/joblog"
 )
 
-// logLostValue names the value of a job whose log lacks lines and has no mark to say so.
-const logLostValue = "log_lost"
-
-// A logWriter appends to a job's log, and marks the place where any lines were lost.
-type logWriter struct {
-	mu     sync.Mutex
-	folder storage.Files
-	lines  int    // lost since the last good write, some of them perhaps only in part
-	loss   string // describes them; empty if the log owes no mark
-}
-
-func (l *logWriter) append(lines []string) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	err := l.markLoss()
-	if err == nil {
-		err = l.folder.AppendLog([]byte(strings.Join(lines, "\n") + "\n"))
-	}
-	if err != nil {
-		cause := err
-		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-			cause = pathError.Err
-		}
-		l.lines += len(lines)
-		l.loss = fmt.Sprintf("up to %d lines of the log were lost: %s", l.lines, printable.Text(cause.Error()))
-	}
-	return err
-}
-
-func (l *logWriter) markLoss() error {
-	if l.loss == "" {
-		return nil
-	}
-	// The failed write may have left half a line.
-	err := l.folder.AppendLog([]byte("\nquern: " + l.loss + "\n"))
-	if err == nil {
-		l.lines, l.loss = 0, ""
-	}
-	return err
-}
-
-// unmarkedLoss tries once more to mark any loss, and describes it if that fails.
-func (l *logWriter) unmarkedLoss() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.markLoss() // which leaves loss set
-	return l.loss
-}
-
 // Log adds whole lines, without line ends, to the job's log. They may hold
-// colours (SGR sequences) and no other control. It blocks like Milestone.
+// colours (SGR sequences) and no other control. It blocks as [Worker.Milestone] does.
 //
-// If they cannot be stored, the log or else the job's result says so. A job that
-// writes data and has no output to take it keeps that in its log, and so fails:
-// at once, or if it is External when it ends, as stopping it would lose more.
+// If lines cannot be stored, the log says so, or else the job's result does. A job
+// whose log is the only place for its data fails instead. An External one fails only
+// when it ends, since stopping its program would lose more.
 func (w *Worker) Log(lines ...string) {
 	if len(lines) == 0 {
 		return
 	}
-	r := w.run
-	if err := r.log.append(lines); err != nil {
-		r.noteLogErr(err)
+	if err := w.run.log.Append(lines); err != nil {
+		w.run.noteLogErr(err)
 	}
-	w.announce(Event{Type: Logged, Lines: lines})
+	w.sendEvent(Event{Type: Logged, Lines: lines})
+}
+
+// runLog is the part of a run that deals with the job's log.
+type runLog struct {
+	log          *joblog.Writer
+	logHoldsData bool                  // so losing lines fails the job
+	logErr       atomic.Pointer[error] // fails the job if the task returns nil
+}
+
+// connectLog gives a new run its job's log. It runs on the loop.
+func (r *run) connectLog(j *job) {
+	r.log = joblog.New(j.folder, j.report.Values.Get(logLost.name).Text)
+	// A job that has never had a store loses nothing while a reader takes every line.
+	printedInstead := j.savedAt.IsZero() && j.saveError != "" && r.engine.subscribers.anyLossless()
+	r.logHoldsData = j.logHoldsData() && !printedInstead
+}
+
+// logHoldsData reports whether the job writes data and has nowhere to put it but its log.
+func (j *job) logHoldsData() bool {
+	return j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal
 }
 
 func (r *run) noteLogErr(err error) {
@@ -82,7 +48,7 @@ func (r *run) noteLogErr(err error) {
 	switch failure := fmt.Errorf("writing its output to the log: %w", err); {
 	case !r.logHoldsData:
 	case r.needs.External:
-		r.logFailure.CompareAndSwap(nil, &failure)
+		r.logErr.CompareAndSwap(nil, &failure)
 	default:
 		r.fail(failure)
 	}

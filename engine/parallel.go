@@ -2,9 +2,10 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
+
+	"github.com/quern-tui/quern/engine/internal/guard"
 )
 
 // Parallel calls body for each i from 0 to n-1, on as many cores as the job
@@ -15,10 +16,10 @@ import (
 // error, and only once every call that began has returned.
 func (w *Worker) Parallel(n int, body func(w *Worker, lane, i int) error) error {
 	if w.keep != nil {
-		w.stopsElsewhere = true
+		w.stopsOutsideYield = true
 	}
 	var next atomic.Int64
-	return w.fan(min(n, w.Limits().Cores), func(w *Worker, lane int) (more bool, err error) {
+	return w.runLanes(min(n, w.Limits().Cores), func(w *Worker, lane int) (more bool, err error) {
 		i := int(next.Add(1) - 1)
 		if i >= n {
 			return false, nil
@@ -27,20 +28,20 @@ func (w *Worker) Parallel(n int, body func(w *Worker, lane, i int) error) error 
 	})
 }
 
-// fan calls step over and over on each of several lanes, with a slot, until
-// one of them finds that no more steps are left to begin. The caller's own
-// goroutine and slot serve lane 0.
-func (w *Worker) fan(lanes int, step func(w *Worker, lane int) (more bool, err error)) error {
-	ctx, fail := context.WithCancel(w.ctx)
-	defer fail()
-	// A lane that waits for a slot between steps is let off when nothing is left.
-	needed, dismiss := context.WithCancel(ctx)
-	defer dismiss()
+// runLanes calls step over and over on each of several lanes, with a core, until
+// one call says that no more steps are left to begin. The caller's own goroutine
+// and core serve lane 0. It returns the first error, once every lane has ended.
+func (w *Worker) runLanes(lanes int, step func(w *Worker, lane int) (more bool, err error)) error {
+	ctx, cancel := context.WithCancel(w.ctx)
+	defer cancel()
+	// stepsLeft ends the wait of a lane that is queuing for a core when no step is left for it.
+	stepsLeft, endSteps := context.WithCancel(ctx)
+	defer endSteps()
 	var exhausted atomic.Bool
 
-	work := func(worker *Worker, lane int) error {
+	takeSteps := func(worker *Worker, lane int) error {
 		for !exhausted.Load() {
-			if !worker.undisturbed() && !worker.takeTurn(needed) {
+			if !worker.mayContinue() && !worker.acquireCore(stepsLeft) {
 				if exhausted.Load() {
 					return nil
 				}
@@ -52,53 +53,47 @@ func (w *Worker) fan(lanes int, step func(w *Worker, lane int) (more bool, err e
 			}
 			if !more {
 				exhausted.Store(true)
-				dismiss()
+				endSteps()
 			}
 		}
 		return nil
 	}
-	var failure atomic.Pointer[error]
-	serve := func(worker *Worker, lane int) {
-		guard(func() error { return work(worker, lane) }, func(err error) {
-			if err != nil && failure.CompareAndSwap(nil, &err) {
-				fail()
-				w.run.changes.Add(1)
+	var firstErr atomic.Pointer[error]
+	runLane := func(worker *Worker, lane int) {
+		guard.Run(func() error { return takeSteps(worker, lane) }, func(err error) {
+			if err != nil && firstErr.CompareAndSwap(nil, &err) {
+				cancel()
+				w.run.notifyWorkers()
 			}
 		})
 	}
 
-	var helpers sync.WaitGroup
-	var busy atomic.Int32
+	var others sync.WaitGroup
+	var othersRunning atomic.Int32
 	for lane := 1; lane < lanes; lane++ {
-		helper := &Worker{run: w.run, ctx: ctx, ticket: w.run.group.NewTicket(), scope: w.scope}
-		busy.Add(1)
-		helpers.Go(func() {
-			defer busy.Add(-1)
-			defer helper.leave()
-			serve(helper, lane)
+		worker := &Worker{run: w.run, ctx: ctx, ticket: w.run.cores.NewTicket(), scope: w.scope}
+		othersRunning.Add(1)
+		others.Go(func() {
+			defer othersRunning.Add(-1)
+			defer worker.releaseCore()
+			runLane(worker, lane)
 		})
 	}
-	first := &Worker{run: w.run, ctx: ctx, ticket: w.ticket, scope: w.scope, seen: w.seen}
-	serve(first, 0)
-	if busy.Load() > 0 {
-		w.leave()
-	}
-	helpers.Wait()
+	func() {
+		defer func() { // also if a step ends this goroutine
+			if othersRunning.Load() > 0 {
+				w.releaseCore()
+			}
+			others.Wait()
+		}()
+		runLane(w.derive(ctx, w.scope), 0)
+	}()
 
-	if err := failure.Load(); err != nil {
+	if err := firstErr.Load(); err != nil {
 		return *err
 	}
-	// Being stopped just now is no failure of the loop: the next Yield will tell.
-	if !w.undisturbed() {
-		w.takeTurn(w.ctx)
+	if !w.mayContinue() {
+		w.acquireCore(w.ctx) // every step is done, so a stop is left for the next Yield to report
 	}
 	return nil
-}
-
-// stoppedIfEnded reports an error that a stop brought about as the stop it is.
-func stoppedIfEnded(ctx context.Context, err error) error {
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		return ErrStopped
-	}
-	return err
 }

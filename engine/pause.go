@@ -5,28 +5,28 @@ import (
 	"time"
 )
 
-// pauseCheck is how often a paused job that runs on is looked at. A task that
-// yields as it should has stopped before the first look, and is never shown as pausing.
-const pauseCheck = 50 * time.Millisecond
+// pauseCheckPeriod is how often a paused job is checked while its task still runs. A task
+// that yields as it should has halted before the first check, and is never shown as pausing.
+const pauseCheckPeriod = 50 * time.Millisecond
 
-// Busy is for an External task that obeys a pause only after its handler has
-// returned. The job is [Status.Pausing] while busy, which must be quick, returns true.
+// Busy is for an External task that goes on for a while after it has handled
+// [SignalPause]. The job is [Status.Pausing] while busy, which must be quick, returns true.
 func (w *Worker) Busy(busy func() bool) { w.run.pauseWatch.busy.Store(&busy) }
 
-// pauseWatch is what it takes to keep Status.Pausing true.
+// A pauseWatch keeps Status.Pausing up to date.
 type pauseWatch struct {
 	busy atomic.Pointer[func() bool]
-	// recheck is set while the job is paused. It wakes the goroutine that watches it.
+	// recheck is set while the job is paused. A send wakes the goroutine that watches that pause.
 	recheck atomic.Pointer[chan struct{}]
 }
 
-// steer tells a job's workers what its state and priority now are.
-func (e *Engine) steer(j *job) {
+// updateWorkers tells a job's workers what its state and priority now are.
+func (e *Engine) updateWorkers(j *job) {
 	r, paused := j.attempt.run, !e.active(j)
 	r.paused.Store(paused)
-	r.group.Set(j.priority, paused)
+	r.cores.Set(j.priority, paused)
 	r.sendSignal(func(s *signalState) { s.paused = paused })
-	r.changes.Add(1)
+	r.notifyWorkers()
 
 	switch watch := &r.pauseWatch; {
 	case j.state != Paused:
@@ -35,7 +35,7 @@ func (e *Engine) steer(j *job) {
 	case watch.recheck.Load() == nil:
 		recheck := make(chan struct{}, 1)
 		watch.recheck.Store(&recheck)
-		j.attempt.pausing = r.group.Unslotted() > 0 || watch.taskIsBusy()
+		j.attempt.pausing = r.cores.RunningWithoutCore() > 0 || watch.taskIsBusy()
 		e.goroutines.Go(func() { r.watchPause(&recheck) })
 	}
 }
@@ -54,10 +54,10 @@ func (p *pauseWatch) taskIsBusy() bool {
 	return busy != nil && (*busy)()
 }
 
-// runsOn reports whether any of a paused task's code may still be running.
-func (r *run) runsOn() bool {
+// stillRuns reports whether any of a paused task's code may still be running.
+func (r *run) stillRuns() bool {
 	if !r.needs.External {
-		return r.group.Running() > 0
+		return r.cores.Running() > 0
 	}
 	_, delivered := r.signals.state()
 	return r.pauseWatch.taskIsBusy() || !delivered.paused && r.pauseWatch.busy.Load() == nil
@@ -68,14 +68,14 @@ func (r *run) watchPause(recheck *chan struct{}) {
 	current := func() bool { return r.pauseWatch.recheck.Load() == recheck && r.ctx.Err() == nil }
 	for current() {
 		select {
-		case <-time.After(pauseCheck):
+		case <-time.After(pauseCheckPeriod):
 		case <-r.ctx.Done():
 			return
 		}
-		pausing := r.runsOn()
+		pausing := r.stillRuns()
 		r.engine.post(func() {
 			if current() {
-				r.engine.showPausing(r.job, pausing)
+				r.engine.setPausing(r.job, pausing)
 			}
 		})
 		if !pausing {
@@ -87,12 +87,13 @@ func (r *run) watchPause(recheck *chan struct{}) {
 	}
 }
 
-func (e *Engine) showPausing(j *job, pausing bool) {
-	if pausing || j.attempt.pausing || j.attempt.pauseWatch.busy.Load() != nil {
-		j.attempt.pausing, j.report = pausing, j.attempt.report.Load()
-		if fraction, known := j.attempt.progress(); known {
-			j.progress, j.hasProgress = min(max(fraction, 0), almostDone), true
+// setPausing also takes the task's latest report, as the loop does not sample a paused job.
+func (e *Engine) setPausing(j *job, pausing bool) {
+	if a := j.attempt; pausing || a.pausing || a.pauseWatch.busy.Load() != nil {
+		a.pausing, j.report = pausing, a.report.Load()
+		if fraction, known := a.progress(); known {
+			j.progress, j.hasProgress = unfinished(fraction), true
 		}
-		e.touch(j)
+		e.markChanged(j)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern-tui/quern/engine/internal/bytejson"
 	"github.com/quern-tui/quern/engine/internal/plan"
+	"github.com/quern-tui/quern/engine/internal/scope"
 	"github.com/quern-tui/quern/engine/remote"
 )
 
@@ -47,10 +48,10 @@ func (t *unitTask[U, R]) Needs(Limits) Needs { return Needs{Memory: t.memory} }
 func (t *unitTask[U, R]) Run(w *Worker) error {
 	// Each part has a scope of its own, so that a heartbeat never pairs one part with another's progress.
 	begin := func(rest json.RawMessage) {
-		scope := newScope(nil)
-		w.keep, w.scope = nil, scope
+		part := scope.New(nil)
+		w.setScope(part)
 		t.state.SetHeartbeat(func() remote.Heartbeat {
-			progress, _ := scope.Fraction()
+			progress, _ := part.Progress()
 			return remote.Heartbeat{Rest: rest, Progress: progress, Count: w.run.count.Load()}
 		})
 	}

@@ -5,20 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	walk "github.com/quern-tui/quern/engine/internal/prerequisite"
+	"github.com/quern-tui/quern/engine/internal/prerequisite"
 )
 
-// A prerequisite is what its dependants know of a job, which may be outside the engine.
-type prerequisite struct {
+// An awaitedJob is what its dependants know of a prerequisite, which may be outside the engine.
+type awaitedJob struct {
 	id         ID
 	name       string
 	state      State
 	removed    bool
-	dependants []*job // some may be discarded
+	dependants []*job // some may be forgotten
 	waiting    int    // those that are not
 }
 
-// label is a job's name, or its ID if it is only named after its kind, as many others may be.
+// label is a job's name. If that is only the name of its kind, which many jobs share, it is the job's ID.
 func label(id ID, name, line string) string {
 	if name == "" || strings.HasPrefix(line, name+" ") {
 		return fmt.Sprint("job ", id)
@@ -27,7 +27,7 @@ func label(id ID, name, line string) string {
 }
 
 // failure says why the prerequisite's dependants cannot start, or is empty if they may yet.
-func (p *prerequisite) failure() string {
+func (p *awaitedJob) failure() string {
 	switch {
 	case p == nil || p.state == Done:
 		return ""
@@ -54,7 +54,7 @@ func (e *Engine) Awaited() (ids []ID) {
 	return ids
 }
 
-// Observe tells the engine how jobs outside it stand, and passes over any that it does not await.
+// Observe tells the engine the state of jobs outside it. It ignores any that it does not await.
 func (e *Engine) Observe(events ...Event) {
 	e.call(func() {
 		for _, event := range events {
@@ -67,7 +67,8 @@ func (e *Engine) Observe(events ...Event) {
 }
 
 // linkPrerequisites makes j a dependant of those of its prerequisites that are not done.
-func (e *Engine) linkPrerequisites(j *job, gone bool) {
+// With missingAreDeleted, any that the engine does not have is taken to be deleted.
+func (e *Engine) linkPrerequisites(j *job, missingAreDeleted bool) {
 	ids := j.after
 	j.after = nil
 	for _, id := range ids {
@@ -76,7 +77,7 @@ func (e *Engine) linkPrerequisites(j *job, gone bool) {
 			continue
 		}
 		if p == nil {
-			p = &prerequisite{id: id, name: label(id, "", ""), state: Waiting, removed: gone}
+			p = &awaitedJob{id: id, name: label(id, "", ""), state: Waiting, removed: missingAreDeleted}
 			if e.prerequisites[id] = p; local != nil {
 				p.name, p.state, p.removed = label(id, local.spec.Name, local.spec.Line), local.state, local.removed
 			} else {
@@ -101,7 +102,7 @@ func (e *Engine) unlinkPrerequisites(j *job) {
 	}
 }
 
-func (e *Engine) forgetPrerequisite(p *prerequisite) {
+func (e *Engine) forgetPrerequisite(p *awaitedJob) {
 	delete(e.prerequisites, p.id)
 	delete(e.outside, p.id)
 	p.dependants = nil
@@ -116,7 +117,7 @@ func (e *Engine) tellDependants(j *job) {
 	}
 }
 
-func (e *Engine) updatePrerequisite(p *prerequisite, state State) {
+func (e *Engine) updatePrerequisite(p *awaitedJob, state State) {
 	// Dependants see no difference between waiting, running and paused.
 	unchanged := p.state.Alive() && state.Alive() && !p.removed && e.outside[p.id] == nil
 	if p.state = state; unchanged {
@@ -124,7 +125,7 @@ func (e *Engine) updatePrerequisite(p *prerequisite, state State) {
 	}
 	failed := p.failure() != ""
 	for _, j := range p.dependants {
-		if j.discarded {
+		if j.forgotten {
 			continue
 		}
 		if failed {
@@ -140,16 +141,24 @@ func (e *Engine) updatePrerequisite(p *prerequisite, state State) {
 	}
 }
 
-// whyBlocked returns why the job can never start, or "". With fresh it looks at
-// every prerequisite, and else only if one has been seen to fail.
-func (j *job) whyBlocked(fresh bool) string {
-	if j.blockedBy.failure() == "" && (fresh || j.blockedBy != nil) {
-		j.blockedBy = nil
-		if i := slices.IndexFunc(j.awaits, func(p *prerequisite) bool { return p.failure() != "" }); i >= 0 {
-			j.blockedBy = j.awaits[i]
-		}
+// whyBlocked returns why the job can never start, or "". To be quick, it looks at
+// the other prerequisites only if the one that had failed has been started again.
+func (j *job) whyBlocked() string {
+	if j.blockedBy != nil {
+		j.findBlocker()
 	}
 	return j.blockedBy.failure()
+}
+
+// findBlocker sets blockedBy to a prerequisite that has failed, or to nil if none has.
+func (j *job) findBlocker() {
+	if j.blockedBy.failure() != "" {
+		return
+	}
+	j.blockedBy = nil
+	if i := slices.IndexFunc(j.awaits, func(p *awaitedJob) bool { return p.failure() != "" }); i >= 0 {
+		j.blockedBy = j.awaits[i]
+	}
 }
 
 // startingWith returns the jobs that start when roots do.
@@ -168,31 +177,7 @@ func (e *Engine) startingWith(roots []*job) []*job {
 		}
 		return nil
 	}
-	return walk.Walk(roots, prerequisites, dependants, func(j *job, asPrerequisite bool) bool {
-		return !j.discarded && (asPrerequisite && (j.state == Ready || j.state == Interrupted) || !asPrerequisite && j.blocked)
+	return prerequisite.Walk(roots, prerequisites, dependants, func(j *job, asPrerequisite bool) bool {
+		return !j.forgotten && (asPrerequisite && (j.state == Ready || j.state == Interrupted) || !asPrerequisite && j.blocked)
 	})
-}
-
-// findCycle returns a cycle among jobs 0 to len(after)-1, of which i comes after
-// those in after[i], with its first job at both ends. It is nil if there is none.
-func findCycle(after [][]int) []int {
-	const unseen, onPath, cleared = 0, 1, 2
-	marks, next := make([]byte, len(after)), make([]int, len(after))
-	for root := range after {
-		for path := []int{root}; len(path) > 0 && marks[root] != cleared; {
-			i := path[len(path)-1]
-			if marks[i] = onPath; next[i] == len(after[i]) {
-				marks[i], path = cleared, path[:len(path)-1]
-				continue
-			}
-			k := after[i][next[i]]
-			switch next[i]++; marks[k] {
-			case onPath:
-				return append(path[slices.Index(path, k):], k)
-			case unseen:
-				path = append(path, k)
-			}
-		}
-	}
-	return nil
 }

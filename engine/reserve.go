@@ -7,20 +7,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/quern-tui/quern/engine/internal/budget"
 	"github.com/quern-tui/quern/engine/resource"
 )
-
-// A reservation is a [resource.Reservation], from the moment that it is asked for.
-type reservation struct {
-	run     *run
-	granted chan struct{}
-
-	// Only the loop writes these. The task may read the slots once granted is closed.
-	allotment
-	held bool
-}
-
-func (r *reservation) Slots() []resource.Slot { return r.slots }
 
 // Reserve waits until the demand can be met, in turn with other jobs, or until
 // ctx ends or the job is told to stop. Nothing is granted while the job is paused.
@@ -28,10 +17,13 @@ func (r *reservation) Slots() []resource.Slot { return r.slots }
 func (w *Worker) Reserve(ctx context.Context, demand resource.Demand) (resource.Reservation, error) {
 	e, j := w.run.engine, w.run.job
 	if demand.Memory > j.limits.Memory {
-		return nil, fmt.Errorf("it needs about %s of memory, and this machine can give it %s", humanize.Bytes(demand.Memory), humanize.Bytes(j.limits.Memory))
+		return nil, fmt.Errorf("it %w", tooLittleMemory(demand.Memory, j.limits.Memory))
 	}
 	reservation := &reservation{run: w.run, granted: make(chan struct{})}
-	r := &request{job: j, cores: coreShare(demand.Cores * float64(oneCore)), memory: demand.Memory, uses: demand.Uses, reservation: reservation}
+	r := &request{
+		For: requester{job: j, reservation: reservation}, Group: j.group.budget(),
+		Cores: budget.Cores(demand.Cores * float64(budget.OneCore)), Memory: demand.Memory, Uses: demand.Uses,
+	}
 	e.post(func() {
 		j.attempt.requests = append(j.attempt.requests, r)
 		e.markPending(j)
@@ -50,51 +42,52 @@ func (w *Worker) Reserve(ctx context.Context, demand resource.Demand) (resource.
 	return nil, err
 }
 
-func (e *Engine) withdraw(r *request) {
-	e.dequeue(r)
-	if a := r.job.attempt; a != nil {
-		a.requests = slices.DeleteFunc(a.requests, func(other *request) bool { return other == r })
-	}
-}
-
-func (e *Engine) grantReservation(r *request, granted allotment) {
-	e.withdraw(r)
-	held := &r.job.attempt.held
-	held.cores, held.memory, held.slots = held.cores+granted.cores, held.memory+granted.memory, append(slices.Clip(held.slots), granted.slots...)
-	r.reservation.allotment, r.reservation.held = granted, true
-	close(r.reservation.granted)
-}
-
-func (r *reservation) Release() {
-	e, j := r.run.engine, r.run.job
-	e.post(func() {
-		if !r.held || j.attempt == nil {
-			return
-		}
-		held := &j.attempt.held
-		r.held, held.cores, held.memory = false, held.cores-r.cores, held.memory-r.memory
-		held.slots = slices.DeleteFunc(slices.Clone(held.slots), func(slot resource.Slot) bool { return slices.Contains(r.slots, slot) })
-		e.releaseSlots(r.slots)
-		e.markPending(j)
-	})
+func tooLittleMemory(needed, limit uint64) error {
+	return fmt.Errorf("needs about %s of memory, and this machine can give it %s", humanize.Bytes(needed), humanize.Bytes(limit))
 }
 
 // Slots has one slot for each name in the job's [Spec.Uses].
 func (w *Worker) Slots() []resource.Slot { return w.run.slots }
 
-// ID is the job's.
-func (w *Worker) ID() ID { return w.run.job.id }
+// A reservation is a [resource.Reservation], from the moment that it is asked for.
+type reservation struct {
+	run     *run
+	granted chan struct{}
 
-// ResultDir returns a directory of the task's own that lasts until the job is deleted.
-func (w *Worker) ResultDir() (string, error) { return w.run.folder.ResultDir() }
+	// Only the loop writes these. The task may read the slots once granted is closed.
+	allotment budget.Allotment
+	held      bool
+}
 
-// Restored reports whether the job came from a store, so that its task is not the one that was prepared.
-func (w *Worker) Restored() bool { return w.run.restored }
+func (r *reservation) Slots() []resource.Slot { return r.allotment.Slots }
 
-// OnMessage has receive called with the text of each [Send] during this run.
-// The event loop makes the calls, so receive must not block.
-func (w *Worker) OnMessage(receive func(text string)) {
-	w.run.engine.call(func() { w.run.job.attempt.receive = receive })
+func (r *reservation) Release() {
+	e, j := r.run.engine, r.run.job
+	e.post(func() {
+		if !r.held || j.attempt == nil || j.attempt.run != r.run { // the end of a run releases all that it holds
+			return
+		}
+		r.held = false
+		j.attempt.held.Subtract(r.allotment)
+		e.budget.Release(r.allotment)
+		e.markPending(j)
+	})
+}
+
+// withdraw forgets a reservation's request.
+func (e *Engine) withdraw(r *request) {
+	e.budget.Dequeue(r)
+	if a := r.For.job.attempt; a != nil {
+		a.requests = slices.DeleteFunc(a.requests, func(other *request) bool { return other == r })
+	}
+}
+
+func (e *Engine) grantReservation(r *request, granted budget.Allotment) {
+	e.withdraw(r)
+	r.For.job.attempt.held.Add(granted)
+	reservation := r.For.reservation
+	reservation.allotment, reservation.held = granted, true
+	close(reservation.granted)
 }
 
 // LendCores frees a running job's own cores until takeBack is called. It is for

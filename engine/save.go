@@ -18,45 +18,42 @@ const (
 	maxWrites = 128
 )
 
-// saveInterval spaces out the writes that hold a worker up, so that they take under 2% of its time.
-func saveInterval(cost time.Duration) time.Duration { return max(savePeriod, 55*cost) }
-
-// saving is a job's dealings with its folder. One write is in flight at a time.
-type saving struct {
+// saveState is the part of a job that tracks its writes to its folder. One is in flight at a time.
+type saveState struct {
 	folder     Folder // nil once it is closed
 	firstStart time.Time
 	savedAt    time.Time
-	due        time.Time     // of the next save; zero if none is needed
+	saveDue    time.Time     // zero if no save is needed
 	awaited    chan struct{} // to be closed once the next save has been tried
 	saveError  string
-	runError   error // from a run, to be shown in place of the next save's success
+	runError   error // see takeRunError
 
 	durable         bool // the folder outlives the process
 	everSaved       bool // or tried to be
 	storedAsWaiting bool // and nothing has changed since, so starting it needs no save
 	routine         bool // the next save is due only because time has passed
-	inFlight        bool
+	writing         bool
 	backlogged      bool // it waits for fewer writes to be in flight
-	released        bool // a shared folder has it as ended, so it must be claimed before it runs again
+	released        bool // the store has it as ended, so it must be claimed before it runs again
 	unsavable       bool // no save can succeed
 	taken           bool // by another process
 }
 
-// saveSoon has the job saved as soon as it is old enough, or has ended.
+// saveSoon has the job saved in this turn. Its first save waits until it has run for a second, or has ended.
 func (e *Engine) saveSoon(j *job) {
 	e.markPending(j)
 	j.routine, j.storedAsWaiting = false, false
 	switch {
 	case j.state == Ready || j.folder == nil || j.unsavable:
 	case j.everSaved:
-		j.due = time.Now()
+		j.saveDue = time.Now()
 	default:
-		j.due = j.firstStart.Add(firstSave)
+		j.saveDue = j.firstStart.Add(firstSave)
 	}
 }
 
-// afterSave closes saved once the store has nothing older of the job than its present checkpoint.
-func (e *Engine) afterSave(j *job, saved chan struct{}) {
+// saveAndTell saves the job and then closes saved. It closes it at once if the store has never had the job.
+func (e *Engine) saveAndTell(j *job, saved chan struct{}) {
 	if !j.everSaved || j.unsavable {
 		close(saved)
 		return
@@ -65,6 +62,7 @@ func (e *Engine) afterSave(j *job, saved chan struct{}) {
 	e.saveSoon(j)
 }
 
+// takeRunError moves a run's failure to store something to the job, to be shown after its next save.
 func (j *job) takeRunError() {
 	if j.attempt != nil {
 		if err := j.attempt.saveErr.Swap(nil); err != nil {
@@ -73,29 +71,29 @@ func (j *job) takeRunError() {
 	}
 }
 
-// writable is false while a write is in flight or has to wait, or a run that has ended is still making its checkpoint.
+// writable reports whether a write could begin: none is in flight or in the backlog, and no ended run is still making its checkpoint.
 func (j *job) writable() bool {
-	return !j.inFlight && !j.backlogged && (j.attempt == nil || j.computing())
+	return !j.writing && !j.backlogged && (j.attempt == nil || j.computing())
 }
 
-// startWrite begins whatever the job's folder is due: a save, closing or removal.
+// startWrite begins any write that is due: saving the job, closing its folder or deleting it.
 func (e *Engine) startWrite(j *job, now time.Time) {
 	var write func(*job, time.Time)
 	switch alive := j.state.Alive() && j.outcome == nil; {
-	case !j.writable() || j.discarded:
+	case !j.writable() || j.forgotten:
 	case j.removed && !j.state.Alive():
-		write = e.discard
+		write = e.deleteJob
 	case j.folder == nil:
-	case j.outcome != nil || !j.due.IsZero() && !now.Before(j.due):
+	case j.outcome != nil || !j.saveDue.IsZero() && !now.Before(j.saveDue):
 		write = e.save
 	case alive:
-	case !j.due.IsZero() && !j.everSaved && !j.spec.Transient:
+	case !j.saveDue.IsZero() && !j.everSaved && !j.spec.Transient:
 		write = e.save
-	case e.unsaved[j] && !e.closing: // its timer is set
+	case e.unsaved[j] && !e.closing: // its save will be tried again
 	case j.state == Done || e.closing || e.releases(j):
 		write = e.closeFolder
 	case !j.everSaved:
-		j.due = time.Time{} // a transient job that ended young
+		j.saveDue = time.Time{} // a transient job that ended young
 	}
 	if write != nil && e.writes >= maxWrites && j.attempt == nil && j.outcome == nil {
 		j.backlogged, e.backlog = true, append(e.backlog, j)
@@ -104,19 +102,14 @@ func (e *Engine) startWrite(j *job, now time.Time) {
 	}
 }
 
-// releases reports whether the engine is to forget a job that has ended.
-func (e *Engine) releases(j *job) bool {
-	return e.options.Release && j.spec.Line != "" && (j.released || j.taken)
-}
-
 // write runs work off the loop, then hands its error to done on the loop.
 func (e *Engine) write(j *job, work func() error, done func(error)) {
-	j.inFlight = true
+	j.writing = true
 	e.writes++
 	e.goroutines.Go(func() {
 		err := work()
 		e.post(func() {
-			j.inFlight = false
+			j.writing = false
 			e.writes--
 			done(err)
 			e.markPending(j)
@@ -133,8 +126,8 @@ func (e *Engine) takeBacklogged() *job {
 	return j
 }
 
-// routinePeriod is the time until a running job is saved again. The record of a
-// program has no checkpoint and only shows how it is doing, so with many it can wait.
+// routinePeriod is the time until a running job is saved again. A program has
+// no checkpoint, so its saves only keep its status fresh, and are spaced out when many jobs run.
 func (e *Engine) routinePeriod(j *job) time.Duration {
 	const perJob, longest = 400 * time.Millisecond, 30 * time.Second
 	if !j.needs.External || j.saveError != "" || j.attempt == nil || j.attempt.latest.Load() != nil {
@@ -150,6 +143,7 @@ func (e *Engine) onDisk(work func() error) error {
 	return work()
 }
 
+// save stores the job with its latest checkpoint, and with its outcome if one is waiting.
 func (e *Engine) save(j *job, now time.Time) {
 	var live *run
 	if j.computing() {
@@ -157,7 +151,7 @@ func (e *Engine) save(j *job, now time.Time) {
 		live = j.attempt.run
 		// With far more jobs than cores, most have had no turn since their last save.
 		if !j.attempt.advanced() && j.routine {
-			j.due = now.Add(savePeriod)
+			j.saveDue = now.Add(savePeriod)
 			return
 		}
 	}
@@ -169,7 +163,7 @@ func (e *Engine) save(j *job, now time.Time) {
 		record.Progress, record.HasProgress, from = 1, true, nil
 	}
 	awaited := j.awaited
-	j.due, j.everSaved, j.awaited = time.Time{}, true, nil
+	j.saveDue, j.everSaved, j.awaited = time.Time{}, true, nil
 	j.released = j.released || j.durable && !record.State.Alive()
 
 	e.write(j, func() (err error) {
@@ -178,7 +172,7 @@ func (e *Engine) save(j *job, now time.Time) {
 		}
 		if live != nil {
 			// A run that has ended meanwhile has closed its output, and will be saved again.
-			if from, err = live.snapshot(); errors.Is(err, os.ErrClosed) {
+			if from, err = live.snapshot(live.durable); errors.Is(err, os.ErrClosed) {
 				return nil
 			} else if err != nil {
 				return err
@@ -187,7 +181,7 @@ func (e *Engine) save(j *job, now time.Time) {
 		var at *checkpoint.Checkpoint
 		if from != nil {
 			at, record.Report = from.checkpoint, from.report
-			record.Progress = min(max(from.progress, 0), almostDone)
+			record.Progress = unfinished(from.progress)
 		}
 		return e.onDisk(func() error {
 			record.Saved = time.Now()
@@ -196,14 +190,14 @@ func (e *Engine) save(j *job, now time.Time) {
 	}, func(err error) { e.saved(j, record, outcome, err) })
 }
 
-// saved takes the result of saving the job as record, with the outcome that it had then.
-func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
+// saved handles the end of a save that stored record, and outcome if that is not nil.
+func (e *Engine) saved(j *job, record *Status, outcome *ending, err error) {
 	if errors.Is(err, storage.ErrLogLost) && outcome != nil {
-		if j.needs.Output != OutputValues && !j.target.Exists() && !j.spec.OnTerminal { // its data is in the log
-			j.outcome, j.failure, j.resumeAt = &stop{state: Failed, reason: err.Error()}, &failure{err: err}, nil
+		if j.logHoldsData() {
+			j.outcome, j.failure, j.resumeAt = &ending{state: Failed, reason: err.Error()}, &failure{err: err}, nil
 		}
 		j.report = new(*j.report)
-		j.report.annotate(logLostValue, err.Error(), "its log is incomplete")
+		j.report.annotate(logLost, err.Error())
 		return // to be saved again
 	}
 
@@ -214,7 +208,7 @@ func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
 	}
 	j.unsavable = j.unsavable || errors.Is(err, storage.ErrStoreGone)
 	if errors.Is(err, storage.ErrTaken) {
-		e.loseJob(j)
+		e.markTaken(j)
 	}
 	retry := err != nil && j.durable && !j.unsavable
 	if delete(e.unsaved, j); retry && !record.State.Alive() {
@@ -234,69 +228,15 @@ func (e *Engine) saved(j *job, record *Status, outcome *stop, err error) {
 			j.dropTask()
 		}
 	} else if !e.active(j) { // else the next tick shows it
-		e.touch(j)
+		e.markChanged(j)
 	}
 	switch {
 	case j.unsavable:
-		if j.due = (time.Time{}); j.awaited != nil {
+		if j.awaited != nil {
 			close(j.awaited)
-			j.awaited = nil
 		}
-	case j.due.IsZero() && (j.state == Running || retry || j.saveError != "" && j.state.Alive()):
-		j.due, j.routine = time.Now().Add(e.routinePeriod(j)), j.saveError == ""
+		j.saveDue, j.awaited = time.Time{}, nil
+	case j.saveDue.IsZero() && (j.state == Running || retry || j.saveError != "" && j.state.Alive()):
+		j.saveDue, j.routine = time.Now().Add(e.routinePeriod(j)), j.saveError == ""
 	}
-}
-
-func (e *Engine) closeFolder(j *job, _ time.Time) {
-	folder, target := j.folder, j.target
-	// Without a record nobody could continue its output; a program's may still be of use.
-	abandoned := j.spec.Transient && j.hasRun && !j.everSaved && j.state != Done && !j.needs.External
-	j.folder, j.due = nil, time.Time{}
-	if e.releases(j) {
-		e.forget(j, Released)
-	}
-	e.write(j, func() error {
-		if abandoned {
-			target.Discard()
-		}
-		return e.onDisk(folder.Close)
-	}, func(error) {}) // the job is whole either way, and the end of the process lets go of it
-}
-
-// forget takes a job that has stopped out of the engine, with a last event.
-func (e *Engine) forget(j *job, last EventType) {
-	if j.shownState != j.state {
-		e.show(j)
-	}
-	status := e.status(j)
-	status.Owner.PID = 0
-	e.events = append(e.events, Event{Type: last, Job: status})
-	j.discarded, j.touched = true, false
-	delete(e.byID, j.id)
-	delete(e.unsaved, j)
-	if e.byName[j.spec.Name] == j {
-		delete(e.byName, j.spec.Name)
-	}
-	e.counts[j.state]--
-	e.noteWriter(j)
-	e.unlinkPrerequisites(j)
-	j.dropTask()
-}
-
-// discard deletes a removed job that has stopped.
-func (e *Engine) discard(j *job, _ time.Time) {
-	e.forget(j, Removed)
-	folder, id, stored := j.folder, j.id, j.durable && !j.taken && e.options.Store != nil
-	j.folder, j.due = nil, time.Time{}
-	e.write(j, func() error {
-		return e.onDisk(func() error {
-			if folder != nil {
-				folder.Close()
-			}
-			if stored {
-				return e.options.Store.Remove(id)
-			}
-			return nil
-		})
-	}, func(error) {}) // a job that could not be deleted shows up in the history again
 }

@@ -2,158 +2,65 @@ package engine
 
 import (
 	"cmp"
-	"container/heap"
 	"math"
-	"math/bits"
-	"slices"
-	"strings"
-	"syscall"
 	"time"
 
-	"github.com/quern-tui/quern/engine/internal/slots"
-	"github.com/quern-tui/quern/engine/resource"
+	"github.com/quern-tui/quern/engine/internal/budget"
 )
 
-// A coreShare is a number of cores, in millionths.
-type coreShare int64
-
-const oneCore coreShare = 1e6
-
-// whole rounds up.
-func (c coreShare) whole() int { return int((c + oneCore - 1) / oneCore) }
-
-// An allotment is what has been set aside.
-type allotment struct {
-	cores  coreShare
-	memory uint64
-	slots  []resource.Slot
-}
-
-// A request waits for an allotment: a job's own, to start or to go on after a
-// pause, or a reservation's.
-type request struct {
+// A requester is a job that waits to start or to go on after a pause, or else one of its reservations.
+type requester struct {
 	job         *job
-	cores       coreShare
-	memory      uint64
-	uses        []string
 	reservation *reservation
-
-	line            *line // nil while it is not in one
-	index           int
-	priority, order int
 }
 
-func (r *request) precedes(other *request) bool {
-	return cmp.Or(cmp.Compare(other.priority, r.priority), cmp.Compare(r.order, other.order)) < 0
-}
+type request = budget.Request[requester]
 
-// A line is a heap of requests that are alike, so that if the first must wait
-// they all must. A pass of the scheduler looks only at the first of each line.
-type line struct {
-	key      lineKey
-	requests []*request
-}
-
-type lineKey struct {
-	group        *Group // if that has cores of its own
-	uses         string
-	memoryBits   int
-	cores, start bool
-}
-
-func (l *line) Len() int           { return len(l.requests) }
-func (l *line) Less(a, b int) bool { return l.requests[a].precedes(l.requests[b]) }
-
-func (l *line) Swap(a, b int) {
-	l.requests[a], l.requests[b] = l.requests[b], l.requests[a]
-	l.requests[a].index, l.requests[b].index = a, b
-}
-
-func (l *line) Push(pushed any) {
-	r := pushed.(*request)
-	r.line, r.index, l.requests = l, len(l.requests), append(l.requests, r)
-}
-
-func (l *line) Pop() any {
-	last := len(l.requests) - 1
-	r := l.requests[last]
-	r.line, l.requests[last], l.requests = nil, nil, l.requests[:last]
-	return r
-}
-
-// A scheduler is the loop's account of the limits, and of who waits for them.
-type scheduler struct {
-	limits     Limits
-	slots      *slots.Table
-	lines      map[lineKey]*line
-	maxStarted int
-
-	reschedule   bool // something has changed that no pending job stands for
-	awaitsOthers bool // a request waits for a slot that another process has
-}
-
-// maxStarted is how many jobs may be started at once, so that each has the files that it needs.
-func maxStarted() int {
-	const filesForEach, filesForOthers, most = 8, 96, 4096
-	var files syscall.Rlimit
-	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // fails only for an unknown resource
-	return int(min(max(files.Cur, filesForOthers+filesForEach)-filesForOthers, most*filesForEach) / filesForEach)
-}
-
-// enqueue puts r in its place, by priority and then in the order the jobs were added.
-func (e *Engine) enqueue(r *request) {
-	j := r.job
-	priority, order := j.priority, j.order
-	// A job of many parts that has half the cores lets later jobs have the rest.
-	if r.reservation != nil && 2*j.attempt.held.cores >= e.coresOf(j) {
-		order += math.MaxInt / 2
-	}
-	if r.line != nil && r.priority == priority && r.order == order {
-		return
-	}
-	e.dequeue(r)
-	r.priority, r.order = priority, order
-	key := lineKey{uses: strings.Join(r.uses, " "), memoryBits: bits.Len64(r.memory), cores: r.cores > 0, start: j.attempt == nil}
-	if j.group.Cores > 0 {
-		key.group = j.group
-	}
-	if e.lines[key] == nil {
-		e.lines[key] = &line{key: key}
-	}
-	heap.Push(e.lines[key], r)
-}
-
-func (e *Engine) dequeue(r *request) {
-	if r == nil || r.line == nil {
-		return
-	}
-	l := r.line
-	if heap.Remove(l, r.index); l.Len() == 0 {
-		delete(e.lines, l.key)
-	}
-}
-
-// coresOf is the most that a job can set aside.
-func (e *Engine) coresOf(j *job) coreShare {
-	return coreShare(cmp.Or(j.group.Cores, e.limits.Cores)) * oneCore
-}
+func (e *Engine) limits() Limits { return Limits{Cores: e.budget.Cores, Memory: e.budget.Memory} }
 
 // coresInUse is what the job has set aside now. A paused job's cores are free for others.
-func (j *job) coresInUse() coreShare {
+func (j *job) coresInUse() budget.Cores {
 	if j.state != Running || !j.computing() || j.attempt.lent > 0 && j.needs.Cores > 0 {
 		return 0
 	}
-	return j.attempt.held.cores
+	return j.attempt.held.Cores
 }
 
-// updateWaiting fails a waiting job that can never start, queues one that could, and
-// tells any other what it waits for.
-func (e *Engine) updateWaiting(j *job) {
-	queued := false
-	switch blocked := j.whyBlocked(false); {
-	case j.state != Waiting || j.stopping() || j.attempt != nil && !j.computing():
-	case j.computing():
-		queued = true
+// updateRequests keeps the job, and each of its reservations, in the scheduler's
+// queues for just as long as it waits for nothing else.
+func (e *Engine) updateRequests(j *job) {
+	if e.updateWaiting(j) {
+		if j.request == nil {
+			j.request = j.newRequest()
+			e.setReason(j, j.request.LikelyReason()) // nobody sees this if it starts in the same turn
+		}
+		e.budget.Enqueue(j.request, j.priority, j.order)
+	} else {
+		e.dropRequest(j)
+	}
+	if j.attempt == nil {
+		return
+	}
+	order := j.order
+	if 2*j.attempt.held.Cores >= e.budget.CoresOf(j.group.budget()) {
+		order += math.MaxInt / 2 // a job of many parts that has half the cores lets later jobs have the rest
+	}
+	for _, r := range j.attempt.requests {
+		if e.active(j) && !j.stopping() {
+			e.budget.Enqueue(r, j.priority, order)
+		} else {
+			e.budget.Dequeue(r)
+		}
+	}
+}
+
+// updateWaiting reports whether the job waits only for the scheduler. It gives any
+// other waiting job its reason, or fails it if it can never start.
+func (e *Engine) updateWaiting(j *job) (schedulable bool) {
+	switch blocked := j.whyBlocked(); {
+	case j.state != Waiting || j.stopping():
+	case j.attempt != nil:
+		return j.computing() // after a pause; a run that has ended must close first
 	case blocked != "":
 		j.blocked = true
 		e.setState(j, Failed, blocked)
@@ -168,198 +75,71 @@ func (e *Engine) updateWaiting(j *job) {
 	case len(j.awaits) > 0:
 		e.setReason(j, "for "+j.awaits[0].name)
 	default:
-		queued = !j.released // until the next save has claimed it again
+		return !j.released // until the next save has claimed it again
 	}
-
-	switch {
-	case !queued:
-		e.dequeue(j.request)
-		j.request = nil
-	case j.request == nil:
-		j.request = j.newRequest()
-		e.setReason(j, j.request.likelyReason()) // unless schedule starts it, before anybody sees this
-		fallthrough
-	default:
-		e.enqueue(j.request)
-	}
-	if j.attempt != nil {
-		for _, r := range j.attempt.requests {
-			if e.active(j) && !j.stopping() {
-				e.enqueue(r)
-			} else {
-				e.dequeue(r)
-			}
-		}
-	}
+	return false
 }
 
 func (j *job) newRequest() *request {
-	if j.computing() { // it has kept all but its cores
-		return &request{job: j, cores: j.attempt.held.cores}
+	r := &request{For: requester{job: j}, Group: j.group.budget()}
+	if j.computing() { // it was paused, and has kept all but its cores
+		r.Cores = j.attempt.held.Cores
+		return r
 	}
-	r := &request{job: j, memory: j.needs.Memory, uses: j.spec.Uses}
+	r.Memory, r.Uses, r.StartsJob = j.needs.Memory, j.spec.Uses, true
 	if j.needs.External {
-		r.cores = coreShare(j.needs.Cores) * oneCore
+		r.Cores = budget.Cores(j.needs.Cores) * budget.OneCore
 	}
 	return r
 }
 
-// What a job may wait for.
-const (
-	forCore   = "for a core"
-	forMemory = "for memory"
-	forTurn   = "for its turn"
-)
-
-// likelyReason is what a job is said to wait for until it is first in its line.
-func (r *request) likelyReason() string {
-	switch {
-	case len(r.uses) > 0:
-		return "for " + r.uses[0]
-	case r.cores > 0:
-		return forCore
-	case r.memory > 0:
-		return forMemory
-	}
-	return forTurn
+func (e *Engine) dropRequest(j *job) {
+	e.budget.Dequeue(j.request)
+	j.request = nil
 }
 
-// usage is what is set aside in all, during one pass of the scheduler.
-type usage struct {
-	cores   coreShare
-	memory  uint64
-	started int
-	// coresAwaited keeps later requests from the cores, or light ones could keep a heavy one waiting for ever.
-	coresAwaited bool
-}
-
-// schedule grants each request that fits beside what is granted.
+// schedule starts or continues each job that fits, and grants each reservation that does.
 func (e *Engine) schedule(now time.Time) {
-	e.reschedule, e.awaitsOthers = false, false
-	used := e.countUsage()
-	var open []*line
-	for _, l := range e.lines {
-		open = append(open, l)
+	e.reschedule = false
+	var decisions []budget.Decision[requester]
+	if !e.suspended {
+		decisions = e.budget.Grant(e.usage())
 	}
-	type grant struct {
-		*request
-		allotment
-	}
-	var grants []grant
-	for len(open) > 0 && !e.suspended {
-		first := 0
-		for i, l := range open {
-			if l.requests[0].precedes(open[first].requests[0]) {
-				first = i
-			}
-		}
-		l := open[first]
-		r := l.requests[0]
-		granted, wanting := e.allot(r, &used)
-		switch {
-		case wanting == "":
-			e.dequeue(r)
-			grants = append(grants, grant{r, granted})
-			r.job.touched = r.job.touched && r.reservation != nil // it need not be shown as waiting
-		case r.reservation == nil:
-			e.setReason(r.job, wanting)
-		}
-		if wanting != "" || l.Len() == 0 {
-			open = slices.Delete(open, first, first+1)
+	// Starting one job publishes every change so far, so the reasons are put right first.
+	for _, d := range decisions {
+		switch j := d.For.job; {
+		case d.For.reservation != nil:
+		case d.WaitsFor != "":
+			e.setReason(j, d.WaitsFor)
+		default:
+			j.request, j.changed = nil, false // it need not be shown as waiting
 		}
 	}
-
-	for _, g := range grants {
-		switch j := g.job; {
-		case g.reservation != nil:
-			e.grantReservation(g.request, g.allotment)
+	for _, d := range decisions {
+		switch j := d.For.job; {
+		case d.WaitsFor != "":
+		case d.For.reservation != nil:
+			e.grantReservation(d.Request, d.Granted)
 		case j.computing():
-			j.request = nil
 			e.setState(j, Running, "")
 		default:
-			j.request = nil
-			e.launch(j, g.allotment, now)
+			e.launch(j, d.Granted, now)
 		}
 	}
-	e.shareCores()
+	used := e.usage()
+	used.SharePool(e.pool, e.budget.Cores)
 }
 
-func (e *Engine) countUsage() usage {
-	for key := range e.lines {
-		if key.group != nil {
-			key.group.reserved = 0
-		}
-	}
+func (e *Engine) usage() (used budget.Usage) {
 	for _, j := range e.started {
-		j.group.reserved = 0
-	}
-	used := usage{started: len(e.started)}
-	for _, j := range e.started {
-		used.cores += j.coresInUse()
-		j.group.reserved += j.coresInUse()
-		used.memory += j.attempt.held.memory
+		used.AddJob(j.group.budget(), j.coresInUse(), j.attempt.held.Memory, j.state == Running)
 	}
 	return used
-}
-
-// allot sets aside what r asks for, or says what it must wait for.
-func (e *Engine) allot(r *request, used *usage) (granted allotment, wanting string) {
-	j := r.job
-	granted = allotment{cores: min(r.cores, e.coresOf(j)), memory: r.memory}
-	switch {
-	case j.attempt == nil && used.started >= e.maxStarted:
-		return granted, forTurn
-	case r.memory > e.limits.Memory:
-		return granted, "for a higher memory limit"
-	case r.memory > 0 && used.memory+r.memory > e.limits.Memory:
-		return granted, forMemory
-	case r.cores > 0 && j.group.Cores > 0 && j.group.reserved+granted.cores > e.coresOf(j):
-		return granted, forCore
-	}
-	for _, name := range r.uses {
-		index, taken, shared := e.slots.Take(name)
-		if !taken {
-			e.awaitsOthers = e.awaitsOthers || shared
-			e.releaseSlots(granted.slots)
-			return granted, "for " + name
-		}
-		granted.slots = append(granted.slots, resource.Slot{Name: name, Index: index})
-	}
-	if r.cores > 0 && (used.coresAwaited && j.group.Cores <= e.limits.Cores || used.cores+granted.cores > max(e.coresOf(j), coreShare(e.limits.Cores)*oneCore)) {
-		used.coresAwaited = true
-		e.releaseSlots(granted.slots)
-		return granted, forCore
-	}
-	used.cores, used.memory = used.cores+granted.cores, used.memory+granted.memory
-	j.group.reserved += granted.cores
-	if j.attempt == nil {
-		used.started++
-	}
-	return granted, ""
-}
-
-func (e *Engine) releaseSlots(slots []resource.Slot) {
-	for _, slot := range slots {
-		e.slots.Release(slot.Name, slot.Index)
-	}
-}
-
-// shareCores gives the tasks that compute in this process what programs leave, and never less than one core.
-func (e *Engine) shareCores() {
-	cores, reserved := e.limits.Cores, coreShare(0)
-	for _, j := range e.started {
-		reserved += j.coresInUse()
-		if g := j.group; g.Cores > 0 && j.state == Running {
-			cores = max(cores, g.Cores)
-			e.pool.ResizeQuota(&g.quota, max(g.Cores-g.reserved.whole(), 1))
-		}
-	}
-	e.pool.Resize(max(cores-reserved.whole(), 1))
 }
 
 func (e *Engine) setReason(j *job, reason string) {
 	if j.reason != reason {
 		j.reason = reason
-		e.touch(j)
+		e.markChanged(j)
 	}
 }

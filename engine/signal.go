@@ -1,6 +1,10 @@
 package engine
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/quern-tui/quern/engine/internal/guard"
+)
 
 // A Signal is something that an External task must pass on to its process.
 type Signal int
@@ -12,19 +16,25 @@ const (
 	SignalKill                 // the user has cancelled a job that was already stopping
 )
 
-// OnSignal has handle called with each [Signal], and at once with any that
-// still stands, until OnSignal is called again; nil handles nothing. The calls
-// never overlap, and none to the old handler is under way once OnSignal returns.
-// A pause that is undone before it could be delivered is left out.
+// OnSignal has handle called with each [Signal], beginning with any pause or kill
+// that is already in force. A pause that is undone before it can be delivered is left
+// out. The calls never overlap. OnSignal replaces any earlier handler, and waits
+// for a call to that one to return; nil handles nothing.
 //
 // The task counts as paused once handle has returned from SignalPause, unless
 // [Worker.Busy] says otherwise.
 func (w *Worker) OnSignal(handle func(Signal)) { w.run.signals.setHandler(handle) }
 
-// signalQueue carries signals from the loop, which must not wait for a handler,
+// OnMessage has receive called with the text of each [Send] during this run.
+// The engine's loop makes the calls, so receive must not block.
+func (w *Worker) OnMessage(receive func(text string)) {
+	w.run.engine.call(func() { w.run.job.attempt.receive = receive })
+}
+
+// A signalQueue carries signals from the loop, which must not wait for a handler,
 // to an External task.
 type signalQueue struct {
-	handlerMu sync.Mutex // held through each call of handle, and before mu
+	handlerMu sync.Mutex // held through each call of handle; taken before mu
 	handle    func(Signal)
 
 	mu                sync.Mutex
@@ -59,7 +69,7 @@ func (q *signalQueue) deliver() {
 	q.callHandler(false)
 }
 
-// callHandler needs handlerMu. With repeat it also gives the signals that stand from before.
+// callHandler needs handlerMu. With repeat it also repeats the signals that an earlier handler had.
 func (q *signalQueue) callHandler(repeat bool) {
 	if q.handle == nil {
 		return
@@ -77,7 +87,7 @@ func (q *signalQueue) callHandler(repeat bool) {
 	q.update(func() { q.delivered = wanted })
 }
 
-// sendSignal changes the signals that stand, and delivers them off the loop.
+// sendSignal changes the signals in force, and delivers them off the loop.
 func (r *run) sendSignal(change func(*signalState)) {
 	q, changed := &r.signals, false
 	q.update(func() {
@@ -91,14 +101,14 @@ func (r *run) sendSignal(change func(*signalState)) {
 }
 
 func (r *run) deliverSignals() {
-	guard(func() error { r.signals.deliver(); return nil }, r.fail)
+	guard.Run(func() error { r.signals.deliver(); return nil }, r.fail)
 }
 
 func (r *run) kill() { r.sendSignal(func(s *signalState) { s.killed = true }) }
 
-// AwaitSignals returns once External tasks have handled the signals of every
+// awaitSignals returns once External tasks have handled the signals of every
 // earlier action, so that a paused job's program has been stopped.
-func (e *Engine) AwaitSignals() {
+func (e *Engine) awaitSignals() {
 	var runs []*run
 	e.call(func() {
 		for _, j := range e.started {

@@ -48,7 +48,7 @@ type Status struct {
 	Stack string
 	// Err is the error that failed the job in this process.
 	Err error
-	// ExitCode is the ExitCode() of that error, if it has such a method.
+	// ExitCode is what that error's ExitCode method returns, if it has one.
 	ExitCode int
 	// Stopping is set while a job that was told to stop is still running.
 	Stopping bool
@@ -92,8 +92,8 @@ type Status struct {
 	SaveError string
 	// Owner is the process that holds the job, or last did.
 	Owner Owner
-	// EstimatedETA is the time left by earlier runs of the same line, while the
-	// job has no progress of its own. It is zero if there were none, or they are overrun.
+	// EstimatedETA is what is left of [Spec.Estimate], while the job has no progress of
+	// its own. It is zero if there is no estimate, or the job has taken longer.
 	EstimatedETA time.Duration
 }
 

@@ -4,50 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
-	"time"
 )
-
-// EventType says what an [Event] is about.
-type EventType int
-
-// The types of event.
-const (
-	StateChanged     EventType = iota // the job is new, or its State or Reason is
-	Progressed                        // anything else in its Status has changed
-	MilestoneReached                  // see Event.Values
-	Logged                            // see Event.Lines
-	Removed                           // the job is gone
-	Released                          // it has ended and is stored, and its process has let go of it; see [Options.Release]
-)
-
-// An Event is news of one job.
-type Event struct {
-	Type EventType
-	// Job is never nil, and must not be changed. With a milestone or log lines
-	// it only identifies the job: it may be older than a Status already seen.
-	Job *Status
-
-	Values  Values        // of a milestone
-	Elapsed time.Duration // active time up to a milestone
-	Lines   []string      // new in the log
-}
-
-// MilestoneText is a milestone on one line, safe to print.
-func (e Event) MilestoneText() string {
-	return fmt.Sprintf("%s elapsed=%.3fs", e.Values, e.Elapsed.Seconds())
-}
-
-// notes is how much of a subscriber's backlog the event takes.
-func (e Event) notes() int {
-	if e.Type == MilestoneReached {
-		return 1
-	}
-	return len(e.Lines)
-}
 
 // Delivery says what happens to milestones and log lines that a subscriber is
 // slow to take. State changes are never dropped, and of progress only the
@@ -55,10 +15,10 @@ func (e Event) notes() int {
 type Delivery int
 
 const (
-	// Latest keeps at least each job's latest [Backlog] of them, and delivers
-	// them with the next other event. It never slows a job.
+	// Latest keeps at least each job's latest [Backlog] of them. They do not wake
+	// the reader, who gets them with the next status. It never slows a job.
 	Latest Delivery = iota
-	// Lossless holds a job back, without its slots, until they are taken.
+	// Lossless holds a job back, without its cores, until they are taken.
 	Lossless
 )
 
@@ -77,7 +37,7 @@ type Subscription struct {
 	mu       sync.Mutex
 	queue    []Event
 	progress map[ID]*Status
-	notes    map[ID]int
+	entries  map[ID]int    // how many milestones and log lines are queued
 	caughtUp chan struct{} // closed when the queue is next taken
 	closed   bool
 }
@@ -119,8 +79,8 @@ func (s *Subscription) take() (events []Event, closed bool) {
 		events = append(events, Event{Type: Progressed, Job: job})
 	}
 	clear(s.progress)
-	clear(s.notes)
-	s.release()
+	clear(s.entries)
+	s.unblockJobs()
 	return events, s.closed
 }
 
@@ -130,11 +90,11 @@ func (s *Subscription) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	s.release()
+	s.unblockJobs()
 	s.signal()
 }
 
-func (s *Subscription) release() {
+func (s *Subscription) unblockJobs() {
 	if s.caughtUp != nil {
 		close(s.caughtUp)
 		s.caughtUp = nil
@@ -162,9 +122,9 @@ func (s *Subscription) publish(events []Event) {
 	s.signal()
 }
 
-// note queues a milestone or log lines. If the job must now wait, it returns
+// addEntries queues a milestone or log lines. If the job must now wait, it returns
 // the channel to wait on.
-func (s *Subscription) note(event Event) <-chan struct{} {
+func (s *Subscription) addEntries(event Event) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -172,15 +132,15 @@ func (s *Subscription) note(event Event) <-chan struct{} {
 	}
 	id := event.Job.ID
 	s.queue = append(s.queue, event)
-	s.notes[id] += event.notes()
+	s.entries[id] += event.entries()
 	if s.delivery == Latest {
-		if s.notes[id] > 2*Backlog {
-			s.dropOldNotes(id)
+		if s.entries[id] > 2*Backlog {
+			s.dropOldEntries(id)
 		}
 		return nil
 	}
 	s.signal()
-	if s.notes[id] < Backlog {
+	if s.entries[id] < Backlog {
 		return nil
 	}
 	if s.caughtUp == nil {
@@ -189,12 +149,12 @@ func (s *Subscription) note(event Event) <-chan struct{} {
 	return s.caughtUp
 }
 
-func (s *Subscription) dropOldNotes(id ID) {
+func (s *Subscription) dropOldEntries(id ID) {
 	s.queue = slices.DeleteFunc(s.queue, func(old Event) bool {
-		if old.Job.ID != id || old.notes() == 0 || s.notes[id]-old.notes() < Backlog {
+		if old.Job.ID != id || old.entries() == 0 || s.entries[id]-old.entries() < Backlog {
 			return false
 		}
-		s.notes[id] -= old.notes()
+		s.entries[id] -= old.entries()
 		return true
 	})
 }
@@ -208,7 +168,7 @@ type subscribers struct {
 func (ss *subscribers) add(delivery Delivery) *Subscription {
 	s := &Subscription{
 		delivery: delivery, from: ss, ready: make(chan struct{}, 1),
-		progress: map[ID]*Status{}, notes: map[ID]int{},
+		progress: map[ID]*Status{}, entries: map[ID]int{},
 	}
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
@@ -228,9 +188,9 @@ func (ss *subscribers) all() []*Subscription {
 	return ss.list
 }
 
-func (ss *subscribers) note(event Event) (behind []<-chan struct{}) {
+func (ss *subscribers) addEntries(event Event) (behind []<-chan struct{}) {
 	for _, s := range ss.all() {
-		if caughtUp := s.note(event); caughtUp != nil {
+		if caughtUp := s.addEntries(event); caughtUp != nil {
 			behind = append(behind, caughtUp)
 		}
 	}

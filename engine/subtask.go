@@ -5,7 +5,10 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/quern-tui/quern/engine/internal/guard"
+	"github.com/quern-tui/quern/engine/internal/joblog"
 	"github.com/quern-tui/quern/engine/internal/output"
+	"github.com/quern-tui/quern/engine/internal/scope"
 	"github.com/quern-tui/quern/engine/resource"
 	"github.com/quern-tui/quern/engine/storage"
 )
@@ -31,30 +34,31 @@ type SubtaskSpec struct {
 
 // A Subtask is a task that runs as part of an External job, with a Worker of
 // its own: its own progress, report, log, output and signals. It computes in
-// the job's share of the cores. It keeps no checkpoint, and announces nothing.
+// the job's share of the cores. It keeps no checkpoint, and sends no event.
 // Its methods may be called from any goroutine.
 type Subtask struct {
-	run    run
-	folder subtaskFolder
-	from   *output.Mark
+	run   run
+	files subtaskFiles
 }
 
-// NewSubtask prepares a subtask of w's job. It must have been run, if at all, before the job's task returns.
+// NewSubtask prepares a subtask of w's job. If it is run, that must end before the job's task returns.
 func (w *Worker) NewSubtask(spec SubtaskSpec) *Subtask {
 	parent := w.run
-	s := &Subtask{folder: subtaskFolder{log: spec.Log}}
-	if spec.Continued {
-		s.from = &output.Mark{}
-	}
+	s := &Subtask{files: subtaskFiles{log: spec.Log}}
 	r := &s.run
-	r.engine, r.job, r.group, r.subtask = parent.engine, parent.job, parent.group, true
-	r.task, r.folder, r.log.folder, r.slots = spec.Task, &s.folder, &s.folder, spec.Slots
+	if spec.Continued {
+		r.outputFrom = &output.Mark{}
+	}
+	r.engine, r.job, r.cores, r.isSubtask = parent.engine, parent.job, parent.cores, true
+	r.task, r.files, r.log, r.slots = spec.Task, &s.files, joblog.New(&s.files, ""), spec.Slots
 	if demanding, ok := spec.Task.(Demanding); ok {
 		r.needs = demanding.Needs(w.Limits())
 	}
-	r.out.target = output.Target{Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force, Umask: spec.Umask, Owner: parent.out.target.Owner, Settings: parent.out.target.Settings}
-	r.root = newScope(nil)
-	r.root.root = true
+	r.out.Target = output.Target{
+		Path: spec.Output, Stdout: spec.Stdout, Force: spec.Force, Umask: spec.Umask,
+		Owner: parent.out.Target.Owner, Settings: parent.out.Target.Settings,
+	}
+	r.root = scope.New(nil)
 	r.report.Store(&Report{})
 	r.published.Store(parent.published.Load())
 	return s
@@ -69,33 +73,33 @@ func (s *Subtask) Run(ctx context.Context) (err error) {
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	defer r.cancel()
 	if !r.needs.External {
-		defer context.AfterFunc(r.ctx, func() { r.changes.Add(1) })()
+		defer context.AfterFunc(r.ctx, r.notifyWorkers)()
 	}
-	r.changes.Add(1) // so that the first Yield looks at ctx
+	r.notifyWorkers() // so that the first Yield looks at ctx
 	w := r.newWorker()
-	guard(func() error {
-		if err := r.out.open(r.ctx, s.from); err != nil {
+	guard.Run(func() error {
+		if err := r.out.Open(r.ctx, r.outputFrom); err != nil {
 			return err
 		}
-		if err := r.outcome(r.compute(w)); err != nil {
+		if err := r.finalErr(r.compute(w)); err != nil {
 			return err
 		}
-		return r.out.commit(r.ctx)
+		return r.out.Commit()
 	}, func(ended error) {
-		w.leave()
+		w.releaseCore()
 		r.signals.setHandler(nil)
-		_, _ = r.out.close(), s.folder.Close() // the output is committed or given up
-		if err = ended; err != nil && r.out.mark().Bytes > 0 {
-			r.out.target.Discard() // nothing can continue it
+		_, _ = r.out.Close(), s.files.Close() // the output is committed or given up
+		if err = stoppedIfEnded(r.ctx, ended); err != nil && r.out.Mark().Bytes > 0 {
+			r.out.Target.Discard() // nothing can continue it
 		}
 	})
 	return err
 }
 
-// SetPaused passes on the job's being paused or continued, and waits for an External task's handler.
+// SetPaused tells the task that the job is paused or continued. It waits for an External task's handler.
 func (s *Subtask) SetPaused(paused bool) {
 	if r := &s.run; r.paused.Swap(paused) != paused {
-		r.changes.Add(1)
+		r.notifyWorkers()
 		s.signal(func() { r.signals.wanted.paused = paused })
 	}
 }
@@ -114,12 +118,13 @@ func (s *Subtask) Progress() (fraction float64, known bool) { return s.run.progr
 // Report is the task's latest.
 func (s *Subtask) Report() Report { return *s.run.report.Load() }
 
-type subtaskFolder struct {
+// subtaskFiles are temporary, and pass the log on to the parent task.
+type subtaskFiles struct {
 	storage.Temporary
 	log io.Writer
 }
 
-func (f *subtaskFolder) AppendLog(text []byte) error {
+func (f *subtaskFiles) AppendLog(text []byte) error {
 	_, err := f.log.Write(text)
 	return err
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"container/heap"
 	"time"
 )
 
@@ -17,8 +16,8 @@ func (e *Engine) timers(j *job, visit func(kind string, at time.Time)) {
 	if at, set := e.timeoutAt(j); set {
 		visit("timeout", at)
 	}
-	if !j.due.IsZero() && j.writable() {
-		visit("checkpoint", j.due)
+	if !j.saveDue.IsZero() && j.writable() {
+		visit("checkpoint", j.saveDue)
 	}
 }
 
@@ -29,14 +28,15 @@ func (e *Engine) timeoutAt(j *job) (at time.Time, set bool) {
 	return j.attempt.clocked.Add(j.spec.Timeout - j.attempt.active), true
 }
 
+// fireTimers ends the job's delay or back-off, or stops it for its timeout, if that is due.
 func (e *Engine) fireTimers(j *job, now time.Time) {
 	if j.state == Waiting && !now.Before(j.notBefore) {
 		j.notBefore = time.Time{}
 	}
 	if at, set := e.timeoutAt(j); set && !now.Before(at) {
-		// The clock may say otherwise, if the process was stopped meanwhile.
+		// Time for which the process was stopped does not count, so the job's clock decides.
 		if j.clock(now); j.attempt.active >= j.spec.Timeout {
-			e.stop(j, stop{state: Cancelled, reason: "timed out after " + j.spec.Timeout.String(), timeout: true})
+			e.stop(j, ending{state: Cancelled, reason: "timed out after " + j.spec.Timeout.String(), timeout: true})
 		}
 	}
 }
@@ -45,24 +45,23 @@ func (e *Engine) fireTimers(j *job, now time.Time) {
 func (e *Engine) setAlarm(j *job) {
 	var alarm time.Time
 	e.timers(j, func(_ string, at time.Time) { alarm = earlier(alarm, at) })
-	if !j.alarm.IsZero() {
-		heap.Remove(&e.alarms, j.alarmIndex)
-	}
+	e.alarms.Remove(j)
 	if j.alarm = alarm; !alarm.IsZero() {
-		heap.Push(&e.alarms, j)
+		e.alarms.Push(j)
 	}
 }
 
+// fireAlarms makes each job pending whose alarm is due.
 func (e *Engine) fireAlarms(now time.Time) {
 	for len(e.alarms) > 0 && !now.Before(e.alarms[0].alarm) {
 		j := e.alarms[0]
-		heap.Pop(&e.alarms)
+		e.alarms.Remove(j)
 		j.alarm = time.Time{}
 		e.markPending(j)
 	}
 }
 
-// earlier takes a zero a to mean never.
+// earlier returns the earlier of two times, where a zero a means never.
 func earlier(a, b time.Time) time.Time {
 	if a.IsZero() || b.Before(a) {
 		return b
@@ -70,25 +69,6 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// alarms is a heap of the jobs that have one.
-type alarms []*job
-
-func (h alarms) Len() int           { return len(h) }
-func (h alarms) Less(a, b int) bool { return h[a].alarm.Before(h[b].alarm) }
-
-func (h alarms) Swap(a, b int) {
-	h[a], h[b] = h[b], h[a]
-	h[a].alarmIndex, h[b].alarmIndex = a, b
-}
-
-func (h *alarms) Push(pushed any) {
-	j := pushed.(*job)
-	j.alarmIndex, *h = len(*h), append(*h, j)
-}
-
-func (h *alarms) Pop() any {
-	last := len(*h) - 1
-	j := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return j
-}
+// Before and Place order jobs by their alarms, in a [minheap.Heap].
+func (j *job) Before(other *job) bool { return j.alarm.Before(other.alarm) }
+func (j *job) Place() *int            { return &j.alarmPlace }

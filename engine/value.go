@@ -64,7 +64,7 @@ func Float(name string, x float64) Value {
 // Text is a piece of text.
 func Text(name, text string) Value { return Value{Name: name, Kind: KindText, Text: text} }
 
-// String is the value without its name, safe to print. Commas part a list.
+// String is the value without its name, safe to print. A list is joined with commas.
 func (v Value) String() string {
 	if v.Kind == KindInts {
 		return printable.Text(strings.Join(v.List, ","))

@@ -2,87 +2,93 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/quern-tui/quern/engine/internal/pool"
+	"github.com/quern-tui/quern/engine/internal/scope"
+	"github.com/quern-tui/quern/engine/remote"
 )
 
 // A Worker is a goroutine's link to its job. Use only the one that you were
-// passed. An External task, which holds no slot, may share its Worker among
+// passed. An External task, which takes no core, may share its Worker among
 // goroutines that it waits for, except for Yield, Offer and Keep.
 type Worker struct {
-	run    *run
-	ctx    context.Context
-	ticket *pool.Ticket // nil for an External task
-	scope  *scope
-	seen   uint32 // the last run.changes that was acted on
+	run         *run
+	ctx         context.Context
+	ticket      *pool.Ticket // nil if it takes no core
+	scope       *scope.Scope
+	seenChanges uint32 // the last run.changes that was acted on
 
 	keep    func() offer // set by Keep
-	folding bool
-	// stopsElsewhere is set once the task has made a call, other than Yield, that a stop can end.
-	stopsElsewhere bool
+	folding bool         // it is inside a Plan's Fold
+	// stopsOutsideYield is set once the task has made a call, other than Yield, that a stop can end.
+	stopsOutsideYield bool
 }
+
+// derive returns a Worker for the same goroutine and core.
+func (w *Worker) derive(ctx context.Context, s *scope.Scope) *Worker {
+	return &Worker{run: w.run, ctx: ctx, ticket: w.ticket, scope: s, seenChanges: w.seenChanges}
+}
+
+// setScope moves w on to the rest of a unit. State that was given to Keep does not describe that.
+func (w *Worker) setScope(s *scope.Scope) { w.scope, w.keep = s, nil }
 
 // Yield must be called every millisecond or so; it costs a few nanoseconds.
 // It blocks while the job is paused or it is another's turn, and returns
 // [ErrStopped] from the moment that the job is told to stop.
 func (w *Worker) Yield() error {
-	if w.undisturbed() || w.folding {
+	if w.mayContinue() || w.folding {
 		return nil
 	}
 	changes := w.run.changes.Load()
 	if err := w.offerKept(); err != nil {
 		return err
 	}
-	if w.takeTurn(w.ctx) {
-		w.seen = changes
+	if w.acquireCore(w.ctx) {
+		w.seenChanges = changes
 		return nil
 	}
 	_ = w.offerKept() // the stop may have come while it waited
 	return ErrStopped
 }
 
-func (w *Worker) undisturbed() bool {
-	return w.run.changes.Load() == w.seen && (w.ticket == nil || w.ticket.Fresh())
+// mayContinue reports whether nothing has changed and the worker's time slice lasts.
+func (w *Worker) mayContinue() bool {
+	return w.run.changes.Load() == w.seenChanges && (w.ticket == nil || w.ticket.MayRun())
 }
 
-// takeTurn returns true with a slot, or false without one if ctx has ended.
-func (w *Worker) takeTurn(ctx context.Context) bool {
-	// The count is read before the things that it announces, so a later
-	// change leaves seen behind.
+// acquireCore returns true with a core, or false without one if ctx has ended.
+func (w *Worker) acquireCore(ctx context.Context) bool {
+	// Read the count before the state that it announces, so that no later change is marked as seen.
 	changes := w.run.changes.Load()
 	if ctx.Err() != nil {
-		w.leave()
+		w.releaseCore()
 		return false
 	}
-	if w.ticket != nil && (w.run.paused.Load() || !w.ticket.Fresh()) && !w.ticket.Take(ctx.Done()) {
+	if w.ticket != nil && (w.run.paused.Load() || !w.ticket.MayRun()) && !w.ticket.Acquire(ctx.Done()) {
 		return false
 	}
 	if w.keep == nil { // else the change may ask for a checkpoint, which only Yield can make
-		w.seen = changes
+		w.seenChanges = changes
 	}
 	return true
 }
 
-// leave gives up the worker's slot, before it blocks or ends.
-func (w *Worker) leave() {
+// releaseCore gives up any core, before the worker blocks or ends.
+func (w *Worker) releaseCore() {
 	if w.ticket != nil {
-		w.ticket.Leave()
+		w.ticket.Release()
 	}
 }
 
-// runUnslotted gives up any slot until the next Yield, while the task's code runs on.
-func (w *Worker) runUnslotted() {
+// runWithoutCore gives up any core until the next Yield, while the task's code goes on.
+func (w *Worker) runWithoutCore() {
 	if w.ticket != nil {
-		w.ticket.RunUnslotted()
+		w.ticket.RunWithoutCore()
 		wake(w.run.pauseWatch.recheck.Load())
 	}
 }
-
-// Context ends when the job is told to stop, or when the [Worker.Parallel] or
-// [Divide] that this Worker serves has failed. A pause does not end it.
-// Returning its error is the same as returning [ErrStopped].
-func (w *Worker) Context() context.Context { return w.ctx }
 
 // Each calls visit with every item of items, yielding before each one.
 // It stops at the first error.
@@ -98,86 +104,59 @@ func Each[T any](w *Worker, items iter.Seq[T], visit func(T) error) error {
 	return nil
 }
 
-// Wait runs block, which waits on something other than the processor, without
-// a slot; the next Yield takes one again. The context ends when the job is
+// Context ends when the job is told to stop, or when the [Worker.Parallel] or
+// [Divide] that this Worker serves has failed. A pause does not end it.
+// Returning its error is the same as returning [ErrStopped].
+func (w *Worker) Context() context.Context { return w.ctx }
+
+// stoppedIfEnded replaces an error that came from the end of ctx with ErrStopped.
+func stoppedIfEnded(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return ErrStopped
+	}
+	return err
+}
+
+// Wait runs block, which waits for something other than the processor, without
+// a core; the next Yield takes one again. The context ends when the job is
 // told to stop, and block should then return.
 //
 // A pause holds Wait before it calls block. One that comes later does not
 // interrupt block, and the job is [Status.Pausing] until the next Yield or Wait.
 func (w *Worker) Wait(block func(context.Context) error) error {
 	if w.ticket != nil {
-		w.stopsElsewhere = true
+		w.stopsOutsideYield = true
 		if w.run.paused.Load() && !w.folding {
-			w.takeTurn(w.ctx) // after a stop, block finds the context ended
+			w.acquireCore(w.ctx) // after a stop, block finds the context ended
 		}
 	}
-	w.runUnslotted()
+	w.runWithoutCore()
 	return block(w.ctx)
 }
 
 // Idle is [Worker.Wait] for a block that only waits for another of the job's
-// own workers, and so halts when a pause halts that one.
+// own workers. The job counts as paused meanwhile, as soon as that worker does.
 func (w *Worker) Idle(block func(context.Context) error) error {
-	w.leave()
-	defer w.runUnslotted()
+	w.releaseCore()
+	defer w.runWithoutCore()
 	return block(w.ctx)
 }
+
+// ID is the job's.
+func (w *Worker) ID() ID { return w.run.job.id }
 
 // Limits are the most that the job can get. Cores is also the most lanes that Parallel uses.
 func (w *Worker) Limits() Limits { return w.run.job.limits }
 
-// Progress says how much of the work is done, from 0 to 1: of the present unit
-// inside a [Kernel], else of the job. Going far back starts the ETA afresh.
-func (w *Worker) Progress(fraction float64) { w.scope.setProgress(fraction) }
+// Cluster is the job's, or nil if it runs on this machine alone.
+func (w *Worker) Cluster() remote.Cluster { return w.run.job.cluster }
 
-// Count adds n to the work that the job's rate is measured in; see [Report.Unit].
-func (w *Worker) Count(n uint64) { w.run.count.Add(n) }
-
-// Report replaces the job's report.
-func (w *Worker) Report(report Report) { w.run.report.Store(&report) }
-
-// Milestone announces a result that is final before the job is. It blocks,
-// without a slot, while a lossless reader is behind.
-func (w *Worker) Milestone(values ...Value) error {
-	event := Event{Type: MilestoneReached, Values: values, Elapsed: w.run.elapsed()}
-	w.announce(event)
-	if w.run.needs.Output != OutputValues || !w.HasOutput() {
-		return nil
-	}
-	_, err := w.Write([]byte(event.MilestoneText() + "\n"))
-	return err
-}
-
-func (w *Worker) announce(event Event) {
-	if w.run.subtask {
-		return
-	}
-	event.Job = w.run.published.Load().status
-	for _, caughtUp := range w.run.engine.subscribers.note(event) {
-		w.leave()
-		select {
-		case <-caughtUp:
-		case <-w.ctx.Done():
-		}
-		w.runUnslotted()
-	}
-}
-
-// HasOutput reports whether the job has anywhere to write.
-func (w *Worker) HasOutput() bool { return w.run.out.target.Exists() }
-
-// HasOutputFile reports whether that is a file of the job's own, which a later
-// run can write again. Any other output is gone once it is written.
-func (w *Worker) HasOutputFile() bool { return w.run.out.target.IsFile() }
-
-// OutputIsTerminal reports whether a person reads the output as it is written.
-func (w *Worker) OutputIsTerminal() bool { return w.run.out.target.OnTerminal }
-
-// Write adds p to the job's output, or discards it if there is none. It blocks,
-// without a slot, while the reader is slow. Inside [Divide] only Begin and Fold
-// may write, and small writes are gathered; elsewhere each is a system call.
-// What comes before or after Divide reaches a continued file only once.
-func (w *Worker) Write(p []byte) (int, error) { return w.run.out.write(w, p) }
+// Restored reports whether the job came from a store. Its task was then made
+// again from its line, and is not the one that a [Preparer] prepared.
+func (w *Worker) Restored() bool { return w.run.restored }
 
 // Dir returns a directory of the task's own that lasts until the job is done.
-func (w *Worker) Dir() (string, error) { return w.run.folder.Dir() }
+func (w *Worker) Dir() (string, error) { return w.run.files.Dir() }
+
+// ResultDir returns a directory of the task's own that lasts until the job is deleted.
+func (w *Worker) ResultDir() (string, error) { return w.run.files.ResultDir() }

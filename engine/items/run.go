@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/internal/backoff"
 	"github.com/quern-tui/quern/engine/stats"
 )
 
@@ -185,7 +186,7 @@ func (r *run) settle(l *lane) {
 	case errors.Is(o.Err, ErrNotRun):
 		r.again = append(r.again, retry{index: o.Index, retried: l.retried})
 	default:
-		r.delayed = append(r.delayed, retry{index: o.Index, retried: l.retried + 1, due: r.clock.now() + engine.BackOff(l.retried)})
+		r.delayed = append(r.delayed, retry{index: o.Index, retried: l.retried + 1, due: r.clock.now() + backoff.After(l.retried)})
 	}
 	// With one executor, this lane takes up whatever it has just made possible.
 	if len(r.Executors) > 1 {

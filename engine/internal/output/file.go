@@ -124,8 +124,8 @@ func readMark(ctx context.Context, from io.Reader, size int64) (mark Mark, err e
 	return mark, nil
 }
 
-// Holds reports whether the output up to end has been committed already.
-func (t Target) Holds(ctx context.Context, end Mark) bool {
+// IsCommitted reports whether the output up to end has been committed already.
+func (t Target) IsCommitted(ctx context.Context, end Mark) bool {
 	if !t.IsFile() {
 		return false
 	}

@@ -1,6 +1,6 @@
 // Package pace turns samples of a job's progress into a rate and an ETA.
 //
-// Progress is measured against effort (slot time) over a long window, which
+// Progress is measured against effort (core time) over a long window, which
 // smooths uneven work. Effort is measured against active time over a short
 // one, so the ETA follows at once when other jobs come and go.
 package pace
@@ -21,7 +21,7 @@ const (
 
 	minStall = time.Minute
 
-	// idleEffort is the effort of a second in which no slot was held. It lets
+	// idleEffort is the effort of a second in which no core was held. It lets
 	// the same sums serve work that is done by another process.
 	idleEffort = 0.01
 )
@@ -29,7 +29,7 @@ const (
 // A Sample is a run's totals at one moment.
 type Sample struct {
 	Active      time.Duration
-	SlotTime    time.Duration
+	CoreTime    time.Duration
 	Count       uint64
 	Progress    float64
 	HasProgress bool
@@ -37,14 +37,14 @@ type Sample struct {
 	Busy bool
 }
 
-func (s Sample) effort() float64 { return s.SlotTime.Seconds() + idleEffort*s.Active.Seconds() }
+func (s Sample) effort() float64 { return s.CoreTime.Seconds() + idleEffort*s.Active.Seconds() }
 
 // A Meter follows one run. The zero Meter is ready to use.
 type Meter struct {
-	recent []Sample // all those of the short window
-	marks  []Sample // those of the long window at which progress moved
-	gap    time.Duration
-	busyAt time.Duration
+	recent []Sample      // all those of the short window
+	marks  []Sample      // those of the long window at which progress moved
+	gap    time.Duration // the longest recent time between two moves of the progress
+	busyAt time.Duration // the active time of the last sample that was Busy
 
 	speeds    []float64
 	speedFrom Sample

@@ -5,14 +5,15 @@ import (
 
 	"github.com/quern-tui/quern/engine/checkpoint"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
+	"github.com/quern-tui/quern/engine/internal/scope"
 )
 
-// Checkpoint returns the queue, without the plan's State, and the progress that
+// save returns the queue, without the plan's State, and the progress that
 // it stands for. No result may be folded meanwhile.
-func (q *Queue[U, R, C]) Checkpoint() (saved *checkpoint.Plan, progress float64, err error) {
+func (q *queue[U, R]) save() (saved *checkpoint.Plan, progress float64, err error) {
 	// Encoding can be slow, so it works on a copy.
 	q.mu.Lock()
-	open := make([]unit[U, R, C], len(q.open))
+	open := make([]unit[U, R], len(q.open))
 	for i, u := range q.open {
 		open[i] = *u
 		open[i].pieces = slices.Clone(u.pieces)
@@ -24,7 +25,7 @@ func (q *Queue[U, R, C]) Checkpoint() (saved *checkpoint.Plan, progress float64,
 	for _, u := range open {
 		var stored checkpoint.OpenUnit
 		if q.rules.Bulky && len(u.pieces) > 0 {
-			u = unit[U, R, C]{rest: u.unfolded, weight: q.rules.Weight(u.unfolded), scope: q.rules.NewScope(nil)}
+			u = unit[U, R]{rest: u.unfolded, weight: q.rules.Weight(u.unfolded), scope: scope.New(nil)}
 		}
 		for _, p := range u.pieces {
 			stored.Pieces = append(stored.Pieces, bytejson.Encode(p.result, &err))
@@ -41,13 +42,13 @@ func (q *Queue[U, R, C]) Checkpoint() (saved *checkpoint.Plan, progress float64,
 	return saved, q.share(weight), err
 }
 
-// Load takes up a checkpoint, before any other use. Its open units are used as they
-// stand, so it holds even if this version of the task would have cut the work elsewhere.
-func (q *Queue[U, R, C]) Load(saved *checkpoint.Plan) (err error) {
+// load reads a checkpoint, before any other use. Its open units are used as they
+// stand, so it stays valid even if this version of the task would divide the work differently.
+func (q *queue[U, R]) load(saved *checkpoint.Plan) (err error) {
 	bytejson.Decode(saved.Last, &q.last, &err)
 	q.issued, q.issuedWeight = saved.Issued, saved.Share*q.rules.Total
 	for _, stored := range saved.Open {
-		u := &unit[U, R, C]{computed: stored.Rest == nil, pieces: make([]piece[U, R], len(stored.Pieces))}
+		u := &unit[U, R]{computed: stored.Rest == nil, pieces: make([]piece[U, R], len(stored.Pieces))}
 		for i, encoded := range stored.Pieces {
 			bytejson.Decode(encoded, &u.pieces[i].result, &err)
 		}
@@ -58,7 +59,7 @@ func (q *Queue[U, R, C]) Load(saved *checkpoint.Plan) (err error) {
 			if err != nil {
 				return err
 			}
-			u.unfolded, u.weight, u.scope = u.rest, q.rules.Weight(u.rest), q.rules.NewScope(stored.Offered)
+			u.unfolded, u.weight, u.scope = u.rest, q.rules.Weight(u.rest), scope.New(stored.Offered)
 		}
 		q.open = append(q.open, u)
 	}

@@ -1,44 +1,34 @@
-// Package plan keeps the books of a plan under way: a queue of open units that
-// are computed in any order, here or on other machines, and folded from the
-// front. It starts no goroutine, and leaves computing and folding to its caller.
 package plan
 
 import (
 	"slices"
 	"sync"
 
-	"github.com/quern-tui/quern/engine/checkpoint"
+	"github.com/quern-tui/quern/engine/internal/scope"
 )
 
 // maxOpenUnits keeps a checkpoint small while one slow unit holds up the fold.
 const maxOpenUnits = 1024
 
-// A Scope is what the code that computes a unit has told of it so far.
-type Scope interface {
-	Fraction() (fraction float64, known bool)
-	Offered() *checkpoint.UnitState
+// Rules describe units U with results R. They are as in an engine.Plan, but only Check may be nil.
+type Rules[U, R any] struct {
+	Next   func(i int, previous U) (U, bool)
+	Check  func(U) error
+	Weight func(U) float64
+	Total  float64
+	Size   func(R) int
+	Window int
+	Bulky  bool
 }
 
-// Rules describe units U with results R. But for NewScope they are as in an
-// engine.Plan, and only Check may be nil.
-type Rules[U, R any, C Scope] struct {
-	Next     func(i int, previous U) (U, bool)
-	Check    func(U) error
-	Weight   func(U) float64
-	Total    float64
-	Size     func(R) int
-	Window   int
-	Bulky    bool
-	NewScope func(offered *checkpoint.UnitState) C
-}
-
-// A Queue is the units of one plan. Its methods may be called from any goroutine.
-// Those that cannot go on at once return a channel, which closes when they may.
-type Queue[U, R any, C Scope] struct {
-	rules Rules[U, R, C]
+// A queue holds a plan's open units: those that are issued and not wholly folded.
+// They are computed in any order and folded from the front. Its methods may be called
+// from any goroutine. One that cannot go on yet returns a channel that closes when it may.
+type queue[U, R any] struct {
+	rules Rules[U, R]
 
 	mu           sync.Mutex
-	open         []*unit[U, R, C]
+	open         []*unit[U, R]
 	issued       int
 	last         U
 	issuedWeight float64
@@ -46,20 +36,20 @@ type Queue[U, R any, C Scope] struct {
 	issuing      bool      // Next is being called, without mu
 	issueEnded   sync.Cond // announces the end of issuing
 	queuedBytes  int
-	away         int           // units sent to the cluster and not yet back
-	folding      bool          // someone has taken on the folding
+	sent         int           // units sent to the cluster and not yet back
+	folding      bool          // a goroutine is folding
 	changed      chan struct{} // closed at the next change, if anyone waits for one
 }
 
-type unit[U, R any, C Scope] struct {
+type unit[U, R any] struct {
 	unfolded U // all that is not folded yet
 	pieces   []piece[U, R]
 	rest     U // all that is not computed yet
 	computed bool
-	weight   float64 // of rest
-	scope    C       // of rest
-	taken    bool    // by a local lane
-	remote   *RemoteAttempt
+	weight   float64      // of rest
+	scope    *scope.Scope // of rest
+	taken    bool         // by a local lane
+	remote   *remoteAttempt
 	declined bool // by the cluster
 }
 
@@ -69,39 +59,37 @@ type piece[U, R any] struct {
 	bytes  int
 }
 
-// A Claim is a unit as it stood when it was handed out.
-type Claim[U, R any, C Scope] struct {
-	Rest   U
-	Weight float64
-	Scope  C
-	// Remote is set if another machine has the unit.
-	Remote *RemoteAttempt
-
-	unit *unit[U, R, C]
+// A claim is a unit as it stood when it was handed out.
+type claim[U, R any] struct {
+	unit   *unit[U, R]
+	rest   U
+	weight float64
+	scope  *scope.Scope
+	remote *remoteAttempt // set if another machine has the unit
 }
 
-func (u *unit[U, R, C]) claim() *Claim[U, R, C] {
-	return &Claim[U, R, C]{Rest: u.rest, Weight: u.weight, Scope: u.scope, Remote: u.remote, unit: u}
+func (u *unit[U, R]) claim() *claim[U, R] {
+	return &claim[U, R]{rest: u.rest, weight: u.weight, scope: u.scope, remote: u.remote, unit: u}
 }
 
-// NewQueue returns the queue of a plan that has not begun.
-func NewQueue[U, R any, C Scope](rules Rules[U, R, C]) *Queue[U, R, C] {
-	q := &Queue[U, R, C]{rules: rules}
+// newQueue returns the queue of a plan that has not begun.
+func newQueue[U, R any](rules Rules[U, R]) *queue[U, R] {
+	q := &queue[U, R]{rules: rules}
 	q.issueEnded.L = &q.mu
 	return q
 }
 
-// Take returns a unit for a local lane, or two nils if none is left. A remote
-// unit is given out first if noMachines says so, and else last.
-func (q *Queue[U, R, C]) Take(noMachines func() bool) (*Claim[U, R, C], <-chan struct{}) {
+// take returns a unit for a local lane, or two nils if none is left. A unit that was
+// sent to the cluster is taken last, or first if noMachines reports that none can return it.
+func (q *queue[U, R]) take(noMachines func() bool) (*claim[U, R], <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	var u *unit[U, R, C]
-	if q.away > 0 && noMachines() {
+	var u *unit[U, R]
+	if q.sent > 0 && noMachines() {
 		u = q.slowestRemote()
 	}
 	if u == nil {
-		u = q.vacant(func(*unit[U, R, C]) bool { return true })
+		u = q.firstFree(func(*unit[U, R]) bool { return true })
 	}
 	if u == nil {
 		u = q.slowestRemote()
@@ -116,9 +104,9 @@ func (q *Queue[U, R, C]) Take(noMachines func() bool) (*Claim[U, R, C], <-chan s
 	return nil, q.nextChange()
 }
 
-// vacant returns the first suitable unit that nobody has, issuing one if there
+// firstFree returns the first suitable unit that nobody has, issuing one if there
 // is room. It needs mu, and lets go of it meanwhile.
-func (q *Queue[U, R, C]) vacant(suits func(*unit[U, R, C]) bool) *unit[U, R, C] {
+func (q *queue[U, R]) firstFree(suits func(*unit[U, R]) bool) *unit[U, R] {
 	for {
 		for _, u := range q.open {
 			if !u.taken && !u.computed && u.remote == nil && suits(u) {
@@ -142,8 +130,8 @@ func (q *Queue[U, R, C]) vacant(suits func(*unit[U, R, C]) bool) *unit[U, R, C] 
 	}
 }
 
-// nextUnit calls the plan's code, which may be slow, without mu, which Progress needs.
-func (q *Queue[U, R, C]) nextUnit() *unit[U, R, C] {
+// nextUnit lets go of mu while it calls the plan's code, so that a slow Next does not hold up Progress.
+func (q *queue[U, R]) nextUnit() *unit[U, R] {
 	q.issuing = true
 	q.mu.Unlock()
 	defer func() {
@@ -155,11 +143,11 @@ func (q *Queue[U, R, C]) nextUnit() *unit[U, R, C] {
 	if !ok {
 		return nil
 	}
-	return &unit[U, R, C]{unfolded: next, rest: next, weight: q.rules.Weight(next), scope: q.rules.NewScope(nil)}
+	return &unit[U, R]{unfolded: next, rest: next, weight: q.rules.Weight(next), scope: scope.New(nil)}
 }
 
 // nextChange needs mu.
-func (q *Queue[U, R, C]) nextChange() <-chan struct{} {
+func (q *queue[U, R]) nextChange() <-chan struct{} {
 	if q.changed == nil {
 		q.changed = make(chan struct{})
 	}
@@ -167,29 +155,29 @@ func (q *Queue[U, R, C]) nextChange() <-chan struct{} {
 }
 
 // wake must follow, with mu held, every change that anyone could be waiting for.
-func (q *Queue[U, R, C]) wake() {
+func (q *queue[U, R]) wake() {
 	if q.changed != nil {
 		close(q.changed)
 		q.changed = nil
 	}
 }
 
-// Emit queues the result of a unit's first part, and returns the scope of its rest.
-func (q *Queue[U, R, C]) Emit(c *Claim[U, R, C], result R, rest U) C {
-	bytes, weight, scope := q.rules.Size(result), q.rules.Weight(rest), q.rules.NewScope(nil)
+// emit queues the result of a unit's first part, and returns the scope of its rest.
+func (q *queue[U, R]) emit(c *claim[U, R], result R, rest U) *scope.Scope {
+	bytes, weight, restScope := q.rules.Size(result), q.rules.Weight(rest), scope.New(nil)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	u := c.unit
 	u.pieces = append(u.pieces, piece[U, R]{result: result, rest: rest, bytes: bytes})
-	u.rest, u.weight, u.scope = rest, weight, scope
+	u.rest, u.weight, u.scope = rest, weight, restScope
 	q.queuedBytes += bytes
-	return scope
+	return restScope
 }
 
-// Finish queues the results of all that was left of a unit, unless the other side of a race has.
-func (q *Queue[U, R, C]) Finish(c *Claim[U, R, C], results ...R) {
-	if c.Remote != nil {
-		defer c.Remote.finish()
+// finish queues the results of all that was left of a unit, unless the other side of a race did so first.
+func (q *queue[U, R]) finish(c *claim[U, R], results ...R) {
+	if c.remote != nil {
+		defer c.remote.cancel()
 	}
 	pieces, bytes := make([]piece[U, R], len(results)), 0
 	for i, result := range results {
@@ -199,16 +187,15 @@ func (q *Queue[U, R, C]) Finish(c *Claim[U, R, C], results ...R) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if u := c.unit; !u.computed {
-		var none C
-		u.pieces, u.computed, u.scope = append(u.pieces, pieces...), true, none
+		u.pieces, u.computed, u.scope = append(u.pieces, pieces...), true, nil
 		q.queuedBytes += bytes
 	}
 }
 
-// Crowded returns nil if a unit that has emitted may go on. It may while the
-// window has room, or if that might never drain without it: the unit is the
-// front one, or its lane is needed for a front one that was sent away.
-func (q *Queue[U, R, C]) Crowded(c *Claim[U, R, C]) <-chan struct{} {
+// awaitWindow returns nil if a unit that has emitted a piece may go on, as it may while
+// the window has room. It also may if the window could not drain otherwise: it is
+// the front unit, or its lane is needed to race a front unit that is on another machine.
+func (q *queue[U, R]) awaitWindow(c *claim[U, R]) <-chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if front := q.open[0]; q.queuedBytes <= q.rules.Window || len(front.pieces) == 0 && (front == c.unit || !front.taken) {
@@ -217,10 +204,10 @@ func (q *Queue[U, R, C]) Crowded(c *Claim[U, R, C]) <-chan struct{} {
 	return q.nextChange()
 }
 
-// ClaimFolding returns the front result if the caller should fold it. It is then
-// the caller's role, which it says by mine, until no result is ready. Giving
-// up the role and seeing nothing ready are one step, so no result is stranded.
-func (q *Queue[U, R, C]) ClaimFolding(mine bool) (result R, ok bool) {
+// claimFolding returns the front result if the caller should fold it. One goroutine
+// folds at a time: after a true, it must call again with mine set until it gets a false.
+// It stops being the folder in the same step as it finds nothing ready, so no result is missed.
+func (q *queue[U, R]) claimFolding(mine bool) (result R, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.folding && !mine {
@@ -232,8 +219,8 @@ func (q *Queue[U, R, C]) ClaimFolding(mine bool) (result R, ok bool) {
 	return result, q.folding
 }
 
-// Folded drops the front result.
-func (q *Queue[U, R, C]) Folded() {
+// dropFolded drops the front result.
+func (q *queue[U, R]) dropFolded() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	u := q.open[0]
@@ -247,13 +234,13 @@ func (q *Queue[U, R, C]) Folded() {
 }
 
 // Progress is the part of the total weight that has been computed. It never waits for the plan's code.
-func (q *Queue[U, R, C]) Progress() (fraction float64, known bool) {
+func (q *queue[U, R]) Progress() (fraction float64, known bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	done := q.issuedWeight
 	for _, u := range q.open {
 		if !u.computed {
-			inside, _ := u.scope.Fraction()
+			inside, _ := u.scope.Progress()
 			left := u.weight * (1 - inside)
 			if u.remote != nil {
 				left = min(left, u.weight-u.remote.done)
@@ -264,7 +251,7 @@ func (q *Queue[U, R, C]) Progress() (fraction float64, known bool) {
 	return q.share(done), q.rules.Total > 0
 }
 
-func (q *Queue[U, R, C]) share(weight float64) float64 {
+func (q *queue[U, R]) share(weight float64) float64 {
 	if q.rules.Total <= 0 {
 		return 0
 	}
@@ -272,7 +259,7 @@ func (q *Queue[U, R, C]) share(weight float64) float64 {
 }
 
 // Scopes are those of the units not yet computed.
-func (q *Queue[U, R, C]) Scopes() (scopes []C) {
+func (q *queue[U, R]) Scopes() (scopes []*scope.Scope) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, u := range q.open {

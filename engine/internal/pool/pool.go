@@ -1,8 +1,8 @@
-// Package pool shares a number of slots among groups of goroutines, in time
+// Package pool shares a number of cores among groups of goroutines, in time
 // slices and in proportion to priority.
 //
 // It is stride scheduling: each group has a virtual clock that runs at its
-// slot time divided by its priority, and a free slot goes to the waiting group
+// core time divided by its priority, and a free core goes to the waiting group
 // whose clock is furthest behind.
 package pool
 
@@ -21,7 +21,7 @@ const (
 	maxCredit = 5 * slice
 )
 
-// A Pool is a set of slots.
+// A Pool is a set of cores.
 type Pool struct {
 	contended atomic.Bool // some ticket should give way when its slice ends
 
@@ -29,13 +29,13 @@ type Pool struct {
 	size    int
 	holders []*Ticket
 	waiting []*Group      // unpaused groups with a queue
-	clock   time.Duration // the furthest clock that was ever granted a slot
+	clock   time.Duration // the furthest clock that was ever granted a core
 }
 
-// New returns a pool of size slots.
+// New returns a pool of size cores.
 func New(size int) *Pool { return &Pool{size: size} }
 
-// Resize changes the number of slots. Any excess is given up as slices end.
+// Resize changes the number of cores. Any excess is given up as slices end.
 func (p *Pool) Resize(size int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -43,7 +43,7 @@ func (p *Pool) Resize(size int) {
 	p.grant()
 }
 
-// Holders returns the ID of the group that holds each slot in use.
+// Holders returns the ID of the group that holds each core in use.
 func (p *Pool) Holders() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -54,7 +54,7 @@ func (p *Pool) Holders() []int {
 	return ids
 }
 
-// grant hands out the free slots. Every change to the pool ends with it.
+// grant hands out the free cores. Every change to the pool ends with it.
 func (p *Pool) grant() {
 	for len(p.holders) < p.size {
 		var group *Group
@@ -70,16 +70,17 @@ func (p *Pool) grant() {
 		ticket := group.queue[0]
 		group.dequeue(ticket)
 		p.clock = max(p.clock, group.clock)
-		// The slice is paid in advance, lest one group win every free slot at once.
+		// The slice is paid in advance, or one group would win every free core at once.
 		group.charge(slice)
 		ticket.since = time.Now()
 		p.holders = append(p.holders, ticket)
 		ticket.granted <- struct{}{}
 	}
-	p.contended.Store(len(p.waiting) > 0 || len(p.holders) > p.size || slices.ContainsFunc(p.holders, func(s *Ticket) bool { return s.group.quota.exceeded() }))
+	overQuota := slices.ContainsFunc(p.holders, func(t *Ticket) bool { return t.group.quota.exceeded() })
+	p.contended.Store(len(p.waiting) > 0 || len(p.holders) > p.size || overQuota)
 }
 
-// A Quota caps the slots that some groups hold between them. Nil caps nothing.
+// A Quota caps the cores that some groups hold between them. Nil caps nothing.
 type Quota struct{ size, held int }
 
 // ResizeQuota is Resize for a quota.
@@ -112,7 +113,7 @@ type Group struct {
 	clock    time.Duration
 	spent    time.Duration
 
-	unslotted atomic.Int32
+	withoutCore atomic.Int32
 }
 
 // Group returns a new group. It needs no closing.
@@ -122,17 +123,17 @@ func (p *Pool) Group(id, priority int, quota *Quota) *Group {
 	return &Group{pool: p, quota: quota, id: id, priority: priority, clock: p.clock}
 }
 
-// Set changes the group's priority, and whether it is refused slots.
-// Pausing takes no slot away: the holders must Leave.
+// Set changes the group's priority, and whether it is refused cores.
+// Pausing takes no core away: the holders must Release.
 func (g *Group) Set(priority int, paused bool) {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
 	g.priority, g.paused = priority, paused
-	g.relist()
+	g.updateWaiting()
 	g.pool.grant()
 }
 
-// Spent is the slot time that the group has had.
+// Spent is the core time that the group has had.
 func (g *Group) Spent() time.Duration {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
@@ -145,14 +146,14 @@ func (g *Group) Spent() time.Duration {
 	return spent
 }
 
-// Unslotted is the number of the group's goroutines that run without a slot.
-func (g *Group) Unslotted() int { return int(g.unslotted.Load()) }
+// RunningWithoutCore is the number of the group's goroutines that run without a core.
+func (g *Group) RunningWithoutCore() int { return int(g.withoutCore.Load()) }
 
-// Running is the number of the group's goroutines that run, with a slot or without.
+// Running is the number of the group's goroutines that run, with a core or without.
 func (g *Group) Running() int {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
-	running := g.Unslotted()
+	running := g.RunningWithoutCore()
 	for _, ticket := range g.pool.holders {
 		if ticket.group == g {
 			running++
@@ -171,12 +172,12 @@ func (g *Group) dequeue(ticket *Ticket) bool {
 		return false
 	}
 	g.queue = slices.Delete(g.queue, i, i+1)
-	g.relist()
+	g.updateWaiting()
 	return true
 }
 
-// relist keeps the group's place in pool.waiting true.
-func (g *Group) relist() {
+// updateWaiting keeps the group in pool.waiting for as long as it may be granted a core.
+func (g *Group) updateWaiting() {
 	p := g.pool
 	i, wants := slices.Index(p.waiting, g), len(g.queue) > 0 && !g.paused
 	switch {
@@ -187,96 +188,97 @@ func (g *Group) relist() {
 	}
 }
 
-// A Ticket is one goroutine's claim to a slot. Only that goroutine may use it.
+// A Ticket is one goroutine's claim to a core. Only that goroutine may use it.
 type Ticket struct {
-	group     *Group
-	held      bool
-	unslotted bool
-	since     time.Time
-	granted   chan struct{}
+	group       *Group
+	held        bool
+	withoutCore bool
+	since       time.Time
+	granted     chan struct{}
 }
 
-// NewTicket returns a ticket that holds no slot yet.
+// NewTicket returns a ticket that holds no core yet.
 func (g *Group) NewTicket() *Ticket { return &Ticket{group: g, granted: make(chan struct{}, 1)} }
 
-// Fresh reports whether the ticket holds a slot and may keep it for now.
+// MayRun reports whether the ticket holds a core and may keep it for now.
 // It reads the clock only while others wait.
-func (s *Ticket) Fresh() bool {
-	return s.held && (!s.group.pool.contended.Load() || time.Since(s.since) < slice)
+func (t *Ticket) MayRun() bool {
+	return t.held && (!t.group.pool.contended.Load() || time.Since(t.since) < slice)
 }
 
-// Take gives up any slot that the ticket holds and blocks until it is its turn
+// Acquire gives up any core that the ticket holds and blocks until it is its turn
 // again. It returns false, holding nothing, if abort closes first.
-func (s *Ticket) Take(abort <-chan struct{}) bool {
-	g, p := s.group, s.group.pool
+func (t *Ticket) Acquire(abort <-chan struct{}) bool {
+	g, p := t.group, t.group.pool
 	p.mu.Lock()
-	// Queueing before the grant lets a group that is owed time keep its slot.
-	s.vacate()
-	s.setUnslotted(false)
-	g.queue = append(g.queue, s)
-	g.relist()
+	// Queueing before the grant lets a group that is owed time keep its core.
+	t.dropCore()
+	t.setWithoutCore(false)
+	g.queue = append(g.queue, t)
+	g.updateWaiting()
 	p.grant()
 	p.mu.Unlock()
 
 	select {
-	case <-s.granted:
-		s.held = true
+	case <-t.granted:
+		t.held = true
 		return true
 	case <-abort:
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !g.dequeue(s) { // granted meanwhile
-		<-s.granted
-		s.held = true
-		s.vacate()
+	if !g.dequeue(t) { // granted meanwhile
+		<-t.granted
+		t.held = true
+		t.dropCore()
 	}
 	p.grant()
 	return false
 }
 
-// Leave gives up any slot, for a goroutine that is about to block or end.
-func (s *Ticket) Leave() {
-	s.setUnslotted(false)
-	s.release()
+// Release gives up any core, for a goroutine that is about to block or end.
+func (t *Ticket) Release() {
+	t.setWithoutCore(false)
+	t.giveBack()
 }
 
-// RunUnslotted gives up any slot, for a goroutine that runs on until it calls Take or Leave.
-func (s *Ticket) RunUnslotted() {
-	s.setUnslotted(true)
-	s.release()
+// RunWithoutCore gives up any core, for a goroutine that runs on until it calls Acquire or Release.
+func (t *Ticket) RunWithoutCore() {
+	t.setWithoutCore(true)
+	t.giveBack()
 }
 
-func (s *Ticket) setUnslotted(unslotted bool) {
+func (t *Ticket) setWithoutCore(withoutCore bool) {
 	switch {
-	case unslotted && !s.unslotted:
-		s.group.unslotted.Add(1)
-	case !unslotted && s.unslotted:
-		s.group.unslotted.Add(-1)
+	case withoutCore && !t.withoutCore:
+		t.group.withoutCore.Add(1)
+	case !withoutCore && t.withoutCore:
+		t.group.withoutCore.Add(-1)
 	}
-	s.unslotted = unslotted
+	t.withoutCore = withoutCore
 }
 
-func (s *Ticket) release() {
-	if !s.held {
+func (t *Ticket) giveBack() {
+	if !t.held {
 		return
 	}
-	p := s.group.pool
+	p := t.group.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s.vacate()
+	t.dropCore()
 	p.grant()
 }
 
-func (s *Ticket) vacate() {
-	if !s.held {
+// dropCore needs the pool's lock, and grant must follow.
+func (t *Ticket) dropCore() {
+	if !t.held {
 		return
 	}
-	s.held = false
-	g, p := s.group, s.group.pool
-	p.holders = slices.DeleteFunc(p.holders, func(holder *Ticket) bool { return holder == s })
+	t.held = false
+	g, p := t.group, t.group.pool
+	p.holders = slices.DeleteFunc(p.holders, func(holder *Ticket) bool { return holder == t })
 	g.quota.add(-1)
-	used := time.Since(s.since)
+	used := time.Since(t.since)
 	g.spent += used
 	// Time held while nobody waited took nothing from the others.
 	g.charge(min(used, maxCredit) - slice)

@@ -1,4 +1,4 @@
-// Package prerequisite works out which jobs start together.
+// Package prerequisite follows the links between jobs and the jobs that they come after.
 package prerequisite
 
 // Walk visits the jobs that start when roots do, each once: the roots, their
