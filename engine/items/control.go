@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/quern-tui/quern/engine"
 )
@@ -13,7 +11,7 @@ import (
 func (r *run) fireTimers() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := r.clock.now()
+	now := r.clock.Elapsed()
 	for _, l := range r.lanes {
 		if r.Timeout > 0 && l.running && !l.stopped && now-l.started >= r.Timeout {
 			l.stopped = true
@@ -32,8 +30,11 @@ func (r *run) fireTimers() {
 func (r *run) onSignal(signal engine.Signal) {
 	r.mu.Lock()
 	if signal != engine.SignalKill {
-		r.paused = signal == engine.SignalPause
-		r.clock.setPaused(r.paused)
+		if r.paused = signal == engine.SignalPause; r.paused {
+			r.clock.Pause()
+		} else {
+			r.clock.Start()
+		}
 		r.changed.Broadcast()
 	}
 	lanes := r.lanes
@@ -47,22 +48,23 @@ func (r *run) onSignal(signal engine.Signal) {
 	}
 }
 
-// busy reports whether any item is running that a pause does not hold, or has ended and is not in the report yet.
+// busy reports whether a pause has yet to take hold: an item that cannot be
+// paused is still running, or one has ended since the last report.
 func (r *run) busy() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.counts != r.reported || slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.running && l.executor.Reserve == nil })
 }
 
-// receive leaves the work to the next tick, since it may wait on the disk.
+// receive keeps a message for the next tick, since acting on it may wait on the disk.
 func (r *run) receive(message string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.messages = append(r.messages, message)
 }
 
-// obeyMessages ignores any that make no sense.
-func (r *run) obeyMessages() {
+// handleMessages ignores any that make no sense.
+func (r *run) handleMessages() {
 	r.mu.Lock()
 	messages := r.messages
 	r.messages = nil
@@ -119,27 +121,4 @@ func (r *run) retryFailed() {
 	}
 	r.counts.Failed, r.counts.Cancelled, r.first = 0, 0, nil
 	r.changed.Broadcast()
-}
-
-// A clock tells a run's time without its pauses. One goroutine at a time may pause it.
-type clock struct {
-	base time.Time
-	// offset is the time spent paused; or, while it is paused, the reading's complement.
-	offset atomic.Int64
-}
-
-func (c *clock) now() time.Duration {
-	offset := time.Duration(c.offset.Load())
-	if offset < 0 {
-		return ^offset
-	}
-	return time.Since(c.base) - offset
-}
-
-func (c *clock) setPaused(paused bool) {
-	if now := c.now(); paused {
-		c.offset.Store(int64(^now))
-	} else {
-		c.offset.Store(int64(time.Since(c.base) - now))
-	}
 }

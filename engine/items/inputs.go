@@ -37,7 +37,8 @@ const blockRows = 64
 // A list is a table of inputs. The items are every combination of one row from each list.
 //
 // The file holds journal frames: the lists' blocks, in which a NUL ends each
-// value, and then the lists as JSON. Its last 8 bytes are the offset of that.
+// value, and then one frame that describes the lists in JSON. The file's last
+// 8 bytes are the offset of that frame.
 type list struct {
 	Columns []string `json:"columns"` // an unnamed one is ""
 	Rows    int      `json:"rows"`

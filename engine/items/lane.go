@@ -110,7 +110,7 @@ func (l *lane) reserve() bool {
 // end makes the outcome of the lane's item, and has it recorded.
 func (l *lane) end(err error) {
 	r, o := l.run, &l.outcome
-	o.Index, o.State, o.Duration, o.Err = l.Index, Done, max(r.clock.now()-l.started, 0), nil
+	o.Index, o.State, o.Duration, o.Err = l.Index, Done, max(r.clock.Elapsed()-l.started, 0), nil
 	if o.Returned = err; err != nil {
 		o.State, o.Err = l.classify(err)
 		l.Reason = o.Err.Error()

@@ -8,7 +8,7 @@ import (
 	"github.com/quern-tui/quern/engine/resource"
 )
 
-// A Remote is an [remote.Cluster] that also runs items on other machines.
+// A Remote is a [remote.Cluster] that also runs items on other machines.
 type Remote interface {
 	// ReserveItem waits until some machine has room for one more item of a job.
 	// Calls overlap. An error stops the job, unless ctx has ended.

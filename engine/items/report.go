@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/stats"
 )
 
@@ -20,7 +21,7 @@ const (
 // report tells the job how its items stand.
 func (r *run) report() {
 	r.mu.Lock()
-	now, counts, usage, over := r.clock.now(), r.counts, r.usage, r.over
+	now, counts, usage, over := r.clock.Elapsed(), r.counts, r.usage, r.over
 	running := make([]stats.RunningItem, 0, r.running)
 	for _, l := range r.lanes {
 		if l.running {
@@ -43,7 +44,7 @@ func (r *run) report() {
 	slices.SortFunc(running, func(a, b stats.RunningItem) int { return cmp.Compare(a.Index, b.Index) })
 	shown := slices.Clone(running[:min(len(running), maxShown)])
 	for i := range shown {
-		shown[i].Label, shown[i].Summary = r.label(shown[i].Index), shorten(shown[i].Summary)
+		shown[i].Label, shown[i].Summary = r.label(shown[i].Index), printable.Shorten(shown[i].Summary, maxLabel)
 	}
 
 	summary, step := comma(counts.Done)+" of "+plural(counts.Total)+" done", comma(counts.Done)+"/"+comma(counts.Total)
@@ -74,17 +75,7 @@ func (r *run) label(index int) string {
 	if r.Label == nil {
 		return ""
 	}
-	return shorten(r.Label(index))
-}
-
-func shorten(text string) string {
-	count := 0
-	for i := range text {
-		if count++; count > maxLabel {
-			return text[:i] + "…"
-		}
-	}
-	return text
+	return printable.Shorten(r.Label(index), maxLabel)
 }
 
 func comma(n int) string { return humanize.Comma(int64(n)) }

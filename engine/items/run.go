@@ -11,6 +11,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/internal/backoff"
 	"github.com/quern-tui/quern/engine/stats"
+	"github.com/quern-tui/quern/engine/stopwatch"
 )
 
 // tickPeriod is how often a run reports, and looks at its timeouts and retries.
@@ -22,7 +23,7 @@ type run struct {
 	w          *engine.Worker
 	ctx        context.Context // of all the items
 	stopItems  context.CancelFunc
-	clock      clock
+	clock      stopwatch.Stopwatch
 	goroutines sync.WaitGroup
 	estimator  estimator
 
@@ -53,7 +54,8 @@ type retry struct {
 
 func newRun(runner Runner, w *engine.Worker) *run {
 	r := &run{Runner: runner, w: w, states: make([]State, runner.Total), usage: w.Usage()}
-	r.changed.L, r.clock.base, r.counts.Total = &r.mu, time.Now(), r.Total
+	r.changed.L, r.counts.Total = &r.mu, r.Total
+	r.clock.Start()
 	for i := 0; r.Skip != nil && i < r.Total; i++ {
 		if r.Skip(i) {
 			r.states[i] = Done
@@ -110,7 +112,7 @@ func (r *run) supervise() {
 	for r.report(); ; r.report() {
 		select {
 		case <-ticker.C:
-			r.obeyMessages()
+			r.handleMessages()
 			r.fireTimers()
 		case <-ended:
 			r.report()
@@ -163,7 +165,7 @@ func (r *run) start(l *lane) {
 	if l.progress.Load() != 0 {
 		l.progress.Store(0)
 	}
-	l.running, l.stopped, l.started = true, false, r.clock.now()
+	l.running, l.stopped, l.started = true, false, r.clock.Elapsed()
 	r.states[l.Index] = Running
 	r.running++
 	e := l.executor
@@ -186,7 +188,7 @@ func (r *run) settle(l *lane) {
 	case errors.Is(o.Err, ErrNotRun):
 		r.again = append(r.again, retry{index: o.Index, retried: l.retried})
 	default:
-		r.delayed = append(r.delayed, retry{index: o.Index, retried: l.retried + 1, due: r.clock.now() + backoff.After(l.retried)})
+		r.delayed = append(r.delayed, retry{index: o.Index, retried: l.retried + 1, due: r.clock.Elapsed() + backoff.After(l.retried)})
 	}
 	// With one executor, this lane takes up whatever it has just made possible.
 	if len(r.Executors) > 1 {

@@ -26,6 +26,16 @@ func Text(text string) string {
 	return shown.String()
 }
 
+// Shorten cuts text after so many characters, and marks the cut.
+func Shorten(text string, characters int) string {
+	for i := range text {
+		if characters--; characters < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
 // IsControl reports whether a character could steer a terminal or reorder a line.
 func IsControl(r rune) bool {
 	// Every character of the three classes below is the Arabic letter mark or in

@@ -16,7 +16,7 @@ import (
 type attempt struct {
 	*run
 	item   *items.Item
-	filler template.Item
+	fields template.Item
 	log    *items.LogWriter
 	stdout *spoolWriter // nil if the job has no output
 }
@@ -24,7 +24,7 @@ type attempt struct {
 // attempt records the start of an item, calls body, and keeps what the item printed.
 func (r *run) attempt(item *items.Item, body func(*attempt) error) (err error) {
 	a := &attempt{run: r, item: item}
-	if a.filler, err = itemAt(r.inputs, item.Index); err != nil {
+	if a.fields, err = itemAt(r.inputs, item.Index); err != nil {
 		return err
 	}
 	if a.log, err = r.recorder.Start(item.Index, item.Host); err != nil {
@@ -73,8 +73,8 @@ type localPlace struct {
 
 func (p localPlace) Run(item *items.Item) error {
 	return p.run.attempt(item, func(a *attempt) error {
-		a.filler.Slot = a.slots.Take()
-		defer a.slots.Free(a.filler.Slot)
+		a.fields.Slot = a.slots.Take()
+		defer a.slots.Free(a.fields.Slot)
 		if a.command.builtIn != nil {
 			return a.runBuiltIn(p.Slots())
 		}
@@ -83,7 +83,7 @@ func (p localPlace) Run(item *items.Item) error {
 }
 
 func (a *attempt) runProgram(slots []resource.Slot) (err error) {
-	command := a.command.program(a.program, a.filler)
+	command := a.command.program(a.program, a.fields)
 	if command.CheckpointDir, err = a.checkpoints.take(a.item.Index); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (a *attempt) runProgram(slots []resource.Slot) (err error) {
 
 func (a *attempt) runBuiltIn(slots []resource.Slot) error {
 	a.item.ExitCode, a.item.Exited = 1, true // unless it is done, or has a status of its own
-	job, err := a.command.builtIn.spec(a.filler)
+	job, err := a.command.builtIn.spec(a.fields)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (a *attempt) runBuiltIn(slots []resource.Slot) error {
 	}
 	subtask := a.subtask(spec)
 
-	// Its memory is asked for all at once, or items could each hold a part and wait for the rest.
+	// Ask for all its memory at once. Otherwise several items could each hold a part and wait for the rest.
 	more := resource.Demand{Memory: max(subtask.Needs().Memory, a.input.Item.Memory)}
 	if !a.weightGiven {
 		more.Cores = float64(subtask.Needs().Cores)

@@ -13,7 +13,7 @@ import (
 	"github.com/quern-tui/quern/tasks/program"
 )
 
-// maxJobs bounds -j. Each running program takes a terminal, of which Linux has 4,096.
+// maxJobs bounds -j, which counts the items on all machines together.
 const maxJobs = 100_000
 
 // Kind describes the job line.

@@ -25,38 +25,38 @@ const maxBacklog = 64
 // It notes the items that it has had, so that the next run writes only what is left:
 // to the log, if the stream has gone.
 type orderedOutput struct {
-	w       *engine.Worker
-	isFile  bool
-	spool   *spool
-	reader  spoolReader
-	marks   *os.File // holds written
-	written []byte   // a bit for each item that a stream has had
-	writer  sync.WaitGroup
+	w           *engine.Worker
+	isFile      bool
+	spool       *spool
+	reader      spoolReader
+	writtenFile *os.File // holds written
+	written     []byte   // a bit for each item that a stream has had
+	writer      sync.WaitGroup
 
-	mu       sync.Mutex
-	changed  sync.Cond
-	passable []bool   // the items that the output need not wait for
-	extents  []extent // of each item that has yet to be written; nil until one has output
-	late     []int    // items that a stream passed before they were done
-	ready    int      // all items before it are passable
-	next     int      // and all before this one are written
-	ending   bool
-	err      error
+	mu      sync.Mutex
+	changed sync.Cond
+	settled []bool   // the items that the output need not wait for
+	extents []extent // of each item that has yet to be written; nil until one has output
+	late    []int    // items that a stream passed before they were done
+	ready   int      // all items before it are settled
+	next    int      // and all before this one are written
+	ending  bool
+	err     error
 }
 
 func openOutput(w *engine.Worker, dir string, total int) (o *orderedOutput, err error) {
-	o = &orderedOutput{w: w, isFile: w.HasOutputFile(), passable: make([]bool, total)}
+	o = &orderedOutput{w: w, isFile: w.HasOutputFile(), settled: make([]bool, total)}
 	o.spool = &spool{dir: dir, open: map[uint32]*segment{}, unsynced: map[*os.File]bool{}, unread: map[uint32]int{}}
 	o.changed.L, o.reader.spool = &o.mu, o.spool
 	if err = os.MkdirAll(dir, 0o700); err == nil {
-		o.marks, err = os.OpenFile(filepath.Join(dir, "written"), os.O_RDWR|os.O_CREATE, 0o600)
+		o.writtenFile, err = os.OpenFile(filepath.Join(dir, "written"), os.O_RDWR|os.O_CREATE, 0o600)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("making room for its output: %w", err)
 	}
 	o.written = make([]byte, (total+7)/8)
-	if _, err := o.marks.ReadAt(o.written, 0); err != nil && !errors.Is(err, io.EOF) {
-		o.marks.Close()
+	if _, err := o.writtenFile.ReadAt(o.written, 0); err != nil && !errors.Is(err, io.EOF) {
+		o.writtenFile.Close()
 		return nil, err
 	}
 	return o, nil
@@ -69,19 +69,19 @@ func (o *orderedOutput) restore(index int, data []byte) bool {
 	o.spool.last = max(o.spool.last, e.segment)
 	if e.length > 0 && o.written[index/8]&(1<<(index%8)) == 0 {
 		if !o.reader.intact(e) {
-			o.passable[index] = false
+			o.settled[index] = false
 			return false
 		}
 		o.spool.unread[e.segment]++
 		o.setExtent(index, e.extent)
 	}
-	o.passable[index] = true
+	o.settled[index] = true
 	return true
 }
 
 func (o *orderedOutput) setExtent(index int, e extent) {
 	if o.extents == nil {
-		o.extents = make([]extent, len(o.passable))
+		o.extents = make([]extent, len(o.settled))
 	}
 	o.extents[index] = e
 }
@@ -101,7 +101,7 @@ func (o *orderedOutput) ended(outcome *items.Outcome) error {
 			o.late = append(o.late, outcome.Index)
 		}
 	}
-	o.passable[outcome.Index] = true
+	o.settled[outcome.Index] = true
 	o.advance()
 	for done && !o.isFile && o.ready-o.next > maxBacklog && !o.ending {
 		o.changed.Wait()
@@ -111,7 +111,7 @@ func (o *orderedOutput) ended(outcome *items.Outcome) error {
 
 // advance needs the mutex.
 func (o *orderedOutput) advance() {
-	for o.ready < len(o.passable) && o.passable[o.ready] {
+	for o.ready < len(o.settled) && o.settled[o.ready] {
 		o.ready++
 	}
 	if o.extents == nil {
@@ -180,7 +180,7 @@ func (o *orderedOutput) forget(batch []itemOutput) {
 		from, to = min(from, item.index/8), max(to, item.index/8+1)
 	}
 	if from < to {
-		_, _ = o.marks.WriteAt(o.written[from:to], int64(from)) // at worst they are written again
+		_, _ = o.writtenFile.WriteAt(o.written[from:to], int64(from)) // at worst they are written again
 	}
 	for _, item := range batch {
 		if o.spool.free(item.extent) {
@@ -214,7 +214,7 @@ func (o *orderedOutput) nextBatch() (batch []itemOutput, more bool) {
 // finish writes the output of every item that is done, once no more will be.
 func (o *orderedOutput) finish() error {
 	o.mu.Lock()
-	o.ready = len(o.passable)
+	o.ready = len(o.settled)
 	o.advance()
 	o.mu.Unlock()
 	o.stop()
@@ -233,7 +233,7 @@ func (o *orderedOutput) close() {
 	o.stop()
 	o.reader.close()
 	o.spool.close()
-	o.marks.Close()
+	o.writtenFile.Close()
 }
 
 // jobLog takes whole lines to a job's log.

@@ -74,7 +74,7 @@ func (p remotePlace) Run(item *items.Item) error {
 		defer func() { a.checkpoints.release(item.Index, err == nil) }()
 		origin := a.program.Origin
 		d := description{
-			Command: a.line.command, Columns: a.inputs.Columns(), Inputs: a.filler.Inputs, Number: a.filler.Number,
+			Command: a.line.command, Columns: a.inputs.Columns(), Inputs: a.fields.Inputs, Number: a.fields.Number,
 			Job: a.w.ID(), CheckpointDir: checkpointDir,
 			Dir: origin.Dir, Env: origin.Environ(), Progress: a.program.Progress, Weight: a.program.Weight, Grace: a.program.Grace,
 		}

@@ -63,10 +63,10 @@ func (c Command) needs(limits engine.Limits) engine.Needs {
 	}
 }
 
-// mentions returns the command's words, and those of any script in it. It only
+// guessWords returns the command's words, and those of any script in it. It only
 // guesses at the shell's syntax, so it serves for hints and never to run anything.
 // An operator becomes a word of its own.
-func (c Command) mentions() (words []string) {
+func (c Command) guessWords() (words []string) {
 	if len(c.Words) == 0 {
 		return splitScript(c.Script)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/attach"
 	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/engine/stopwatch"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
@@ -31,11 +32,11 @@ const (
 // A keyboard lets people type into a program's terminal, and notices when it
 // waits for them. A nil keyboard does nothing.
 type keyboard struct {
-	out      *output
-	clock    *clock
-	server   *attach.Server // nil if it could not listen
-	user     *userTerminal  // nil unless the program is alone in a terminal's foreground
-	routines sync.WaitGroup
+	out        *output
+	clock      *stopwatch.Stopwatch
+	server     *attach.Server // nil if it could not listen
+	user       *userTerminal  // nil unless the program is alone in a terminal's foreground
+	goroutines sync.WaitGroup
 
 	asking   atomic.Bool
 	question string       // the unfinished line when it began to ask; only asks uses it
@@ -46,7 +47,7 @@ type keyboard struct {
 }
 
 // openKeyboard connects a keyboard to out. The user's terminal may be nil.
-func openKeyboard(out *output, user *os.File, clock *clock) *keyboard {
+func openKeyboard(out *output, user *os.File, clock *stopwatch.Stopwatch) *keyboard {
 	k := &keyboard{out: out, clock: clock}
 	out.keyboard = k
 	if user != nil {
@@ -66,7 +67,7 @@ func (k *keyboard) serve(ctx context.Context) {
 	if k == nil {
 		return
 	}
-	k.routines.Go(func() {
+	k.goroutines.Go(func() {
 		ticker := time.NewTicker(askPeriod)
 		defer ticker.Stop()
 		for {
@@ -81,7 +82,7 @@ func (k *keyboard) serve(ctx context.Context) {
 		}
 	})
 	if k.user != nil {
-		k.routines.Go(func() { k.user.forward(ctx, k, k.awaitsInput, k.clock.paused) })
+		k.goroutines.Go(func() { k.user.forward(ctx, k, k.awaitsInput, k.clock.Paused) })
 	}
 }
 
@@ -91,7 +92,7 @@ func (k *keyboard) close() {
 		return
 	}
 	_ = k.out.terminal.file.SetWriteDeadline(time.Unix(1, 0)) // for keys that the program never read
-	k.routines.Wait()
+	k.goroutines.Wait()
 }
 
 // disconnect ends the attached terminals' view, once they have had the last of the output.
@@ -113,13 +114,13 @@ func (k *keyboard) awaitsInput() bool { return k != nil && k.asking.Load() }
 // asks reports whether the program is waiting for input. One that waits with
 // select(2) cannot be seen to, so it is known by a prompt or its terminal's modes.
 func (k *keyboard) asks() (asking bool) {
-	if k.clock.paused() {
+	if k.clock.Paused() {
 		return false
 	}
 	report := k.out.reporter.snapshot()
 	// The echo of an answer is no sign of work.
 	answering := k.question != "" && strings.HasPrefix(report.Tail, k.question)
-	idle := answering || report.Usage.CPU < idleCPU && k.clock.now()-time.Duration(k.outputAt.Load()) >= quietTime
+	idle := answering || report.Usage.CPU < idleCPU && k.clock.Elapsed()-time.Duration(k.outputAt.Load()) >= quietTime
 	k.out.terminal.control(func(fd int) {
 		if asking = hasBlockedReader(fd); asking || !idle {
 			return
@@ -148,7 +149,7 @@ func (k *keyboard) show(output []byte) (attached bool) {
 		return false
 	}
 	if len(output) > 0 {
-		k.outputAt.Store(int64(k.clock.now()))
+		k.outputAt.Store(int64(k.clock.Elapsed()))
 	}
 	return k.server != nil && k.server.Show(output)
 }
@@ -171,7 +172,7 @@ func (k *keyboard) Recent() string {
 	// What was printed just now is in neither the lines nor the tail until it has settled.
 	const settled = 4 * settleTime
 	if at := time.Duration(k.outputAt.Load()); at > 0 {
-		time.Sleep(at + settled - k.clock.now())
+		time.Sleep(at + settled - k.clock.Elapsed())
 	}
 	tail := k.out.reporter.snapshot().Tail
 	k.mu.Lock()

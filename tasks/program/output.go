@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tasks/program/internal/progress"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
@@ -107,7 +108,7 @@ func (o *output) finish() (lastLine string, unwritten error) {
 
 	o.screen.Close()
 	o.log()
-	return shorten(o.screen.Last()), o.unwritten
+	return printable.Shorten(o.screen.Last(), maxSummary), o.unwritten
 }
 
 func (o *output) log() {

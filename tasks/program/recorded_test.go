@@ -24,7 +24,7 @@ type replay struct {
 
 func play(r recording.Recording) (result replay) {
 	var now time.Duration
-	tracker := progress.NewTracker(nil, func() time.Duration { return now }, Command{Script: r.Script}.mentions())
+	tracker := progress.NewTracker(nil, func() time.Duration { return now }, Command{Script: r.Script}.guessWords())
 	terminal := screen.New(tracker)
 	var follower monitor.Follower
 	var reading monitor.Reading

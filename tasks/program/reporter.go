@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tasks/program/internal/curve"
 	"github.com/quern-tui/quern/tasks/program/internal/monitor"
@@ -59,7 +60,7 @@ func (r *reporter) update(change func(*engine.Report)) {
 	// A program's last words say more than figures that it printed on the way, unless they are its bar.
 	report.Values, report.Curves, report.Summary = state.Values, state.Curves, r.lastLine
 	if len(state.Values) > 0 && (state.Reported || r.lastLine == "" || progress.IsBar(r.lastLine)) {
-		report.Summary = shorten(state.Values.String())
+		report.Summary = printable.Shorten(state.Values.String(), maxSummary)
 	}
 	r.w.Report(*report)
 }
@@ -114,14 +115,4 @@ func (r *reporter) conclude(lastLine string, account syscall.Rusage) {
 		usage.CPUTime = max(usage.CPUTime, r.earlier.CPUTime+time.Duration(account.Utime.Nano()+account.Stime.Nano()))
 		usage.PeakMemory = max(usage.PeakMemory, uint64(account.Maxrss)*maxRSSUnit)
 	})
-}
-
-func shorten(text string) string {
-	count := 0
-	for i := range text {
-		if count++; count > maxSummary {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/stopwatch"
 	"github.com/quern-tui/quern/tasks/program/internal/monitor"
 	"github.com/quern-tui/quern/tasks/program/internal/progress"
 	"github.com/quern-tui/quern/tasks/program/internal/session"
@@ -37,7 +38,7 @@ type run struct {
 	interactive  bool
 	userTerminal *os.File
 
-	clock     clock
+	clock     stopwatch.Stopwatch
 	session   atomic.Pointer[session.Session] // nil until it has started
 	keyboard  *keyboard                       // nil unless it is interactive; set before session
 	killed    chan struct{}                   // closed at a second cancel
@@ -54,10 +55,10 @@ func (r *run) handle(signal engine.Signal) {
 	case s == nil:
 	case signal == engine.SignalPause:
 		s.Freeze()
-		r.clock.pause()
+		r.clock.Pause()
 		r.keyboard.release()
 	case signal == engine.SignalResume:
-		r.clock.resume()
+		r.clock.Start()
 		s.Thaw()
 	}
 }
@@ -138,8 +139,8 @@ func (r *run) start(ctx context.Context) (s *session.Session, out *output, err e
 			return nil, nil, err
 		}
 	}
-	r.clock.resume()
-	tracker := progress.NewTracker(pattern, r.clock.now, r.command.mentions())
+	r.clock.Start()
+	tracker := progress.NewTracker(pattern, r.clock.Elapsed, r.command.guessWords())
 	if out, err = openOutput(r.w, tracker, r.interactive); err != nil {
 		return nil, nil, err
 	}
@@ -182,7 +183,7 @@ func (r *run) supervise(ctx context.Context, s *session.Session, out *output) er
 	if s.Occupied() {
 		s.WriteRecord()
 		defer monitor.Watch(monitor.Program{
-			Session: s.ID(), Dir: r.command.Origin.Dir, Words: r.command.mentions(), Clock: r.clock.now,
+			Session: s.ID(), Dir: r.command.Origin.Dir, Words: r.command.guessWords(), Clock: r.clock.Elapsed,
 			Sampled: out.reporter.takeSample, NeedsReading: out.reporter.lacksProgress,
 		})()
 	}
@@ -212,10 +213,10 @@ func (r *run) supervise(ctx context.Context, s *session.Session, out *output) er
 // awaitBackground lets work that a successful program left behind finish, such
 // as the gzip of "> >(gzip >file)". It returns false if ctx ends first.
 func (r *run) awaitBackground(ctx context.Context, s *session.Session, out *output) bool {
-	for workedAt := r.clock.now(); s.HasDependants(); {
+	for workedAt := r.clock.Elapsed(); s.HasDependants(); {
 		if out.reporter.snapshot().Usage.CPU >= workingCPU {
-			workedAt = r.clock.now()
-		} else if r.clock.now()-workedAt >= idleLimit {
+			workedAt = r.clock.Elapsed()
+		} else if r.clock.Elapsed()-workedAt >= idleLimit {
 			r.abandoned = true
 			break
 		}

@@ -10,9 +10,9 @@ import (
 const (
 	// termDelay is the time from SIGINT to SIGTERM.
 	termDelay = 300 * time.Millisecond
-	// killPatience is how long a killed process may take to go.
-	killPatience = 10 * time.Second
-	pollPeriod   = 50 * time.Millisecond
+	// killTimeout is how long a killed process may take to go.
+	killTimeout = 10 * time.Second
+	pollPeriod  = 50 * time.Millisecond
 )
 
 // End ends every process, and returns when they are gone.
@@ -23,8 +23,8 @@ const (
 // The error names a process that outlived even that.
 func (s *Session) End(grace time.Duration, hurry <-chan struct{}) error {
 	s.beginEnding()
-	family := newFamily(s.leader)
-	all := groups(s.remaining(family))
+	tree := newProcessTree(s.leader)
+	all := groups(s.remaining(tree))
 	signalGroups(all, syscall.SIGINT)
 	thaw(all)
 
@@ -37,11 +37,11 @@ func (s *Session) End(grace time.Duration, hurry <-chan struct{}) error {
 		case <-hurry:
 			killAt, hurry, pause = time.Now(), nil, 0
 		}
-		left := s.remaining(family)
+		left := s.remaining(tree)
 		switch overdue := time.Since(killAt); {
 		case len(left) == 0:
 			return nil
-		case overdue > killPatience:
+		case overdue > killTimeout:
 			return fmt.Errorf("its process %d cannot be ended", left[0].id)
 		case overdue >= 0:
 			signalGroups(groups(left), syscall.SIGKILL)
@@ -58,9 +58,9 @@ func (s *Session) End(grace time.Duration, hurry <-chan struct{}) error {
 
 // Kill kills every process of the session with that ID, which need not be this process's child.
 func Kill(id int) {
-	family := newFamily(id)
-	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); time.Sleep(pollPeriod) {
-		left := family.members()
+	tree := newProcessTree(id)
+	for deadline := time.Now().Add(killTimeout); time.Now().Before(deadline); time.Sleep(pollPeriod) {
+		left := tree.members()
 		if len(left) == 0 {
 			return
 		}
@@ -68,10 +68,10 @@ func Kill(id int) {
 	}
 }
 
-// remaining is the family's members. The leader counts until it has been
+// remaining is the tree's members. The leader counts until it has been
 // waited for, even where the process table hides it.
-func (s *Session) remaining(f *family) []process {
-	members := f.members()
+func (s *Session) remaining(t *processTree) []process {
+	members := t.members()
 	if s.holder != nil {
 		members = slices.DeleteFunc(members, func(p process) bool { return p.id == s.leader })
 	}

@@ -48,9 +48,9 @@ func isZombie(id int) bool {
 	return err == nil && entry.Proc.P_stat == zombie
 }
 
-// birth is a word that tells a process from every other with the same ID.
+// startTime is when a process began, as a word that tells it from every other with the same ID.
 // It is empty if there is no such process.
-func birth(id int) string {
+func startTime(id int) string {
 	entry, err := unix.SysctlKinfoProc("kern.proc.pid", id)
 	if err != nil {
 		return ""

@@ -96,9 +96,9 @@ var bootID = sync.OnceValue(func() string {
 	return string(bytes.TrimSpace(id))
 })
 
-// birth is a word that tells a process from every other with the same ID.
+// startTime is when a process began, as a word that tells it from every other with the same ID.
 // It is empty if there is no such process.
-func birth(id int) string {
+func startTime(id int) string {
 	fields := stat(id)
 	if fields == nil {
 		return ""

@@ -176,8 +176,8 @@ func (s *Session) Freeze() {
 	}
 	signalGroups([]int{s.leader}, syscall.SIGSTOP)
 	stopped := []int{s.leader}
-	for family := newFamily(s.leader); ; { // until none has slipped into a new group meanwhile
-		running := slices.DeleteFunc(groups(family.members()), func(g int) bool { return slices.Contains(stopped, g) })
+	for tree := newProcessTree(s.leader); ; { // until none has slipped into a new group meanwhile
+		running := slices.DeleteFunc(groups(tree.members()), func(g int) bool { return slices.Contains(stopped, g) })
 		if len(running) == 0 {
 			return
 		}
@@ -191,7 +191,7 @@ func (s *Session) Thaw() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.ending {
-		thaw(groups(newFamily(s.leader).members()))
+		thaw(groups(newProcessTree(s.leader).members()))
 	}
 }
 

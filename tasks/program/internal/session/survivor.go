@@ -13,7 +13,7 @@ import (
 // kernel ends the program with this process, so that brief programs need none.
 // It must not overlap with Close.
 //
-// The leader's ID and birth are the target of a link, which takes one system
+// The leader's ID and start time are the target of a link, which takes one system
 // call and is never seen half written. A full disk is no reason to stop a
 // program that has started.
 func (s *Session) WriteRecord() {
@@ -21,7 +21,7 @@ func (s *Session) WriteRecord() {
 		return
 	}
 	s.recorded = true
-	note := fmt.Sprintf("%d %s", s.leader, birth(s.leader))
+	note := fmt.Sprintf("%d %s", s.leader, startTime(s.leader))
 	if err := os.Symlink(note, s.record); os.IsExist(err) {
 		_ = os.Remove(s.record)
 		_ = os.Symlink(note, s.record)
@@ -39,12 +39,12 @@ func Survivor(record, mark string) (s *Session, found bool) {
 	if err != nil {
 		return nil, false
 	}
-	id, born, _ := strings.Cut(note, " ")
+	id, started, _ := strings.Cut(note, " ")
 	leader, err := strconv.Atoi(id)
 	if err != nil || leader <= 1 {
 		return nil, false
 	}
-	same := born != "" && birth(leader) == born || parentLinkHeld(record)
+	same := started != "" && startTime(leader) == started || parentLinkHeld(record)
 	found = slices.ContainsFunc(processes(), func(p process) bool {
 		return p.session == leader && (same || bytes.Contains(environment(p.id), []byte(mark+"\x00")))
 	})

@@ -54,7 +54,7 @@ func TestASurvivorIsKnownByItsLeaderOrItsMark(t *testing.T) {
 func TestAReusedIDIsLeftAlone(t *testing.T) {
 	stranger, _ := start(t, "exec sleep 1000", mark+"0")
 	record := filepath.Join(t.TempDir(), "record")
-	if err := os.Symlink(fmt.Sprint(stranger.leader, " another-birth"), record); err != nil {
+	if err := os.Symlink(fmt.Sprint(stranger.leader, " another-start"), record); err != nil {
 		t.Fatal(err)
 	}
 	if _, found := Survivor(record, mark); found {
