@@ -36,7 +36,7 @@ func helpView(t *paint.Theme, k *keymap.KeyMap, width int) paint.Block {
 		helpGroup{"Views", []key.Binding{view.Open, view.Filter, view.History, view.Engine, view.Help, view.Back}},
 		helpGroup{"In a detail", []key.Binding{
 			page.Follow, page.Output, keymap.Pair(page.NextMatch, page.PreviousMatch, "next, previous match"),
-			keymap.Pair(page.Left, page.Right, "scroll; sort items"), page.Reverse,
+			keymap.Pair(page.Left, page.Right, "scroll; sort the items"), page.Reverse,
 		}},
 	)
 	column := left.Width() + 2

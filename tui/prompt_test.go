@@ -85,7 +85,7 @@ func TestReadyLinesComeAfterTheUsersJobsAndHaveNoIDUntilTheyStart(t *testing.T) 
 		started.ID = newID
 		s.report(started)
 		s.did("submit primes 1e12")
-		s.shows("› 1     ○ primes 1e12", "2 #99 ⣟ polyominoes 30")
+		s.shows("  1     ○ primes 1e12", "2 #99 ⣟ polyominoes 30")
 	})
 	dashboardWith(t, options, []engine.Status{programJob(7), inState(primesJob(), engine.Interrupted, "")}, func(s *session) {
 		s.shows("1 #7 ⣻ train", "2 #1 ◆ primes 1e12", "3    ○ polyominoes 30")

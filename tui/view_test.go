@@ -293,3 +293,16 @@ func TestARowSaysSomethingAndADetailSaysItOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestTheFooterNamesTheKeyThatSuitsTheSelectedJob(t *testing.T) {
+	for state, hint := range map[engine.State]string{
+		engine.Running: "space pause", engine.Paused: "space unpause", engine.Failed: "s continue", engine.Done: "r again",
+	} {
+		dashboard(t, []engine.Status{inState(primesJob(), state, "")}, func(s *session) {
+			s.resize(120, 24)
+			s.shows(hint)
+			s.press("\r")
+			s.shows(hint)
+		})
+	}
+}

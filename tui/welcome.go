@@ -47,7 +47,7 @@ func (d *Dashboard) welcomeView(width, height int) paint.Block {
 
 // startHint says how to start a ready job.
 func (d *Dashboard) startHint(j *jobs.Job) paint.Text {
-	return keyToPress(d.c.theme, cmp.Or(joblist.KeyLabel(d.c.keys, j), d.c.keys.Job.Start.Help().Key), "start "+j.Title())
+	return keyToPress(d.c.theme, cmp.Or(joblist.KeyLabel(d.c.keys, j), d.c.keys.Job.Start.Help().Key), "start "+jobs.Title(j.Status))
 }
 
 func keyToPress(t *paint.Theme, key, does string) paint.Text {

@@ -40,7 +40,7 @@ func TestASecondCtrlCKillsAProgramThatLingers(t *testing.T) {
 	w := u.open("run", `exec --grace 1h trap '' INT TERM; echo deaf; sleep 600`).showsRow("trap", "running")
 	w.satisfies("its output", func(screen string) bool { return strings.Count(screen, "deaf") > 1 })
 	w.press("q").shows("Quit and stop").press("y").shows("waiting for the jobs to stop")
-	w.press(ctrlC).exits(130).shows("exec interrupted")
+	w.press(ctrlC).exits(130).shows("[1] trap", "interrupted")
 }
 
 func TestADetachedProgramInheritsNothingOfTheDetaching(t *testing.T) {

@@ -55,7 +55,7 @@ func (p *program) attachCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			attachment, err := attachTo(job)
+			attachment, err := p.attachTo(job)
 			if err != nil {
 				return refused(err)
 			}
@@ -76,7 +76,8 @@ type attachment struct {
 }
 
 // attachTo returns an error that says why, if the job cannot be typed into.
-func attachTo(job engine.Status) (tea.ExecCommand, error) {
+func (p *program) attachTo(job engine.Status) (tea.ExecCommand, error) {
+	job = *p.labelled(&job)
 	switch label := printer.Label(&job); {
 	case job.State != engine.Running && job.State != engine.Paused:
 		return nil, fmt.Errorf("%s is %s, and not running", label, job.State)

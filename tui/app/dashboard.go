@@ -107,7 +107,7 @@ func (s *session) showDashboard(start launch) error {
 	}
 	options := tui.Options{
 		Name: s.Name, Catalogue: s.Catalogue, Origin: s.command.Origin(), CanDetach: s.local == nil,
-		Keys: &s.settings.Keys, Theme: s.settings.Theme, ASCII: s.settings.ASCII, Attach: attachTo,
+		Keys: &s.settings.Keys, Theme: s.settings.Theme, ASCII: s.settings.ASCII, Attach: s.attachTo,
 	}
 	if start == nil {
 		options.Scope, options.Ready = manager.Unfinished, s.Opening
@@ -198,10 +198,14 @@ func (s *session) printFinalResults() error {
 		if job.State.Alive() {
 			alive++
 		} else {
-			results.WriteString(printer.Results(job))
+			results.WriteString(printer.Results(s.labelled(job)))
 		}
 	}
 	results.WriteString(s.resumeHint())
+	if s.local == nil { // other commands' jobs go on too
+		queue := s.jobs.Inspect()
+		alive = max(alive, queue.Running+queue.Paused+queue.Waiting)
+	}
 	if alive > 0 {
 		fmt.Fprintf(&results, "%s in the queue: '%s' shows the jobs, and '%[2]s wait' waits for them.\n", english.Plural(alive, "job goes on", "jobs go on"), s.Name)
 	}

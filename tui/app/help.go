@@ -42,9 +42,19 @@ func printUsage(command *cobra.Command) error {
 		listEntries(&text, group.Title, entries)
 	}
 	listEntries(&text, "Flags:", flagEntries(command.LocalNonPersistentFlags()))
-	listEntries(&text, "Global flags:", flagEntries(command.Root().PersistentFlags()))
+	listEntries(&text, "Global flags:", globalEntries(command))
 	_, err := fmt.Fprint(command.OutOrStdout(), text.String())
 	return err
+}
+
+// globalEntries are the global flags that matter to a command. Most matter only where jobs are run.
+func globalEntries(command *cobra.Command) []entry {
+	entries := flagEntries(command.Root().PersistentFlags())
+	if !command.HasParent() || command.GroupID == groupStart || slices.Contains([]string{"resume", "start", "worker"}, command.Name()) {
+		return entries
+	}
+	printsJobs := command.GroupID == groupHistory && command.Name() != "rm" || command.Name() == "limit"
+	return slices.DeleteFunc(entries, func(e entry) bool { return !printsJobs || strings.TrimSpace(e.term) != "--json" })
 }
 
 func flagEntries(flags *pflag.FlagSet) (entries []entry) {

@@ -13,6 +13,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 )
 
 func (p *program) jobsCommand() *cobra.Command {
@@ -27,27 +28,29 @@ func (p *program) jobsCommand() *cobra.Command {
 		if *csv && p.json {
 			return errors.New("choose --csv or --json, not both")
 		}
-		jobs, err := filter.find(stored, words)
+		found, err := filter.find(stored, words)
 		switch {
 		case err != nil:
 			return err
 		case *csv:
-			return write(string(printer.HistoryCSV(jobs)))
+			return write(string(printer.HistoryCSV(found)))
 		case p.json:
 			var text []byte
-			for i := range jobs {
-				text = printer.JobJSON(text, &jobs[i])
+			for i := range found {
+				text = printer.JobJSON(text, &found[i])
 			}
 			return write(string(text))
-		case len(jobs) == 0 && filter.isSet():
+		case len(found) == 0 && filter.isSet():
 			p.printNotice("no job matches")
 			return nil
-		case len(jobs) == 0:
+		case len(found) == 0:
 			p.printNotice("no job is stored")
 			return nil
 		}
-		width, _, _ := term.GetSize(int(os.Stdout.Fd())) // zero unless it is a terminal
-		return write(printer.History(jobs, width, time.Now()))
+		if width, _, _ := term.GetSize(int(os.Stdout.Fd())); width > 0 {
+			return write(printer.ScreenHistory(found, jobs.NewLabeller(p.Catalogue), width, time.Now()))
+		}
+		return write(printer.History(found, time.Now()))
 	})
 	return command
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/quern-tui/quern/engine/jobline"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/engine/printable"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 )
 
 // completeJobs completes the IDs of stored jobs, newest first.
@@ -20,10 +22,10 @@ func (p *program) completeJobs(scope manager.Scope) cobra.CompletionFunc {
 	return func(_ *cobra.Command, given []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 		stored := manager.Open(p.managerConfig(nil))
 		defer stored.Close()
-		jobs, _ := stored.List(scope)
-		for _, job := range slices.Backward(jobs) {
+		listed, _ := stored.List(scope)
+		for _, job := range slices.Backward(listed) {
 			if id := fmt.Sprint(job.ID); strings.HasPrefix(id, typed) && !slices.Contains(given, id) {
-				ids = append(ids, cobra.CompletionWithDesc(id, printable.Text(job.Line+" ("+string(job.State)+")")))
+				ids = append(ids, cobra.CompletionWithDesc(id, printable.Text(jobs.Title(&job)+" ("+string(job.State)+")")))
 			}
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
@@ -112,4 +114,17 @@ func idsOf(jobs []engine.Status) []engine.ID {
 		ids[i] = jobs[i].ID
 	}
 	return ids
+}
+
+// maxLabelWidth is the most cells of a job's command that stand for its name.
+const maxLabelWidth = 48
+
+// labelled returns a copy of a job that is named by its command, if it runs one and has no
+// name of its own. It is for text that only people read: plain lines and JSON say "exec".
+func (p *program) labelled(job *engine.Status) *engine.Status {
+	named := *job
+	if label := jobs.NewLabeller(p.Catalogue).Label(job); label != job.Name && (job.External || job.Report.Items != nil) {
+		named.Name, named.Line = ansi.Truncate(printable.Text(label), maxLabelWidth, "…"), "" // a row would show the line as well
+	}
+	return &named
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"os/exec"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func (p *program) rootCommand() *cobra.Command {
 		Short:   cmp.Or(p.Summary, "Run long computations side by side"),
 		Version: cmp.Or(p.Version, builtVersion()),
 		Example: p.rootExamples(),
-		Args:    unknownCommand,
+		Args:    p.unknownCommand,
 
 		SilenceErrors:              true,
 		SilenceUsage:               true,
@@ -44,7 +45,7 @@ func (p *program) rootCommand() *cobra.Command {
 	root.PersistentFlags().SortFlags = false
 	p.define(root.PersistentFlags())
 
-	root.AddGroup(&cobra.Group{ID: groupStart, Title: "Start jobs:"}, &cobra.Group{ID: groupControl, Title: "Steer them:"}, &cobra.Group{ID: groupHistory, Title: "Come back to them:"})
+	root.AddGroup(&cobra.Group{ID: groupStart, Title: "Start jobs:"}, &cobra.Group{ID: groupControl, Title: "Control them:"}, &cobra.Group{ID: groupHistory, Title: "Come back to them:"})
 	for _, kind := range p.Catalogue {
 		root.AddCommand(p.kindCommand(kind))
 	}
@@ -67,7 +68,7 @@ func (p *program) rootCommand() *cobra.Command {
 	return root
 }
 
-func unknownCommand(root *cobra.Command, args []string) error {
+func (p *program) unknownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
@@ -82,9 +83,13 @@ func unknownCommand(root *cobra.Command, args []string) error {
 	case "stop", "kill":
 		advice = "; did you mean cancel?"
 	default:
-		if strings.Contains(args[0], " ") {
+		_, notFound := exec.LookPath(args[0])
+		switch {
+		case strings.Contains(args[0], " "):
 			advice = "; a quoted job line goes after run"
-		} else if len(alike) > 0 {
+		case notFound == nil && slices.ContainsFunc(p.Catalogue, func(kind jobline.Kind) bool { return kind.Name == "exec" }):
+			advice = "; a program goes after add, to queue it, or after exec, to run it now"
+		case len(alike) > 0:
 			advice = "; did you mean " + alike[0] + "?"
 		}
 	}

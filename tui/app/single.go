@@ -125,7 +125,7 @@ func (v *singleJobView) follow(events *engine.Subscription) (job *engine.Status)
 			_, _ = io.WriteString(v.log, log.String()) // the stored log has it too
 		}
 		if v.console != nil && job != nil && job.State.Alive() {
-			v.console.Draw(job)
+			v.console.Draw(v.labelled(job))
 		}
 	}
 }

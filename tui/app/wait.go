@@ -13,12 +13,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/manager"
 	"github.com/quern-tui/quern/tui/app/internal/console"
 	"github.com/quern-tui/quern/tui/app/internal/printer"
+	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/terminal"
 )
 
@@ -33,11 +36,11 @@ With no ID it waits for every job that was queued since the last such wait.`,
 	}
 }
 
-func (p *program) wait(jobs *manager.Jobs, words []string) error {
+func (p *program) wait(stored *manager.Jobs, words []string) error {
 	caller, _ := strconv.Atoi(os.Getenv("QUERN_ID"))
 	waiting := manager.Waiting{Caller: engine.ID(caller), InHook: os.Getenv("QUERN_HOOK") != ""}
 	if len(words) > 0 {
-		named, err := jobs.FindCurrent(words)
+		named, err := stored.FindCurrent(words)
 		if err != nil {
 			return refused(err)
 		}
@@ -51,7 +54,7 @@ func (p *program) wait(jobs *manager.Jobs, words []string) error {
 
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	v := &waitView{program: p, stderr: os.Stderr, jobs: map[engine.ID]*engine.Status{}}
+	v := &waitView{program: p, stderr: os.Stderr, jobs: jobs.NewSet(jobs.Options{})}
 	waiting.Show = v.update
 	var drawing sync.WaitGroup
 	if terminal.CanDraw(os.Stderr) && !p.plain && !p.json {
@@ -59,7 +62,7 @@ func (p *program) wait(jobs *manager.Jobs, words []string) error {
 		v.stderr = v.console.Writer(os.Stderr)
 		drawing.Go(func() { v.draw(ctx, cancel) })
 	}
-	unfinished, err := jobs.Wait(ctx, waiting)
+	unfinished, err := stored.Wait(ctx, waiting)
 	cancel(nil)
 	drawing.Wait()
 	if exit, ok := errors.AsType[*exitError](context.Cause(ctx)); ok {
@@ -76,7 +79,7 @@ func (p *program) wait(jobs *manager.Jobs, words []string) error {
 		if job.State == "" {
 			outcome = "was deleted"
 		}
-		errs = append(errs, errors.New(printer.Label(&job)+" "+outcome))
+		errs = append(errs, errors.New(printer.Label(p.labelled(&job))+" "+outcome))
 	}
 	return failed(errors.Join(errs...))
 }
@@ -88,23 +91,30 @@ type waitView struct {
 	console *console.Console // nil without a progress line
 
 	mu   sync.Mutex
-	jobs map[engine.ID]*engine.Status
+	jobs *jobs.Set
 }
 
 func (v *waitView) update(job *engine.Status) {
 	v.mu.Lock()
-	old := v.jobs[job.ID]
-	v.jobs[job.ID] = job
+	var old *engine.Status
+	if known := v.jobs.Get(job.ID); known != nil {
+		old = known.Status
+	}
+	event := engine.Event{Type: engine.StateChanged, Job: job}
+	if job.State == "" {
+		event.Type = engine.Removed
+	}
+	v.jobs.Apply(event)
 	v.mu.Unlock()
 	if job.SaveError != "" && (old == nil || old.SaveError == "") {
-		fmt.Fprint(v.stderr, v.noticeLine(printer.Label(job)+" is not being saved: "+job.SaveError))
+		fmt.Fprint(v.stderr, v.noticeLine(printer.Label(v.labelled(job))+" is not being saved: "+job.SaveError))
 	}
 	switch {
 	case old != nil && old.State == job.State && old.Reason == job.Reason:
 	case job.State == engine.Paused:
-		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(job), v.Name, job.ID)))
+		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(v.labelled(job)), v.Name, job.ID)))
 	case job.State == engine.Waiting && len(job.After) > 0 && strings.HasSuffix(job.Reason, string(engine.Interrupted)):
-		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(job), job.Reason, v.Name, job.After[0])))
+		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(v.labelled(job)), job.Reason, v.Name, job.After[0])))
 	}
 }
 
@@ -131,26 +141,25 @@ func (v *waitView) draw(ctx context.Context, cancel context.CancelCauseFunc) {
 	}
 }
 
-// summary is the one job, or else all of them as if they were one.
+// summary is the one job, or else all of them as if they were one. It is nil with none.
 func (v *waitView) summary(elapsed time.Duration) *engine.Status {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	sum := &engine.Status{State: engine.Running, Elapsed: elapsed, HasProgress: true}
-	var ended int
-	for _, job := range v.jobs {
-		switch {
-		case len(v.jobs) == 1:
-			return job
-		case !job.State.Alive():
-			ended++
-			sum.Progress++
-		case job.HasProgress:
-			sum.Progress += job.Progress
-		}
-	}
-	if len(v.jobs) == 0 {
+	total, summary := v.jobs.Len(), v.jobs.Summary()
+	if total == 0 {
 		return nil
 	}
-	sum.Name, sum.Progress = fmt.Sprintf("%d of %d jobs", ended, len(v.jobs)), sum.Progress/float64(len(v.jobs))
+	if only := v.jobs.At(0); total == 1 && only != nil {
+		return v.labelled(only.Status)
+	}
+	sum := &engine.Status{
+		Name:  format.Count(total-summary.Counts.Alive()) + " of " + english.Plural(total, "job", "jobs"),
+		State: engine.Running, Elapsed: elapsed, Progress: min(summary.Progress, 0.999), HasProgress: summary.HasProgress,
+	}
+	if sum.Report.Summary = summary.Counts.Describe(3); summary.Estimated {
+		sum.EstimatedETA = summary.Left
+	} else {
+		sum.ETA = summary.Left
+	}
 	return sum
 }

@@ -101,8 +101,8 @@ func (k *KeyMap) actions() []action {
 		{"follow", &k.Page.Follow, inPage, "follow the log", "f"},
 		{"next_match", &k.Page.NextMatch, inPage, "next match", "n"},
 		{"previous_match", &k.Page.PreviousMatch, inPage, "previous match", "N"},
-		{"output", &k.Page.Output, inPage, "output file or log", "o"},
-		{"reverse", &k.Page.Reverse, inPage, "invert the items' order", "i"},
+		{"output", &k.Page.Output, inPage, "log, output file, items", "o"},
+		{"reverse", &k.Page.Reverse, inPage, "reverse the items", "i"},
 
 		{"accept", &k.Input.Accept, inInput, "accept", "enter"},
 		{"abandon", &k.Input.Abandon, inInput, "back", "esc"},

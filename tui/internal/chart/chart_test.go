@@ -56,3 +56,12 @@ func TestChartsFitAnyRoomAndShowValuesFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFallingValueGetsALogarithmicScale(t *testing.T) {
+	for _, points := range [][]float32{{0.9, 0.1, 0.001}, {0.001, 0.1, 0.9}} {
+		scale := panel{series: []series{{Curve: stats.Curve{Points: points}}}}.scale()
+		if falls := points[0] > points[2]; scale.logarithmic != falls {
+			t.Errorf("for %v, logarithmic is %t", points, scale.logarithmic)
+		}
+	}
+}

@@ -12,7 +12,7 @@ import (
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
-// logRatio is the least ratio of highest to lowest value that gets a logarithmic scale.
+// logRatio is the least ratio of highest to lowest value that gives a falling value a logarithmic scale.
 const logRatio = 100
 
 // usualMargin fits most labels, so that the axes of panels line up and stay still.
@@ -67,7 +67,9 @@ func (p panel) scale() scale {
 			s.low, s.high = min(s.low, float64(point)), max(s.high, float64(point))
 		}
 	}
-	s.logarithmic = s.low > 0 && s.high >= logRatio*s.low
+	// A value that rises from near zero, such as an accuracy, is read best on a plain scale.
+	first := p.series[0].Points
+	s.logarithmic = s.low > 0 && s.high >= logRatio*s.low && first[0] > first[len(first)-1]
 	return s
 }
 

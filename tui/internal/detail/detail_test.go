@@ -134,7 +134,29 @@ func TestCurvesShareTheRoomWithTheLog(t *testing.T) {
 	s.Expand()
 	s.press("")
 	s.Sync(70, 40)
-	if lines := tuitest.Lines(s.View(70, 40)); len(lines) != 40 || lines[39] != "line 100." || !strings.Contains(lines[2], "loss") {
+	if lines := tuitest.Lines(s.View(70, 40)); len(lines) != 40 || lines[39] != "line 100." || !strings.Contains(lines[0], "loss") {
 		t.Errorf("a tall screen has\n%s", strings.Join(lines, "\n"))
+	}
+}
+
+func TestAShortScreenKeepsTheCurvesAboveALogThatIsFollowed(t *testing.T) {
+	s := show(t, engine.Status{State: engine.Running, External: true, Report: engine.Report{
+		Curves: []stats.Curve{{Name: "loss", Points: []float32{1, 0.5, 0.25}, Min: 0.25, Max: 1, Last: 0.25, To: time.Minute}},
+	}})
+	for i := range 100 {
+		s.job.Log.Append([]string{fmt.Sprintf("line %d.", i+1)})
+	}
+	s.Expand()
+	s.shows("", "loss 0.25", "line 100.")
+	if view := s.press("k"); strings.Count(view, "line ") != 20 {
+		t.Errorf("scrolling does not give the log the whole screen:\n%s", view)
+	}
+	s.shows("G", "loss 0.25", "line 100.")
+}
+
+func TestAFailedProgramsLastLineIsNotRepeatedBelowItsReason(t *testing.T) {
+	s := show(t, engine.Status{State: engine.Failed, External: true, Reason: "exit status 1: no tqdm", Report: engine.Report{Summary: "no tqdm"}})
+	if view := s.press(""); strings.Count(view, "no tqdm") != 1 {
+		t.Errorf("the detail is\n%s", view)
 	}
 }

@@ -85,7 +85,7 @@ func (m *Model) timingFacts(full bool) (facts []paint.Fact) {
 		add("reading", t.Plain.Text(j.Report.Following))
 	}
 	usage := j.Report.Usage
-	if j.State.Alive() && usage.Memory > 0 {
+	if j.State.Alive() && (usage.Memory > 0 || j.Report.Items != nil && usage.PeakMemory > 0) { // between two items it uses none
 		var total, peak paint.Text
 		if full {
 			total, peak = t.Muted.Text("· "+format.Clock(usage.CPUTime)+" in all"), t.Muted.Text("· peak "+format.Bytes(usage.PeakMemory))

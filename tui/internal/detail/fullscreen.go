@@ -9,6 +9,7 @@ import (
 	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/chart"
 	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
@@ -26,12 +27,14 @@ func (m *Model) footnote() paint.Text {
 	return paint.JoinWith(t.Faint.Text(" · "), text, following, t.Muted.Text(position))
 }
 
-// bannerView keeps the curves in view above the log on a tall screen, and is otherwise empty.
+// bannerView keeps the curves in view above the log. A short screen has it only
+// for curves of the job's own values, and only while the log is being followed.
 func (m *Model) bannerView(width, height int) paint.Block {
-	if height < minBannerHeight || m.showsOutput {
+	report := m.job.Report
+	if m.showsOutput || height < minBannerHeight && (len(report.Curves) == 0 || !m.pager.Following()) {
 		return paint.Block{}
 	}
-	banner := m.withCurves(width, height/2, 0)
+	banner := chart.View(m.theme, report, width, height*11/20)
 	if banner.Height() == 0 {
 		return banner
 	}
@@ -77,8 +80,8 @@ func (m *Model) originView(width int) paint.Block {
 	if j.Dir != "" {
 		parts = append(parts, "in "+j.Dir)
 	}
-	if len(j.Title()) > width/2 { // the border may have cut it short
-		parts = append(parts, "as "+j.Title())
+	if title := jobs.Title(j.Status); len(title) > width/2 { // the border may have cut it short
+		parts = append(parts, "as "+title)
 	}
 	return m.theme.Muted.Wrap(printable.Text(strings.Join(parts, " ")), width)
 }

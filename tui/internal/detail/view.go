@@ -9,6 +9,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/chart"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/paint"
 )
 
@@ -24,12 +25,12 @@ const (
 // Box is the border of the job's detail.
 func (m *Model) Box(focused bool) paint.Box {
 	t, j := m.theme, m.job
-	box := paint.Box{Border: t.Faint, Title: t.Strong.Text(j.Title())}
+	box := paint.Box{Border: t.Faint, Title: t.Strong.Text(jobs.Title(j.Status))}
 	if !j.Suggested() {
 		box.Corner = t.Muted.Text(fmt.Sprint("job ", j.ID))
 	}
 	if focused {
-		box.Border, box.Title = t.Accent, t.Title.Text(j.Title())
+		box.Border, box.Title = t.Accent, t.Title.Text(jobs.Title(j.Status))
 	}
 	switch {
 	case m.pager == nil:
@@ -165,8 +166,10 @@ func (m *Model) messages(width int) paint.Block {
 	if j.State == engine.Done {
 		summaryStyle = t.Good
 	}
-	inLog := j.Report.Summary == strings.TrimSpace(ansi.Strip(j.LastLine()))
-	add(j.Report.Summary != "" && !inLog && j.Report.Summary != j.Report.Values.String(), summaryStyle, j.Report.Summary)
+	// A program's summary is its last line, which its reason may quote too.
+	summary, log := j.Report.Summary, m.logView()
+	inLog := summary == strings.TrimSpace(ansi.Strip(log.Line(log.Height()-1).String()))
+	add(!inLog && !strings.Contains(j.Reason, summary) && summary != j.Report.Values.String(), summaryStyle, summary)
 	return paint.Stack(messages...)
 }
 

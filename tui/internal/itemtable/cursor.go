@@ -25,11 +25,15 @@ type cursor struct {
 // A layout is how many rows each section has, without its heading.
 type layout struct{ running, failures, table int }
 
-// layout leaves about half of the lines to the table. A filter leaves them all.
+// minTableHeight is the least room that is worth halving for a table that cannot be scrolled.
+const minTableHeight = 12
+
+// layout leaves about half of the lines to the table. A filter leaves it all of
+// them, and a low pane that is not focused only those that are left over.
 func (m *Model) layout(height int) (l layout) {
 	const overhead = 2 // a heading, and a blank line after the section
 	room := min(height/2+1, height-2)
-	if m.loader == nil {
+	if m.loader == nil || !m.focused && height < minTableHeight {
 		room = height + 1
 	} else if m.query.filter != "" {
 		room = 0
@@ -47,7 +51,7 @@ func (m *Model) layout(height int) (l layout) {
 	}
 	l.running = take(m.mostRunning, max(room-overhead-forFailures, 1))
 	l.failures = take(len(m.page.failures), maxFailures)
-	l.table = max(height-1, 0)
+	l.table = max(height-1, 0) // below its heading
 	return l
 }
 

@@ -31,9 +31,12 @@ const (
 
 // A Model is the view of one job.
 type Model struct {
-	keys   *keymap.KeyMap
-	jobs   manager.Manager
-	height int // as last drawn
+	keys *keymap.KeyMap
+	jobs manager.Manager
+
+	// As last drawn:
+	height  int
+	focused bool
 
 	job         *engine.Status
 	running     []stats.RunningItem

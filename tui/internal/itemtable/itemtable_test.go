@@ -17,6 +17,7 @@ import (
 	"github.com/quern-tui/quern/engine/stats"
 	"github.com/quern-tui/quern/tui/internal/pager"
 	"github.com/quern-tui/quern/tui/internal/paint"
+	"github.com/quern-tui/quern/tui/internal/tuitest"
 	"github.com/quern-tui/quern/tui/keymap"
 	"github.com/quern-tui/quern/tui/style"
 )
@@ -239,5 +240,12 @@ func TestItFitsAnyRoom(t *testing.T) {
 				t.Fatalf("in %d by %d:\n%s", width, height, view)
 			}
 		}
+	}
+}
+
+func TestALowPaneShowsTheFailuresBeforeTheTable(t *testing.T) {
+	view := tuitest.Text(newSweep(t).model.View(tuitest.Theme(), 70, 7, false))
+	if !strings.Contains(view, "running 2\n") || !strings.Contains(view, "failed 1\n") {
+		t.Errorf("the pane is\n%s", view)
 	}
 }

@@ -36,7 +36,6 @@ type frame struct {
 	*Model
 	theme       *paint.Theme
 	width       int
-	focused     bool
 	numberWidth int
 }
 
@@ -45,9 +44,9 @@ func (m *Model) View(t *paint.Theme, width, height int, focused bool) paint.Bloc
 	if focused && m.loader != nil {
 		height--
 	}
-	m.height = height
+	m.height, m.focused = height, focused
 	m.move(0)
-	f := frame{m, t, width, focused, 1}
+	f := frame{m, t, width, 1}
 	if counts := m.job.Report.Items; counts != nil {
 		f.numberWidth = max(len(strconv.Itoa(counts.Total)), 3) // as wide as its heading with an arrow
 	}

@@ -38,9 +38,10 @@ type Model struct {
 	top    uint          // where the rows that scroll begin
 
 	// Columns only grow, so that the rows keep still.
-	labelWidth, itemsWidth int
-	hasPrograms            bool
-	whenWidth              int // of the history's times that are in view
+	labelWidth                    int
+	countsWidth, briefCountsWidth int // of the rate column; zero until a job of items runs
+	hasPrograms                   bool
+	whenWidth                     int // of the history's times that are in view
 }
 
 // New returns a list of the jobs in a set that pass a filter.
@@ -69,16 +70,19 @@ func (m *Model) ContinueFrom(old *Model) tea.Cmd {
 // SetSize sets the width and the most rows.
 func (m *Model) SetSize(width, height int) { m.width, m.height = width, height }
 
-// FollowWork moves the selection in a long list from a done job to a running
-// one, until the user makes a selection. Call it after a batch of changes.
+// FollowWork moves the selection to a running job, until the user makes a
+// selection. It moves from a ready job, and in a long list also from a done one.
+// Call it after a batch of changes.
 func (m *Model) FollowWork() {
 	selected := m.Selected()
-	if m.chosen || m.Busy() || m.count <= m.height || m.filter != "" || selected == nil || selected.State != engine.Done {
+	if m.chosen || m.Busy() || m.filter != "" || selected == nil {
 		return
 	}
-	for j := range m.set.Running() {
-		m.cursor, m.top = j.Index, j.Index-min(j.Index, uint(m.height/4))
-		return
+	if selected.Suggested() || selected.State == engine.Done && m.count > m.height {
+		for j := range m.set.Running() {
+			m.cursor, m.top = j.Index, j.Index-min(j.Index, uint(m.height/4))
+			return
+		}
 	}
 }
 

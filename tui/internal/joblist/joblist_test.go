@@ -129,9 +129,9 @@ func TestALineSaysHowItsJobStands(t *testing.T) {
 		"⣻ job  ━━━━━━━━━━━━╸──────────────  47.2%     22 G/s    0:24": func(j *engine.Status) {
 			j.HasProgress, j.Progress, j.Rate, j.ETA = true, 0.472, 22e9, 24*time.Second
 		},
-		"⣻ job  ━━━━━━━━╸───────  55.0% 1,204/5,000, 3 failed    0:24": func(j *engine.Status) {
+		"⣻ job  ━━━━━━━━───────  55.0%  1,204/5,000, 3 failed    0:24": func(j *engine.Status) {
 			j.HasProgress, j.Progress, j.ETA = true, 0.55, 24*time.Second
-			j.Report = engine.Report{Step: "1,204/5,000, 3 failed", Items: &stats.Items{}}
+			j.Report = sweepReport()
 		},
 		"⣻ job                                                  ~1:30": func(j *engine.Status) { j.EstimatedETA = 90 * time.Second },
 		"⣻ job  Sure?                               waiting for input": func(j *engine.Status) { j.Report = engine.Report{Tail: "Sure?", AwaitsInput: true} },
@@ -151,14 +151,38 @@ func TestALineSaysHowItsJobStands(t *testing.T) {
 	}
 }
 
-func TestAJobOfItemsKeepsItsBarCountsAndTimeBesideALongLabel(t *testing.T) {
+func sweepReport() engine.Report {
+	return engine.Report{Items: &stats.Items{ItemCounts: stats.ItemCounts{Total: 5000, Done: 1204, Failed: 3}}}
+}
+
+func TestAJobOfItemsHasItsBarAndPercentageInTheColumnsOfTheOthers(t *testing.T) {
 	m := waitingJobs(0)
-	m.SetSize(78, 9)
-	m.Changed(m.set.Apply(engine.Event{Job: &engine.Status{
-		ID: 1, Name: strings.Repeat("long ", 20), State: engine.Running, HasProgress: true, Progress: 0.25, ETA: time.Hour,
-		Report: engine.Report{Step: "1,204/5,000, 3 failed", Items: &stats.Items{}},
-	}}))
-	if row := tuitest.Text(m.View()); !strings.HasSuffix(row, "running     ━━────── 1,204/5,000, 3 failed 1:00:00") {
-		t.Errorf("the row is %q", row)
+	plain := engine.Status{ID: 1, Name: strings.Repeat("long ", 20), State: engine.Running, HasProgress: true, Progress: 0.25, ETA: time.Hour, Rate: 5}
+	sweep := plain
+	sweep.ID, sweep.Report = 2, sweepReport()
+	for _, job := range []*engine.Status{&plain, &sweep} {
+		m.Changed(m.set.Apply(engine.Event{Job: job}))
+	}
+	for width := 78; width <= 300; width++ {
+		m.SetSize(width, 9)
+		rows := tuitest.Lines(m.View())
+		_, plainBar, _ := strings.Cut(rows[0], "running")
+		_, sweepBar, _ := strings.Cut(rows[1], "running")
+		plainBar, _, _ = strings.Cut(plainBar, "25.0%")
+		counts := "1,204/5,000 ✗3 1:00:00"
+		if strings.Contains(sweepBar, "failed") || width >= 140 {
+			counts = "1,204/5,000, 3 failed 1:00:00"
+		}
+		if !strings.Contains(plainBar, "━") || !strings.HasPrefix(sweepBar, plainBar+"25.0%") || !strings.HasSuffix(sweepBar, counts) {
+			t.Fatalf("at %d columns the rows are\n%s", width, strings.Join(rows, "\n"))
+		}
+	}
+}
+
+func TestTheSelectionLeavesAReadyJobForOneThatRuns(t *testing.T) {
+	m := waitingJobs(0)
+	m.Changed(m.set.Suggest(engine.Spec{Line: "primes 10"}))
+	if m.report(7, engine.Running); m.Selected().ID != 7 {
+		t.Errorf("job %d is selected", m.Selected().ID)
 	}
 }

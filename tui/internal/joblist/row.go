@@ -87,23 +87,38 @@ func (m *Model) row(j *jobs.Job, selected, afterGap bool) paint.Text {
 		}
 		return paint.Join(start, label(labelRoom), paint.Space(1), state)
 	}
-	labelRoom := min((width-when.Width())*36/100, width-start.Width()-2-stateWidth-when.Width()-minBarWidth-max(percentWidth, m.itemsWidth))
+	labelRoom, column := m.columns(width-when.Width(), start.Width())
 	start = paint.Join(start, label(max(labelRoom, stateWidth-2)), paint.Space(2), state.Left(stateWidth))
 	room := width - start.Width() - when.Width()
 	var used paint.Text
-	if m.hasPrograms && m.Live == nil && room >= usageWidth+2*minBarWidth+percentWidth+rateWidth+etaWidth {
+	if m.hasPrograms && m.Live == nil && room >= usageWidth+2*minBarWidth+percentWidth+column.width+etaWidth {
 		used = usage(t, j).Right(usageWidth)
 	} else if !j.HasProgress && !j.Report.AwaitsInput && room >= 3*usageWidth/2 && usage(t, j).Width() > 0 {
 		used = usage(t, j).Right(usageWidth)
 	}
 	room -= used.Width()
-	return paint.Join(start, progressView(t, j, room).Left(room), used, when)
+	return paint.Join(start, progressView(t, j, room, column).Left(room), used, when)
 }
 
-// makeRoomFor has the labels give way to the counts and time left of a job of many items.
+// columns divides a row of that width, whose first cells are taken. Labels get
+// about a third, and give way to the shortest bar and to the counts of items.
+func (m *Model) columns(width, taken int) (labelRoom int, column rateColumn) {
+	room := width - taken - len("  ") - stateWidth - percentWidth
+	labelRoom, column = min(width*36/100, room-minBarWidth), rateColumn{width: max(m.countsWidth, rateWidth)}
+	if m.countsWidth == 0 {
+		return labelRoom, column
+	}
+	if room-min(labelRoom, m.labelWidth)-column.width-etaWidth < 2*minBarWidth {
+		column = rateColumn{m.briefCountsWidth, true}
+	}
+	return min(labelRoom, room-minBarWidth-column.width-etaWidth), column
+}
+
+// makeRoomFor widens the rate column of every row, to hold the counts of a job of items.
 func (m *Model) makeRoomFor(j *jobs.Job) {
 	if j.Report.Items != nil && j.State == engine.Running {
-		m.itemsWidth = max(m.itemsWidth, 1+len(j.Report.Step)+etaWidth)
+		m.countsWidth = max(m.countsWidth, rateWidthFor(m.theme, j, false))
+		m.briefCountsWidth = max(m.briefCountsWidth, rateWidthFor(m.theme, j, true))
 	}
 }
 
@@ -116,12 +131,15 @@ func usage(t *paint.Theme, j *jobs.Job) paint.Text {
 	return paint.Join(t.Muted.Text(format.Cores(used.CPU)), t.Muted.Text(format.Bytes(used.Memory)).Right(len("  999 MB")))
 }
 
+// MaxNameWidth is the most cells that [Line] gives to the name.
+func MaxNameWidth(width int) int { return width / 3 }
+
 // Line draws a job that stands alone, in at most width cells.
 func Line(t *paint.Theme, status *engine.Status, width int) string {
 	j := jobs.Standalone(status)
-	start := paint.Join(glyph(t, j), paint.Space(1), t.Strong.Text(j.Name).Cut(width/4), paint.Space(2))
+	start := paint.Join(glyph(t, j), paint.Space(1), t.Strong.Text(j.Name).CutMiddle(MaxNameWidth(width)), paint.Space(2))
 	if word := j.StateWord(); word != string(engine.Running) {
 		start = paint.Join(start, StateLookOf(t, j.State).Style.Text(word), paint.Space(2))
 	}
-	return t.Render(paint.Lines(paint.Join(start, progressView(t, j, width-start.Width()))), width)
+	return t.Render(paint.Lines(paint.Join(start, progressView(t, j, width-start.Width(), rateColumn{width: rateWidthFor(t, j, false)}))), width)
 }

@@ -3,7 +3,6 @@
 package jobs
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -74,9 +73,6 @@ func (j *Job) Suggested() bool { return j.ID == 0 }
 func (j *Job) RunsProgram() bool {
 	return j.External && !j.Stopping && (j.State == engine.Running || j.State == engine.Paused)
 }
-
-// Title is the job's line, or its name if it has none.
-func (j *Job) Title() string { return cmp.Or(j.Line, j.Name) }
 
 // LastLine is the latest thing that the job has printed.
 func (j *Job) LastLine() string {

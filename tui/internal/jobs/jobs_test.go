@@ -2,8 +2,10 @@ package jobs
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -22,12 +24,13 @@ func TestAJobWithoutANameIsCalledByItsCommand(t *testing.T) {
 		flags.String("progress", "", "")
 		return nil
 	}
-	set := NewSet(Options{Catalogue: jobline.Catalogue{{Name: "exec", Verbatim: true, Define: define}, {Name: "each", Verbatim: true, Define: define}}})
+	set := NewSet(Options{Catalogue: jobline.Catalogue{{Name: "exec", Verbatim: true, Define: define}, {Name: "each", Verbatim: true, ReadsInputs: true, Define: define}}})
 	for i, test := range [][3]string{
 		{"exec", "exec make -j4", "make -j4"},
 		{"exec", `exec --progress 'it'\''s (\d+) \' --retries 3 --no-shell ./a --b`, "./a --b"},
 		{"exec", `exec --progress $'a\' b' -- -x`, "-x"},
-		{"each", "each --retries 1 xz ::: a b", "each xz ::: a b"},
+		{"each", "each --retries 1 xz ::: a b", "each xz"},
+		{"each", "each --no-shell ./sim '{}' 'a ::: {1}' '{.}.txt' :::: list", "each ./sim {} 'a ::: {1}' {.}.txt"},
 		{"web", "web: exec make", "web"},
 		{"exec", "exec: exec make", "exec"},
 		{"primes", "primes 1e9 --list", "primes 1e9 --list"},
@@ -150,4 +153,11 @@ func batchOf(jobs []engine.Status) *Set {
 		set.report(engine.Status{ID: job.ID, State: engine.Waiting}, job)
 	}
 	return set
+}
+
+func TestATitleIsTheLineAsTypedAndStaysShort(t *testing.T) {
+	title := Title(&engine.Status{Line: "each --no-shell xz ::: " + strings.Repeat("é ", 1e5)})
+	if !strings.HasPrefix(title, "each xz ::: é é") || len(title) > 2*maxTitleBytes || !utf8.ValidString(title) {
+		t.Errorf("the title is %.100q, of %d bytes", title, len(title))
+	}
 }

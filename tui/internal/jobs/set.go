@@ -29,7 +29,7 @@ type Options struct {
 // A Set is jobs in the order that they came.
 type Set struct {
 	onDisk   func(engine.ID) bool
-	labeller labeller
+	labeller *Labeller
 
 	list      []*Job // nil where a job was removed
 	byID      map[engine.ID]*Job
@@ -45,7 +45,7 @@ type Set struct {
 // NewSet returns an empty set.
 func NewSet(options Options) *Set {
 	return &Set{
-		onDisk: options.OnDisk, labeller: labeller{options.Catalogue, map[string]*jobline.Form{}},
+		onDisk: options.OnDisk, labeller: NewLabeller(options.Catalogue),
 		byID: map[engine.ID]*Job{}, byKey: make([]*Job, options.Keys), totals: totals{batch: batchTotals{number: 1}},
 	}
 }
@@ -103,7 +103,7 @@ func (s *Set) Suggest(spec engine.Spec) *Job {
 }
 
 func (s *Set) append(status *engine.Status) *Job {
-	j := &Job{Status: status, Label: s.labeller.label(status), Index: s.End()}
+	j := &Job{Status: status, Label: s.labeller.Label(status), Index: s.End()}
 	if free := slices.Index(s.byKey, nil); free >= 0 {
 		j.Key, s.byKey[free] = free+1, j
 	}

@@ -12,41 +12,74 @@ import (
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/printable"
 	"github.com/quern-tui/quern/tui/internal/format"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 )
 
-// History is a table of stored jobs. A width above zero shortens long rows to
-// fit, and a narrow one gives up the start time for the result.
-func History(jobs []engine.Status, width int, now time.Time) string {
-	const longestCell, narrow, startColumn = 48, 100, 5
+// History is a table of stored jobs, with every cell whole. It is for a pipe or a file.
+func History(stored []engine.Status, now time.Time) string {
 	rows := [][]string{{"ID", "NAME", "STATE", "DONE", "TIME", "STARTED", "LINE", "RESULT"}}
-	for i := range jobs {
-		job := &jobs[i]
-		var percent, started string
-		if job.HasProgress {
-			percent = format.Percent(job.Progress)
-		}
-		if !job.Created.IsZero() {
-			started = format.When(job.Created.Local(), now)
-		}
-		name, line := printable.Text(job.Name), printable.Text(strings.TrimPrefix(job.Line, job.Name+": "))
-		if width > 0 {
-			name, line = ansi.Truncate(name, longestCell/2, "…"), ansi.Truncate(line, min(longestCell, width/5), "…")
-		}
-		state := string(job.State)
-		if job.Owner.Remote && job.State.Alive() {
-			state += " on " + printable.Text(job.Owner.Host)
-		}
+	for i := range stored {
+		job := &stored[i]
 		rows = append(rows, []string{
-			strconv.Itoa(int(job.ID)), name, state, percent, format.Clock(job.Elapsed), started,
-			line, printable.Text(cmp.Or(job.Reason, job.Report.Summary)),
+			strconv.Itoa(int(job.ID)), job.Name, stateCell(job), percentCell(job), format.Clock(job.Elapsed), startedCell(job, now),
+			strings.TrimPrefix(job.Line, job.Name+": "), cmp.Or(job.Reason, job.Report.Summary),
 		})
 	}
-	if width > 0 && width < narrow {
-		for i, row := range rows {
-			rows[i] = slices.Delete(row, startColumn, startColumn+1)
+	return aligned(rows, 0, 0, 3, 4)
+}
+
+// ScreenHistory is History for a terminal of that width. It calls jobs by their
+// labels, and has their time left if any has one, and their start if there is room.
+func ScreenHistory(stored []engine.Status, labeller *jobs.Labeller, width int, now time.Time) string {
+	const leftColumn, startedColumn, minWidthForStart = 5, 6, 100
+	rows := [][]string{{"ID", "JOB", "STATE", "DONE", "TIME", "LEFT", "STARTED", "RESULT"}}
+	var anyLeft bool
+	for i := range stored {
+		job := &stored[i]
+		var left string
+		if job.State.Alive() {
+			left = format.TimeLeft(job)
+		}
+		anyLeft = anyLeft || left != ""
+		rows = append(rows, []string{
+			strconv.Itoa(int(job.ID)), ansi.Truncate(printable.Text(labeller.Label(job)), min(width/3, maxColumn), "…"),
+			stateCell(job), percentCell(job), format.Clock(job.Elapsed), left, startedCell(job, now), cmp.Or(job.Reason, job.Report.Summary),
+		})
+	}
+	right := []int{0, 3, 4, leftColumn}
+	if !anyLeft {
+		right = right[:3]
+	}
+	for i := range rows {
+		if width < minWidthForStart {
+			rows[i] = slices.Delete(rows[i], startedColumn, startedColumn+1)
+		}
+		if !anyLeft {
+			rows[i] = slices.Delete(rows[i], leftColumn, leftColumn+1)
 		}
 	}
-	return aligned(rows, width, 0, 3, 4)
+	return aligned(rows, width, right...)
+}
+
+func stateCell(job *engine.Status) string {
+	if job.Owner.Remote && job.State.Alive() {
+		return string(job.State) + " on " + job.Owner.Host
+	}
+	return string(job.State)
+}
+
+func percentCell(job *engine.Status) string {
+	if !job.HasProgress {
+		return ""
+	}
+	return format.Percent(job.Progress)
+}
+
+func startedCell(job *engine.Status, now time.Time) string {
+	if job.Created.IsZero() {
+		return ""
+	}
+	return format.When(job.Created, now)
 }
 
 // HistoryCSV is stored jobs for a spreadsheet, with the names and units of their JSON fields.

@@ -13,9 +13,8 @@ import (
 	"github.com/quern-tui/quern/tui/internal/table"
 )
 
-// A column is padded to the widest cell in a sample of maxMeasured rows, up to
-// maxColumn. A longer cell is whole, and pushes the rest along.
-const maxColumn, maxMeasured = 60, 50_000
+// maxMeasured is how many rows are sampled for the widths of the columns.
+const maxMeasured = 50_000
 
 // Items prints a row for each of a job's items.
 type Items struct {

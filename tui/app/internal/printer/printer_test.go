@@ -8,6 +8,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/stats"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 )
 
 func TestProgressKeepsToItsInterval(t *testing.T) {
@@ -46,7 +47,8 @@ func TestUsersTextNeverBecomesAControl(t *testing.T) {
 		Summary: controls, Step: controls, Values: engine.Values{engine.Text(controls, controls)},
 		Table: stats.Table{Header: []string{controls}, Rows: [][]string{{controls}}},
 	}
-	texts := []string{Results(job), Detail(job, time.Now()), History([]engine.Status{*job}, 0, time.Now()), string(JobJSON(nil, job))}
+	texts := []string{Results(job), Detail(job, time.Now()), History([]engine.Status{*job}, time.Now()),
+		ScreenHistory([]engine.Status{*job}, jobs.NewLabeller(nil), 200, time.Now()), string(JobJSON(nil, job))}
 	for _, kind := range []engine.EventType{engine.StateChanged, engine.Progressed, engine.MilestoneReached} {
 		event := engine.Event{Type: kind, Job: job, Values: job.Report.Values}
 		texts = append(texts, string(Plain(nil, event)), string(JSON(nil, event)))
@@ -59,5 +61,29 @@ func TestUsersTextNeverBecomesAControl(t *testing.T) {
 	var read struct{ Name string }
 	if err := json.Unmarshal(JobJSON(nil, job), &read); err != nil || read.Name != controls {
 		t.Errorf("the name reads back as %q, %v", read.Name, err)
+	}
+}
+
+func TestALongLinePadsNoOtherRow(t *testing.T) {
+	stored := []engine.Status{
+		{ID: 1, Name: "each", Line: "each sim ::: " + strings.Repeat("1 ", 1000), State: engine.Done},
+		{ID: 2, Name: "primes", Line: "primes 100", State: engine.Failed, Reason: "boom"},
+	}
+	if lines := strings.Split(History(stored, time.Now()), "\n"); !strings.Contains(lines[1], strings.TrimSpace(stored[0].Line)) || len(lines[2]) > 120 {
+		t.Errorf("the rows are %q", lines)
+	}
+}
+
+func TestAScreenListsJobsByLabelWithTheirTimeLeft(t *testing.T) {
+	stored := []engine.Status{
+		{ID: 1, Name: "primes", Line: "primes 1e12", State: engine.Running, HasProgress: true, Progress: 0.5, Elapsed: time.Minute, ETA: time.Minute},
+		{ID: 2, Name: "big", Line: "big: primes 1e15", State: engine.Failed, Reason: strings.Repeat("no room ", 9)},
+	}
+	const want = `ID  JOB          STATE     DONE  TIME  LEFT  RESULT
+ 1  primes 1e12  running  50.0%  1:00  1:00
+ 2  big          failed          0:00        no room no roo…
+`
+	if got := ScreenHistory(stored, jobs.NewLabeller(nil), 60, time.Now()); got != want {
+		t.Errorf("got:\n%s", got)
 	}
 }

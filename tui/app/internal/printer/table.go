@@ -8,6 +8,9 @@ import (
 	"github.com/quern-tui/quern/tui/internal/table"
 )
 
+// maxColumn is the most that a column is padded to. A longer cell is whole, and pushes the rest along.
+const maxColumn = 60
+
 // aligned puts cells in columns, to the left but for those listed. A width above zero cuts long rows.
 func aligned(rows [][]string, width int, right ...int) string {
 	var columns table.Columns
@@ -15,7 +18,7 @@ func aligned(rows [][]string, width int, right ...int) string {
 	for _, row := range rows {
 		cells = plainCells(cells, row)
 		for i, cell := range cells {
-			columns.Fit(i, cell.Width)
+			columns.Fit(i, min(cell.Width, maxColumn))
 		}
 	}
 	for i := range columns {

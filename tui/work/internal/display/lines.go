@@ -55,7 +55,7 @@ func (p *renderer) lines(rows []Row, total int, hasKeys bool, width, room int) (
 		if row.key != 0 && hasKeys {
 			key = t.Accent.Text(string(row.key)).Left(keyWidth)
 		}
-		status.Name += strings.Repeat(" ", max(min(nameWidth, (width-keyWidth)/4)-ansi.StringWidthWc(status.Name), 0))
+		status.Name += strings.Repeat(" ", max(min(nameWidth, joblist.MaxNameWidth(width-keyWidth))-ansi.StringWidthWc(status.Name), 0))
 		lines = append(lines, p.render(key, width)+joblist.Line(t, &status, max(width-keyWidth, 0)))
 		if note := p.note(row); note.Width() > 0 && spare > 0 {
 			lines, spare = append(lines, p.render(paint.Join(paint.Space(keyWidth+2), note), width)), spare-1
