@@ -23,15 +23,15 @@ type Terminal interface {
 	// Writer takes keys. It must not block once the server is being closed.
 	io.Writer
 	Resize(Size)
-	// Recent is what someone who attaches sees first.
+	// Recent is the latest output, which a new viewer sees first.
 	Recent() string
 }
 
 // A Server is the job's side. Several people may be attached at once.
 type Server struct {
-	terminal Terminal
-	listener *socket.Listener
-	routines sync.WaitGroup
+	terminal   Terminal
+	listener   *socket.Listener
+	goroutines sync.WaitGroup
 
 	mu      sync.Mutex
 	viewers map[net.Conn]chan []byte // nil once it is closed
@@ -44,13 +44,13 @@ func Listen(terminal Terminal) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{terminal: terminal, listener: listener, viewers: map[net.Conn]chan []byte{}}
-	s.routines.Go(func() {
+	s.goroutines.Go(func() {
 		for {
 			conn, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			s.routines.Go(func() { s.serve(conn) })
+			s.goroutines.Go(func() { s.serve(conn) })
 		}
 	})
 	return s, nil
@@ -69,7 +69,7 @@ func (s *Server) serve(conn net.Conn) {
 	}
 	s.mu.Unlock()
 
-	s.routines.Go(func() {
+	s.goroutines.Go(func() {
 		defer conn.Close()
 		// The viewer is listed first, so output of this moment may come twice but is never lost.
 		_, _ = conn.Write([]byte(s.terminal.Recent()))
@@ -103,7 +103,7 @@ func (s *Server) Show(output []byte) (attached bool) {
 	return len(s.viewers) > 0
 }
 
-// Close returns once the viewers have been sent what was shown, and let go.
+// Close sends the viewers what is left of the output, disconnects them, and waits for that.
 func (s *Server) Close() {
 	s.listener.Close()
 	s.mu.Lock()
@@ -113,5 +113,5 @@ func (s *Server) Close() {
 	}
 	s.viewers = nil
 	s.mu.Unlock()
-	s.routines.Wait()
+	s.goroutines.Wait()
 }

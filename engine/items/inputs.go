@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quern-tui/quern/engine/internal/dirsync"
 	"github.com/quern-tui/quern/engine/journal"
 )
 
@@ -124,7 +125,7 @@ func (w *InputWriter) Commit() error {
 	if err := cmp.Or(w.out.Flush(), w.file.Sync()); err != nil {
 		return fmt.Errorf("storing the inputs: %w", err)
 	}
-	journal.SyncDir(filepath.Dir(w.file.Name()))
+	_ = dirsync.Sync(filepath.Dir(w.file.Name()))
 	return nil
 }
 

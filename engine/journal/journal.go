@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/quern-tui/quern/engine/internal/dirsync"
 )
 
 // SyncPeriod is the longest that a record waits for a sync to begin.
@@ -27,8 +29,8 @@ const windowSize = 64 << 10
 
 // A Journal appends records. Its methods may be called from any goroutine.
 //
-// It writes through a shared mapping, which costs a twentieth of a system call
-// and survives a kill just as well.
+// It writes through a shared mapping. That survives a kill as a write would, at a
+// twentieth of the cost.
 type Journal struct {
 	// BeforeSync, if set before the first Append, is called before each sync.
 	// It makes durable whatever the records refer to.
@@ -153,6 +155,7 @@ func (j *Journal) syncWhenDirty() {
 	}
 }
 
+// sync makes the records durable, and with withName the file's name too.
 func (j *Journal) sync(withName bool) {
 	j.mu.Lock()
 	j.unsynced = false
@@ -164,21 +167,13 @@ func (j *Journal) sync(withName bool) {
 	if err == nil {
 		err = j.file.Sync()
 	}
-	if withName {
-		SyncDir(filepath.Dir(j.file.Name()))
+	if err == nil && withName {
+		err = dirsync.Sync(filepath.Dir(j.file.Name()))
 	}
 	if err != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.err = cmp.Or(j.err, err)
-	}
-}
-
-// SyncDir makes the names in a directory durable, on file systems that can.
-func SyncDir(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		dir.Close()
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // Dir returns the private directory, and makes it if need be. It is
@@ -60,14 +61,21 @@ func Listen(name string) (*Listener, error) {
 	return &Listener{listener, path}, nil
 }
 
-// Accept waits for the next connection, and closes any from another user.
+// Accept waits for the next connection, and closes any from another user. It
+// waits out a lack of descriptors or memory, and fails only once l is closed.
 func (l *Listener) Accept() (*net.UnixConn, error) {
+	const retryDelay = 100 * time.Millisecond
 	for {
-		conn, err := l.AcceptUnix()
-		if err != nil || checkPeer(conn) == nil {
-			return conn, err
+		switch conn, err := l.AcceptUnix(); {
+		case errors.Is(err, net.ErrClosed):
+			return nil, err
+		case err != nil:
+			time.Sleep(retryDelay)
+		case checkPeer(conn) == nil:
+			return conn, nil
+		default:
+			conn.Close()
 		}
-		conn.Close()
 	}
 }
 

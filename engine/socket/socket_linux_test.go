@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func useTempDir(t *testing.T) string {
@@ -74,4 +76,31 @@ func TestAnotherUsersConnectionIsRefused(t *testing.T) {
 	if own, other := hear(0), hear(65534); own != "hello" || other != "" {
 		t.Errorf("its user heard %q, and another %q", own, other)
 	}
+}
+
+func TestAListenerOutlastsALackOfDescriptors(t *testing.T) {
+	useTempDir(t)
+	listener, err := Listen("name")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	client, err := Dial(listener.Path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+
+	var limit syscall.Rlimit
+	if err := errors.Join(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit), syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max})); err != nil {
+		t.Fatal(err)
+	}
+	restore := func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }
+	defer restore()
+	defer time.AfterFunc(20*time.Millisecond, restore).Stop()
+	conn, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn.Close()
 }

@@ -2,16 +2,13 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -21,8 +18,8 @@ import (
 )
 
 // A batch file is the line "quern-batch FORMAT", and then lines of
-// "CRC32C KIND ID JSON". Its submitter writes it whole, and then alone appends
-// to it: one line for each job that ends with nothing else to keep.
+// "CRC32C KIND ID JSON". Its submitter writes it whole. Only that process
+// appends to it: one line for each job that ends with nothing else to keep.
 const (
 	batchMagic  = "quern-batch"
 	batchSuffix = ".batch"
@@ -62,8 +59,8 @@ func appendLine[T header | environment | record](file []byte, kind byte, id engi
 	return fmt.Appendf(file, "%08x %s\n", crc32.Checksum(body, castagnoli()), body), err
 }
 
-// cutLine takes a line apart, and reports whether it is sound.
-func cutLine(line []byte) (kind byte, id engine.ID, content []byte, sound bool) {
+// cutLine takes a line apart, and reports whether it is intact.
+func cutLine(line []byte) (kind byte, id engine.ID, content []byte, intact bool) {
 	checksum, body, _ := bytes.Cut(line, []byte{' '})
 	if want, err := strconv.ParseUint(string(checksum), 16, 32); err != nil || len(body) < 2 || uint32(want) != crc32.Checksum(body, castagnoli()) {
 		return 0, 0, nil, false
@@ -77,92 +74,20 @@ type batch struct {
 	span
 	store *Store
 
-	mu          sync.Mutex
-	refreshed   time.Time
-	inode       uint64
-	size        int64 // of the whole lines that are read
-	damage      error // why none of its jobs can be read
-	header      header
-	environment []byte
-	erasable    [2]int64 // the offset and length of the environment's line
-	jobs        []batchJob
+	mu            sync.Mutex
+	refreshed     time.Time
+	inode         uint64
+	size          int64 // of the whole lines that are read
+	damage        error // why none of its jobs can be read
+	header        header
+	environment   []byte
+	environmentAt [2]int64 // the offset and length of the environment's line
+	jobs          []batchJob
 }
 
 type batchJob struct {
 	submitted, ended []byte
 	done             bool
-}
-
-// listBatches returns the batch files in a directory, by ID, and the markers of jobs of format 1.
-func (s *Store) listBatches(dir string) (spans []span, markers []engine.ID, err error) {
-	names, err := readNames(s.path(dir))
-	for _, name := range names {
-		ids, isBatch := strings.CutSuffix(name, batchSuffix)
-		first, last, _ := strings.Cut(ids, "-")
-		switch found := (span{parseID(first), parseID(last)}); {
-		case isBatch && found.first > 0 && found.last >= found.first && found.size() <= MaxBatch:
-			spans = append(spans, found)
-		case parseID(name) > 0:
-			markers = append(markers, parseID(name))
-		}
-	}
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	return spans, markers, err
-}
-
-// A batchCache keeps the last few large batches, so that reading one job does not parse them all.
-type batchCache struct {
-	mu     sync.Mutex
-	recent []*batch
-}
-
-// batchAt returns a batch that is yet to be refreshed.
-func (s *Store) batchAt(ids span) *batch {
-	const mostCached = 8
-	if ids.size() == 1 {
-		return &batch{span: ids, store: s}
-	}
-	c := &s.batches
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.recent, func(b *batch) bool { return b.span == ids }); i >= 0 {
-		return c.recent[i]
-	}
-	b := &batch{span: ids, store: s}
-	c.recent = slices.Insert(c.recent[:min(len(c.recent), mostCached-1)], 0, b)
-	return b
-}
-
-// findBatch returns the batch that has a job, up to date, or nil if there is none.
-func (s *Store) findBatch(id engine.ID) (*batch, error) {
-	candidates := []span{{id, id}}
-	s.batches.mu.Lock()
-	for _, b := range s.batches.recent {
-		if b.contains(id) {
-			candidates = slices.Insert(candidates, 0, b.span)
-		}
-	}
-	s.batches.mu.Unlock()
-
-	// A batch only ever moves from the one directory to the other, so this order cannot miss it.
-	for dirs := []string{unfinishedDir, finishedDir}; ; dirs = dirs[1:] {
-		for _, ids := range candidates {
-			if !ids.contains(id) {
-				continue
-			}
-			b := s.batchAt(ids)
-			if err := b.refresh(); !errors.Is(err, fs.ErrNotExist) {
-				return b, err
-			}
-		}
-		if len(dirs) == 0 {
-			return nil, nil
-		}
-		var err error
-		if candidates, _, err = s.listBatches(dirs[0]); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // refresh reads what has been appended. The error matches fs.ErrNotExist if the file is gone.
@@ -211,16 +136,16 @@ func (b *batch) parse(text []byte) {
 			break
 		}
 		b.size += int64(len(line)) + 1
-		switch kind, id, content, sound := cutLine(line); {
+		switch kind, id, content, intact := cutLine(line); {
 		case offset == 0 || b.damage != nil || len(bytes.Trim(line, " \x00")) == 0:
-		case !sound:
+		case !intact:
 			if b.jobs[0].submitted != nil { // else it may be the environment, half erased
 				b.store.notice(fmt.Sprintf("a line of %s in %s is damaged; its job is as it was before that line", b.name(), b.store.root))
 			}
 		case kind == lineHeader:
 			b.damage = bytejson.Unmarshal(content, &b.header)
 		case kind == lineEnvironment:
-			b.environment, b.erasable = content, [2]int64{offset, int64(len(line))}
+			b.environment, b.environmentAt = content, [2]int64{offset, int64(len(line))}
 		case !b.contains(id):
 		case kind == lineJob:
 			b.jobs[id-b.first].submitted = content
@@ -228,7 +153,7 @@ func (b *batch) parse(text []byte) {
 			b.jobs[id-b.first].ended, b.jobs[id-b.first].done = content, kind == lineDone
 		}
 	}
-	// A power cut may have ended the submission, and that counts whole or not at all.
+	// A power cut may have cut the submission short. It is stored whole or not at all.
 	if last := b.jobs[len(b.jobs)-1]; fromStart && b.damage == nil && (b.header.Holder == "" || last.submitted == nil && last.ended == nil) {
 		b.damage = errors.New("it is incomplete")
 	}
@@ -254,7 +179,7 @@ func (b *batch) refreshedAt() time.Time {
 	return b.refreshed
 }
 
-// record returns the batch's latest of a job.
+// record returns the latest record that the batch has of a job.
 func (b *batch) record(id engine.ID) (r record, err error) {
 	b.mu.Lock()
 	damage := b.damage
@@ -279,12 +204,12 @@ func (b *batch) record(id engine.ID) (r record, err error) {
 }
 
 // finish erases the environment of a batch whose jobs are all done, and moves it
-// out of the way. If that fails, the next listing tries again.
+// to finishedDir. If that fails, the next listing tries again.
 func (b *batch) finish() {
 	s := b.store
 	path := s.path(unfinishedDir, b.name())
 	b.mu.Lock()
-	offset, length := b.erasable[0], b.erasable[1]
+	offset, length := b.environmentAt[0], b.environmentAt[1]
 	b.mu.Unlock()
 	if length > 0 {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)

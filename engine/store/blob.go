@@ -15,8 +15,8 @@ import (
 	"github.com/quern-tui/quern/engine/checkpoint"
 )
 
-// strayAge is how long a blob may go unnamed before it is taken to be superseded.
-const strayAge = time.Minute
+// supersededAge is how long a blob is kept while no record names it.
+const supersededAge = time.Minute
 
 type blobFile struct {
 	written time.Time
@@ -75,8 +75,8 @@ func (f *folder) OpenBlob(blob checkpoint.Blob) (io.ReadCloser, error) {
 	return file, nil
 }
 
-// sound reports whether all of a record's blobs can be read.
-func (f *folder) sound(r *record) bool {
+// blobsIntact reports whether all of a record's blobs can be read.
+func (f *folder) blobsIntact(r *record) bool {
 	for _, blob := range r.Checkpoint.Blobs() {
 		file, err := f.OpenBlob(blob)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -108,9 +108,9 @@ func (f *folder) adoptBlobs(names []string) {
 	}
 }
 
-// syncBlobs makes blobs durable. It is done here, not in WriteBlob, so that no
-// worker waits for it. Linux reports a failed write-back once and then drops
-// the data, so a blob that has failed is lost, however a second try would end.
+// syncBlobs makes blobs durable. WriteBlob leaves that to the save, so that no worker
+// waits for it. A blob whose sync has failed is lost: Linux reports the failure once and
+// drops the data, so a second sync would succeed and prove nothing.
 func (f *folder) syncBlobs(blobs []checkpoint.Blob) (lost bool, err error) {
 	for _, blob := range blobs {
 		f.mu.Lock()
@@ -135,20 +135,19 @@ func (f *folder) syncBlobs(blobs []checkpoint.Blob) (lost bool, err error) {
 	return false, nil
 }
 
-// keepOnlyBlobs deletes those that only records now gone had named.
+// keepOnlyBlobs deletes the blobs that an old record named and that are not needed.
 func (f *folder) keepOnlyBlobs(needed []checkpoint.Blob) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.removeBlobs(func(name string, blob *blobFile) bool { return blob.named && !contains(needed, name) })
 }
 
-// dropStrayBlobs deletes those that were superseded before any record named
-// them, as all are while saving fails.
-func (f *folder) dropStrayBlobs(needed []checkpoint.Blob) {
+// dropSupersededBlobs deletes old blobs that no record ever named. They would pile up while saves fail.
+func (f *folder) dropSupersededBlobs(needed []checkpoint.Blob) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.removeBlobs(func(name string, blob *blobFile) bool {
-		return !blob.named && time.Since(blob.written) > strayAge && !contains(needed, name)
+		return !blob.named && time.Since(blob.written) > supersededAge && !contains(needed, name)
 	})
 }
 

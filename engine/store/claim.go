@@ -146,7 +146,7 @@ func (s *Store) claim(job *Job, self *Holder) (*engine.Stored, error) {
 		}
 		defer unlock()
 	}
-	f := &folder{store: s, given: job.ID, holder: self, claim: job.claim.number + 1, hasDir: true, hasWork: true}
+	f := &folder{store: s, engineID: job.ID, holder: self, claim: job.claim.number + 1, hasDir: true, hasWork: true}
 	if job.batch != nil {
 		f.batch = job.batch.span
 	}
@@ -156,9 +156,9 @@ func (s *Store) claim(job *Job, self *Holder) (*engine.Stored, error) {
 	if err := s.writeClaim(job.ID, f.claim, self.Name, f.queued); err != nil {
 		return nil, err
 	}
-	s.opened(f.batch.first, 1)
+	s.countOpen(f.batch.first, 1)
 
-	r, err := f.recover(job.batch)
+	r, err := f.load(job.batch)
 	if err == nil && formatOne { // from now on, a process of format 1 refuses the job
 		err = f.writeRecord(&r)
 	}
@@ -169,8 +169,8 @@ func (s *Store) claim(job *Job, self *Holder) (*engine.Stored, error) {
 	return &engine.Stored{Status: r.status(), Checkpoint: r.Checkpoint, Folder: f}, nil
 }
 
-// opened counts the open folders of the batch that begins with an ID, and returns how many there are.
-func (s *Store) opened(first engine.ID, change int) int {
+// countOpen changes the count of open folders in the batch that begins at first, and returns the new count.
+func (s *Store) countOpen(first engine.ID, change int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	count := s.open[first] + change
@@ -180,8 +180,9 @@ func (s *Store) opened(first engine.ID, change int) int {
 	return count
 }
 
-// ClaimEnd reports whether the caller is the first to see these jobs, which were
-// submitted together, ended as they are now. If the store fails, it always is.
+// ClaimEnd lets one process run the hook of jobs that were submitted together and have all
+// ended. It returns true to the first caller, and again after any of the jobs has been
+// continued. If the store fails, it returns true to all.
 func (s *Store) ClaimEnd(jobs []*Job) bool {
 	claims := 0
 	for _, job := range jobs {
@@ -190,4 +191,29 @@ func (s *Store) ClaimEnd(jobs []*Job) bool {
 	id := jobs[0].ID
 	_ = s.makeJobDir(id)
 	return !errors.Is(os.Symlink("seen", s.jobPath(id, "end-"+strconv.Itoa(claims))), fs.ErrExist)
+}
+
+// load reads the record of a job that has just been claimed, and adopts its blobs. If a blob is
+// lost, it goes back to the previous checkpoint. If that has lost one too, those units start again.
+func (f *folder) load(b *batch) (record, error) {
+	names, err := readNames(f.path(""))
+	if err != nil {
+		return record{}, err
+	}
+	r, err := f.store.readRecord(f.engineID, b, names, true)
+	if err != nil {
+		return r, err
+	}
+	if r.ID = f.engineID; r.State == engine.Done { // a machine that seemed silent has finished it meanwhile
+		return r, fmt.Errorf("job %d: %w", r.ID, ErrDone)
+	}
+	f.adoptBlobs(names)
+	f.last = new(r)
+	if !f.blobsIntact(&r) {
+		file, _ := os.ReadFile(f.path(previousFile))
+		if previous, err := decodeRecord(file); err == nil && f.blobsIntact(&previous) {
+			r.goBackTo(&previous)
+		}
+	}
+	return r, nil
 }

@@ -24,21 +24,21 @@ const (
 
 // A counter is what this process knows of the next ID.
 type counter struct {
-	mu      sync.Mutex
-	seen    engine.ID // the counter's name when it was last looked at
-	floor   engine.ID // this process has handed out those below, even if the store did not take them
-	created engine.ID // the name that this process made the counter with, if it did
+	mu        sync.Mutex
+	seen      engine.ID // the counter's name when it was last looked at
+	nextLocal engine.ID // this process has handed out those below, even if the store did not take them
+	created   engine.ID // the name that this process made the counter with, if it did
 }
 
 func (s *Store) counterPath(next engine.ID) string {
 	return s.path(counterDir, strconv.Itoa(int(next)))
 }
 
-// reserve takes n consecutive IDs and returns the first, which is least at the least.
+// reserve takes n consecutive IDs, none of them below least, and returns the first.
 func (s *Store) reserve(n int, least engine.ID) (first engine.ID, err error) {
-	const mostTries = 10_000 // each failure is another process's success
+	const maxTries = 10_000 // each failure is another process's success
 	c := &s.counter
-	for range mostTries {
+	for range maxTries {
 		if c.seen == 0 {
 			if c.seen, err = s.readCounter(); err != nil {
 				return 0, err
@@ -64,13 +64,13 @@ func (s *Store) reserve(n int, least engine.ID) (first engine.ID, err error) {
 	return 0, &fs.PathError{Op: "taking an ID in", Path: s.root, Err: err}
 }
 
-// giveBack undoes reserve for IDs that nobody has seen, unless later ones are taken.
-func (s *Store) giveBack(first engine.ID, n int) {
+// returnIDs undoes reserve for IDs that nobody has seen, unless later ones are taken.
+func (s *Store) returnIDs(first engine.ID, n int) {
 	c := &s.counter
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if end := first + engine.ID(n); c.floor == end && syscall.Rename(s.counterPath(end), s.counterPath(first)) == nil {
-		c.seen, c.floor = first, first
+	if end := first + engine.ID(n); c.nextLocal == end && syscall.Rename(s.counterPath(end), s.counterPath(first)) == nil {
+		c.seen, c.nextLocal = first, first
 	}
 }
 
@@ -80,22 +80,22 @@ func (s *Store) readCounter() (engine.ID, error) {
 		return next, nil
 	}
 	next := s.firstUnusedID()
-	var draft string
+	var temp string
 	if err := s.inDir(s.root, func() (err error) {
-		draft, err = os.MkdirTemp(s.root, ".draft-")
+		temp, err = os.MkdirTemp(s.root, ".draft-")
 		return err
 	}); err != nil {
 		return 0, err
 	}
-	err := os.WriteFile(filepath.Join(draft, strconv.Itoa(int(next))), nil, fileMode)
+	err := os.WriteFile(filepath.Join(temp, strconv.Itoa(int(next))), nil, fileMode)
 	if err == nil {
-		err = syscall.Rename(draft, s.path(counterDir))
+		err = syscall.Rename(temp, s.path(counterDir))
 	}
 	if err == nil {
 		s.counter.created = next
 		return next, nil
 	}
-	_ = os.RemoveAll(draft)
+	_ = os.RemoveAll(temp)
 	if errors.Is(err, fs.ErrExist) { // another process was first; the caller's rename finds out what it chose
 		return next, nil
 	}
@@ -114,7 +114,7 @@ func (s *Store) firstUnusedID() engine.ID {
 	return next
 }
 
-// dropUnusedCounter removes a counter that this process made and that stands where it began.
+// dropUnusedCounter removes a counter that this process made, if no ID has been taken from it.
 func (s *Store) dropUnusedCounter() {
 	if next := s.counter.created; next > 0 && syscall.Unlink(s.counterPath(next)) == nil {
 		_ = syscall.Rmdir(s.path(counterDir))

@@ -29,17 +29,19 @@ type Submitter struct {
 
 // A Draft is an [engine.Draft]: new jobs that will be one batch file.
 type Draft struct {
-	// ShowsIDs says that the user sees the IDs, so they are spent even if no job is stored.
+	// ShowsIDs says that the user sees the IDs, so they are not used again even if no job is stored.
 	ShowsIDs bool
 
 	store     *Store
 	submitter Submitter
-	given     span // the IDs that the engine knows the jobs by
+	engineIDs span // the IDs that the engine knows the jobs by
 
-	mu        sync.Mutex
-	stored    span    // the IDs in the store, once it has given any; they differ only if it failed at first
-	holder    *Holder // nil until the batch file is written
-	unwritten []record
+	mu sync.Mutex
+	// storeIDs is zero until the store has given IDs. It differs from engineIDs only if the store failed at first.
+	storeIDs span
+
+	holder    *Holder  // nil until the batch file is written
+	unwritten []record // from a Commit that failed
 	folders   int      // that are open
 	withDir   []string // the folders that were made before the batch file
 	ends      endLog
@@ -54,16 +56,16 @@ func (s *Store) NewDraft(n int, submitter Submitter) *Draft {
 	defer c.mu.Unlock()
 	s.mu.Lock()
 	if len(s.open) == 0 && !exists(s.root) { // the store was deleted, and no job is left of it
-		c.floor = 0
+		c.nextLocal = 0
 	}
 	s.mu.Unlock()
-	first, err := s.reserve(n, c.floor)
+	first, err := s.reserve(n, c.nextLocal)
 	if err != nil {
-		first = max(s.firstUnusedID(), c.floor)
+		first = max(s.firstUnusedID(), c.nextLocal)
 	}
-	d.given = span{first, first + engine.ID(n-1)}
-	if c.floor = d.given.last + 1; err == nil {
-		d.stored = d.given
+	d.engineIDs = span{first, first + engine.ID(n-1)}
+	if c.nextLocal = d.engineIDs.last + 1; err == nil {
+		d.storeIDs = d.engineIDs
 	}
 	return d
 }
@@ -81,9 +83,9 @@ func (d *Draft) Folder(i int) (engine.ID, engine.Folder) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.folders++
-	d.store.opened(d.given.first, 1)
-	id := d.given.first + engine.ID(i)
-	return id, &folder{store: d.store, draft: d, given: id}
+	d.store.countOpen(d.engineIDs.first, 1)
+	id := d.engineIDs.first + engine.ID(i)
+	return id, &folder{store: d.store, draft: d, engineID: id}
 }
 
 // StoredID is the ID that the store knows a job of the draft by.
@@ -94,15 +96,15 @@ func (d *Draft) StoredID(id engine.ID) engine.ID {
 }
 
 func (d *Draft) storedID(id engine.ID) engine.ID {
-	if d.stored.first == 0 || !d.given.contains(id) {
+	if d.storeIDs.first == 0 || !d.engineIDs.contains(id) {
 		return id
 	}
-	return id - d.given.first + d.stored.first
+	return id - d.engineIDs.first + d.storeIDs.first
 }
 
 // renumber gives a record the IDs that the store knows.
 func (d *Draft) renumber(r *record) {
-	if d.stored != d.given {
+	if d.storeIDs != d.engineIDs {
 		r.ID, r.Batch, r.After = d.storedID(r.ID), d.storedID(r.Batch), slices.Clone(r.After)
 		for i, id := range r.After {
 			r.After[i] = d.storedID(id)
@@ -112,19 +114,19 @@ func (d *Draft) renumber(r *record) {
 
 // ensureIDs needs d.mu held.
 func (d *Draft) ensureIDs() error {
-	if d.stored.first != 0 {
+	if d.storeIDs.first != 0 {
 		return nil
 	}
 	s := d.store
 	s.counter.mu.Lock()
 	defer s.counter.mu.Unlock()
-	first, err := s.reserve(d.given.size(), d.given.first)
+	first, err := s.reserve(d.engineIDs.size(), d.engineIDs.first)
 	if err != nil {
 		return err
 	}
-	d.stored = span{first, first + d.given.last - d.given.first}
-	if first != d.given.first {
-		s.notice(fmt.Sprintf("the store works again, and has job %d as job %d", d.given.first, first))
+	d.storeIDs = span{first, first + d.engineIDs.last - d.engineIDs.first}
+	if first != d.engineIDs.first {
+		s.notice(fmt.Sprintf("the store works again, and has job %d as job %d", d.engineIDs.first, first))
 	}
 	return nil
 }
@@ -147,7 +149,8 @@ func (d *Draft) Commit(jobs iter.Seq[*engine.Status]) error {
 	return err
 }
 
-// ensureWritten precedes each save. If nothing was committed, the draft is of that one job.
+// ensureWritten writes the batch file if that has not been done, and renumbers the record
+// that is being saved. If Commit was never called, the batch has only that job.
 func (d *Draft) ensureWritten(saving *record) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -176,7 +179,7 @@ func (d *Draft) write(records iter.Seq[record]) error {
 	if err != nil {
 		return err
 	}
-	path := s.path(unfinishedDir, d.stored.name())
+	path := s.path(unfinishedDir, d.storeIDs.name())
 	var file *os.File
 	if err := s.inDir(s.path(unfinishedDir), func() (err error) {
 		file, err = os.OpenFile(path+draftSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
@@ -188,7 +191,7 @@ func (d *Draft) write(records iter.Seq[record]) error {
 		err = syscall.Rename(file.Name(), path)
 	}
 	if err == nil {
-		s.writeNextID(d.stored.last + 1)
+		s.writeNextID(d.storeIDs.last + 1)
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
@@ -213,9 +216,9 @@ func (d *Draft) writeLines(to *bufio.Writer, holder *Holder, records iter.Seq[re
 				Batch: r.Batch, Created: time.Now(), Dir: r.Dir, Umask: d.submitter.Umask, OnEnd: d.submitter.OnEnd,
 				Host: holder.Host, Holder: holder.Name, Queued: holder.Queue,
 			}
-			line, err = appendLine(line, lineHeader, d.stored.first, &h)
+			line, err = appendLine(line, lineHeader, d.storeIDs.first, &h)
 			if err == nil && d.submitter.Env != nil {
-				line, err = appendLine(line, lineEnvironment, d.stored.first, newEnvironment(d.submitter.Env))
+				line, err = appendLine(line, lineEnvironment, d.storeIDs.first, newEnvironment(d.submitter.Env))
 			}
 		}
 		submitted := record{
@@ -223,7 +226,7 @@ func (d *Draft) writeLines(to *bufio.Writer, holder *Holder, records iter.Seq[re
 			External: r.External, State: engine.Waiting, After: r.After, NotBefore: r.NotBefore,
 		}
 		if r.Output != "" {
-			submitted.Created = r.Created // its partial file knows it by the exact time
+			submitted.Created = r.Created // its partial file names its owner by this exact time
 		}
 		if r.Dir != h.Dir {
 			submitted.Dir = r.Dir
@@ -243,11 +246,11 @@ func (d *Draft) writeLines(to *bufio.Writer, holder *Holder, records iter.Seq[re
 	return to.Flush()
 }
 
-// closeFolder gives the IDs back if the last folder closes with nothing stored or shown.
+// closeFolder returns the IDs once the last folder is closed, if none was stored or shown.
 func (d *Draft) closeFolder() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.folders--; d.folders == 0 && d.holder == nil && !d.ShowsIDs && d.stored == d.given {
-		d.store.giveBack(d.given.first, d.given.size())
+	if d.folders--; d.folders == 0 && d.holder == nil && !d.ShowsIDs && d.storeIDs == d.engineIDs {
+		d.store.returnIDs(d.engineIDs.first, d.engineIDs.size())
 	}
 }

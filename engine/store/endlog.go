@@ -15,11 +15,11 @@ const gatherTime = 10 * time.Millisecond
 type endLog struct {
 	path string
 
-	mu       sync.Mutex
-	unsynced *endGroup // nil if every line is in a sync that has begun
-	syncing  bool
-	crowded  bool  // a line has come while another waited
-	broken   error // what follows a failed write could not be trusted
+	mu        sync.Mutex
+	unsynced  *endGroup // nil if every line is in a sync that has begun
+	syncing   bool
+	contended bool  // a line has come while another waited
+	broken    error // what follows a failed write could not be trusted
 
 	syncMu sync.Mutex
 }
@@ -51,7 +51,7 @@ func (l *endLog) write(line []byte) (group *endGroup, first bool, err error) {
 	if l.broken != nil {
 		return nil, false, l.broken
 	}
-	l.crowded = l.crowded || l.syncing || l.unsynced != nil
+	l.contended = l.contended || l.syncing || l.unsynced != nil
 	if first = l.unsynced == nil; first {
 		file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
@@ -67,8 +67,8 @@ func (l *endLog) sync(group *endGroup) {
 	l.syncMu.Lock()
 	defer l.syncMu.Unlock()
 	l.mu.Lock()
-	gather := l.crowded
-	l.crowded = false
+	gather := l.contended
+	l.contended = false
 	l.mu.Unlock()
 	if gather {
 		time.Sleep(gatherTime)

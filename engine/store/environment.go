@@ -1,12 +1,9 @@
 package store
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
 )
 
@@ -24,13 +21,6 @@ var sessionVariables = []string{
 // allocatedDevices are session variables only where Slurm has set them.
 var allocatedDevices = []string{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}
 
-// A variable is a secret if its name holds one of secretParts or has one of
-// secretWords between underscores.
-var (
-	secretParts = []string{"TOKEN", "SECRET", "KEY", "PASS", "AUTH", "CREDENTIAL", "WEBHOOK", "COOKIE", "PRIVATE", "SIGNATURE", "SESSION", "BEARER"}
-	secretWords = []string{"PWD", "PW", "PAT", "PIN", "DSN", "JWT", "OTP", "SALT", "CREDS", "SAS"}
-)
-
 // IsSessionVariable reports whether the variable of that name belongs to a login or an allocation.
 func IsSessionVariable(name string) bool {
 	return slices.ContainsFunc(sessionVariables, func(pattern string) bool {
@@ -41,33 +31,6 @@ func IsSessionVariable(name string) bool {
 
 // IsDeviceVariable reports whether the variable of that name selects some of a machine's devices.
 func IsDeviceVariable(name string) bool { return slices.Contains(allocatedDevices, name) }
-
-func isSecret(name, value string) bool {
-	return value != "" && (namesSecret(name) || holdsSecret(value))
-}
-
-func namesSecret(name string) bool {
-	name = strings.ToUpper(name)
-	return slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) }) ||
-		strings.HasSuffix(name, "PW") || strings.HasSuffix(name, "PWD") ||
-		slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool { return slices.Contains(secretWords, word) })
-}
-
-// secretText matches a password before an @, a token as a URL's user, a secret's
-// name as a setting, a flag or a header, a private key, a webhook, and the tokens of some well-known services.
-var secretText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[\s,;=]|://)[^\s:/@]*:([^\s/@]|/[^/\s@])[^\s@]*@|https?://[^\s/@]+@` +
-		`|(^|[^\w/.])[\w-]*(token|secret|pass(word|wd|phrase)?|pwd|key|auth(orization)?|credentials?|signature|sig)["']?\s*[=:]` +
-		`|(^|\s)--?[\w-]*(token|secret|pass(word)?|key)\s|bearer\s|private key|hooks\.slack\.com/|/webhooks?/` +
-		`|(^|[^\w/-])(sk-|gh[opsu]_|github_pat_|glpat-|hf_|xox[abp]-|AKIA)[\w-]{16}`)
-})
-
-// holdsSecret spares most values the expression, which takes long to compile.
-func holdsSecret(value string) bool {
-	lower := strings.ToLower(value)
-	hints := []string{"@", "token", "secret", "pass", "pwd", "key", "auth", "credential", "sig", "bearer", "hook", "sk-", "gh", "github_", "glpat-", "hf_", "xox", "akia"}
-	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) && secretText().MatchString(value)
-}
 
 // An environment is a submitter's, as the disk has it.
 type environment struct {
@@ -80,7 +43,7 @@ func newEnvironment(variables []string) *environment {
 	e := &environment{Allocated: slices.ContainsFunc(variables, func(v string) bool { return strings.HasPrefix(v, "SLURM_JOB_ID=") })}
 	for _, variable := range variables {
 		switch name, value, _ := strings.Cut(variable, "="); {
-		case e.ofSession(name):
+		case e.belongsToSession(name):
 		case isSecret(name, value):
 			e.Secrets = append(e.Secrets, name)
 		default:
@@ -90,7 +53,7 @@ func newEnvironment(variables []string) *environment {
 	return e
 }
 
-func (e *environment) ofSession(name string) bool {
+func (e *environment) belongsToSession(name string) bool {
 	return IsSessionVariable(name) || e.Allocated && IsDeviceVariable(name)
 }
 
@@ -101,7 +64,7 @@ func (e *environment) restore(present []string) (variables, missing []string) {
 		name, value, _ := strings.Cut(variable, "=")
 		if i := slices.Index(missing, name); i >= 0 && value != "" {
 			variables, missing = append(variables, variable), slices.Delete(missing, i, i+1)
-		} else if e.ofSession(name) {
+		} else if e.belongsToSession(name) {
 			variables = append(variables, variable)
 		}
 	}
@@ -124,12 +87,4 @@ func (s *Store) Submitter(job *Job, present []string) (submitter Submitter, miss
 		submitter.Env, missing = stored.restore(present)
 	}
 	return submitter, missing
-}
-
-// Submission is the lowest ID of the jobs that were submitted with this one, and so share its [Submitter].
-func (j *Job) Submission() engine.ID {
-	if j.batch == nil {
-		return j.ID
-	}
-	return j.batch.first
 }

@@ -1,15 +1,13 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/internal/flock"
 )
 
 // A job that format 1 began has no batch file. While it is not done it has a
@@ -20,7 +18,9 @@ const lockFile = "lock"
 // formatOneSockets is a directory that shows that format 1 has used the store.
 const formatOneSockets = "live"
 
-func (s *Store) markerPath(id engine.ID) string { return s.path(unfinishedDir, strconv.Itoa(int(id))) }
+func (s *Store) formatOneMarker(id engine.ID) string {
+	return s.path(unfinishedDir, strconv.Itoa(int(id)))
+}
 
 // formatOneHolder returns the process of format 1 that holds a job, or nil.
 func (s *Store) formatOneHolder(id engine.ID) *Holder {
@@ -29,7 +29,7 @@ func (s *Store) formatOneHolder(id engine.ID) *Holder {
 		return nil
 	}
 	defer file.Close()
-	if !isLocked(file) {
+	if !flock.IsHeld(file) {
 		return nil
 	}
 	return readFormatOneHolder(file)
@@ -43,21 +43,18 @@ func readFormatOneHolder(lock *os.File) *Holder {
 
 // lockFormatOne keeps processes of format 1 from a job. The error is a [*HeldError] if one has it.
 func (s *Store) lockFormatOne(id engine.ID) (unlock func(), err error) {
-	const timeout = 200 * time.Millisecond // outlasts the moment for which others lock it to look
+	const timeout = 200 * time.Millisecond // far longer than another process's IsHeld has the lock
 	file, err := os.OpenFile(s.jobPath(id, lockFile), os.O_RDWR|os.O_CREATE, fileMode)
 	if err != nil {
 		return nil, err
 	}
 	deadline := time.Now().Add(timeout)
-	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+	for !flock.Try(file) {
 		if time.Now().After(deadline) {
 			defer file.Close()
 			return nil, &HeldError{ID: id, Holder: readFormatOneHolder(file)}
 		}
 		time.Sleep(2 * time.Millisecond)
 	}
-	return func() {
-		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN) // closing is not enough while a forked child shares the file
-		file.Close()
-	}, nil
+	return func() { flock.Close(file) }, nil
 }

@@ -2,20 +2,14 @@ package store
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/quern-tui/quern/engine/internal/bytejson"
+	"github.com/quern-tui/quern/engine/internal/flock"
 )
 
 const (
@@ -36,7 +30,7 @@ type Holder struct {
 	Contact
 	Host  string `json:"host"`
 	PID   int    `json:"pid"`
-	Birth string `json:"birth,omitempty"` // tells it from a later process with its PID
+	Birth string `json:"birth,omitempty"` // its start time, which tells it from a later process with the same PID
 
 	// Name is that of its file: its machine's tag, then a random part.
 	// It is empty for a process of format 1.
@@ -50,20 +44,6 @@ func (h *Holder) Remote() bool { return !h.LastHeard.IsZero() }
 
 // Silent reports whether the process is on a machine that has passed the [SilenceLimit].
 func (h *Holder) Silent() bool { return h.Remote() && time.Since(h.LastHeard) > SilenceLimit }
-
-// Host is this machine's name.
-var Host = sync.OnceValue(func() string {
-	host, _ := os.Hostname() // a machine without one is told apart by its ID
-	return host
-})
-
-// Machine is a short tag that differs between machines, even those of one name.
-var Machine = sync.OnceValue(func() string {
-	sum := sha256.Sum256([]byte(machineIdentity()))
-	return hex.EncodeToString(sum[:5])
-})
-
-func isLocal(holderName string) bool { return strings.HasPrefix(holderName, Machine()) }
 
 // A registration is this process's file in holdersDir.
 type registration struct {
@@ -80,7 +60,7 @@ func (s *Store) register() (*Holder, error) {
 	if s.self != nil && exists(s.path(holdersDir, s.self.Name)) {
 		return &s.self.Holder, nil
 	}
-	r := &registration{Holder: Holder{Host: Host(), PID: os.Getpid(), Birth: birth(os.Getpid()), Name: Machine() + "-" + rand.Text()[:10]}}
+	r := &registration{Holder: Holder{Host: Host(), PID: os.Getpid(), Birth: startTimeOf(os.Getpid()), Name: Machine() + "-" + rand.Text()[:10]}}
 	path := s.path(holdersDir, r.Name)
 	if s.Announce != nil {
 		r.Contact = s.Announce()
@@ -95,7 +75,7 @@ func (s *Store) register() (*Holder, error) {
 	}); err != nil {
 		return nil, err
 	}
-	_ = unix.Flock(int(r.file.Fd()), unix.LOCK_EX) // where there are no locks, Birth serves alone
+	_ = flock.Lock(r.file) // where there are no locks, Birth alone tells whether the process lives
 	if _, err := r.file.Write(append(content, '\n')); err != nil {
 		r.file.Close()
 		os.Remove(path)
@@ -105,7 +85,7 @@ func (s *Store) register() (*Holder, error) {
 		s.selfMu.Lock()
 		defer s.selfMu.Unlock()
 		if s.self == r {
-			_ = os.Chtimes(path, time.Time{}, time.Now()) // the next beat tries again
+			_ = os.Chtimes(path, time.Time{}, time.Now()) // the next heartbeat tries again
 			r.heartbeat.Reset(heartbeatPeriod)
 		}
 	})
@@ -129,14 +109,14 @@ func (s *Store) unregister() {
 	s.self = nil
 }
 
-// IsSelf reports whether h is this process's hold on the store.
+// IsSelf reports whether h is this process.
 func (s *Store) IsSelf(h *Holder) bool {
 	s.selfMu.Lock()
 	defer s.selfMu.Unlock()
 	return h != nil && s.self != nil && h.Name == s.self.Name
 }
 
-// Holders returns the other processes of this machine that hold jobs, or have.
+// Holders returns the other processes of this machine that hold jobs or have held some.
 func (s *Store) Holders() (holders []*Holder) {
 	names, _ := readNames(s.path(holdersDir)) // listing the jobs reports a store that cannot be read
 	for _, name := range names {
@@ -150,20 +130,13 @@ func (s *Store) Holders() (holders []*Holder) {
 	return holders
 }
 
-// SharedWithOtherMachines reports whether another machine has used the store.
-func (s *Store) SharedWithOtherMachines() bool {
-	holders, _ := readNames(s.path(holdersDir))
-	machines, _ := readNames(s.path(machinesDir))
-	return len(machines) > 1 || slices.ContainsFunc(holders, func(name string) bool { return !isLocal(name) })
-}
-
 // findHolder returns nil only if the process is known to have ended, and then
 // removes its file.
 func (s *Store) findHolder(name string) *Holder {
 	path := s.path(holdersDir, name)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) && !isLocal(name) {
-		_, _ = readNames(s.path(holdersDir)) // has NFS forget that the name was missing
+		_, _ = readNames(s.path(holdersDir)) // makes NFS drop its cached answer that the name is missing
 		file, err = os.Open(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -182,20 +155,12 @@ func (s *Store) findHolder(name string) *Holder {
 	switch {
 	case !isLocal(name):
 		h.LastHeard = written
-	case err != nil || isLocked(file):
+	case err != nil || flock.IsHeld(file):
 	case h.PID < 0 && time.Since(written).Abs() < time.Second: // it is about to lock and write it
-	case h.PID < 0 || h.Birth == "" || birth(h.PID) != h.Birth:
+	case h.PID < 0 || h.Birth == "" || startTimeOf(h.PID) != h.Birth:
 		file.Close()
 		os.Remove(path)
 		return nil
 	}
 	return h
-}
-
-func isLocked(file *os.File) bool {
-	err := unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB)
-	if err == nil {
-		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN) // closing is not enough while a forked child shares the file
-	}
-	return errors.Is(err, unix.EWOULDBLOCK)
 }

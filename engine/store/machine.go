@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -63,8 +64,8 @@ func (s *Store) waitedPath(caller engine.ID) string {
 	return s.jobPath(caller, waitedFile)
 }
 
-// Waited is the time up to which this machine's queued jobs have been waited
-// for: by the job caller, or with zero by anybody outside a job.
+// Waited is when a wait for all of this machine's queued jobs last ended. Each job that
+// waits has a time of its own, and caller zero stands for every wait outside a job.
 func (s *Store) Waited(caller engine.ID) time.Time {
 	text, _ := os.ReadFile(s.waitedPath(caller))
 	until, _ := time.Parse(time.RFC3339Nano, strings.TrimSpace(string(text))) // never, if there is none
@@ -76,54 +77,23 @@ func (s *Store) SetWaited(caller engine.ID, until time.Time) error {
 	return s.replaceFile(s.waitedPath(caller), fmt.Appendln(nil, until.Format(time.RFC3339Nano)), false)
 }
 
-// A line's durations are in one of 4,096 files, so that all of them take bounded
-// room. The file is named by the start of the line's key, and begins with all of it.
-func durationKey(line, dir string) (name, key string) {
-	sum := sha256.Sum256([]byte(line + "\x00" + dir))
-	key = hex.EncodeToString(sum[:16])
-	return key[:3], key
-}
+// Host is this machine's name.
+var Host = sync.OnceValue(func() string {
+	host, _ := os.Hostname() // a machine without one is told apart by its ID
+	return host
+})
 
-func parseDurations(file []byte, key string) (latest []time.Duration) {
-	if words := strings.Fields(string(file)); len(words) > 0 && words[0] == key {
-		for _, word := range words[1:] {
-			if d, err := time.ParseDuration(word); err == nil {
-				latest = append(latest, d)
-			}
-		}
-	}
-	return latest
-}
+// Machine is a short tag that differs between machines, even those of one name.
+var Machine = sync.OnceValue(func() string {
+	sum := sha256.Sum256([]byte(machineIdentity()))
+	return hex.EncodeToString(sum[:5])
+})
 
-// TypicalDurations returns a function that gives the median of the last
-// successful runs of a line in a directory, on this machine; zero if there were none.
-func (s *Store) TypicalDurations() func(line, dir string) time.Duration {
-	files := map[string][]byte{}
-	return func(line, dir string) time.Duration {
-		name, key := durationKey(line, dir)
-		if _, read := files[name]; !read {
-			files[name], _ = os.ReadFile(s.machinePath(durationsDir, name))
-		}
-		latest := parseDurations(files[name], key)
-		if len(latest) == 0 {
-			return 0
-		}
-		slices.Sort(latest)
-		return (latest[(len(latest)-1)/2] + latest[len(latest)/2]) / 2
-	}
-}
+func isLocal(holderName string) bool { return strings.HasPrefix(holderName, Machine()) }
 
-// AddDuration notes a successful run. It is only a hint, so it may be lost.
-func (s *Store) AddDuration(line, dir string, d time.Duration) {
-	const kept = 3
-	name, text := durationKey(line, dir)
-	path := s.machinePath(durationsDir, name)
-	file, _ := os.ReadFile(path)
-	latest := parseDurations(file, text)
-	for _, d := range append(latest[max(len(latest)-kept+1, 0):], d) {
-		text += " " + d.Round(time.Millisecond).String()
-	}
-	if exists(s.root) {
-		_ = s.replaceFile(path, []byte(text+"\n"), false)
-	}
+// SharedWithOtherMachines reports whether another machine has used the store.
+func (s *Store) SharedWithOtherMachines() bool {
+	holders, _ := readNames(s.path(holdersDir))
+	machines, _ := readNames(s.path(machinesDir))
+	return len(machines) > 1 || slices.ContainsFunc(holders, func(name string) bool { return !isLocal(name) })
 }

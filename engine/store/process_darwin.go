@@ -8,9 +8,9 @@ import (
 
 func machineIdentity() string { return Host() }
 
-// birth tells a process from any other that has had its ID, also before a
+// startTimeOf tells a process from any other that has had its ID, also before a
 // restart. It is empty for one that has ended.
-func birth(pid int) string {
+func startTimeOf(pid int) string {
 	const zombie = 5 // SZOMB
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || info.Proc.P_stat == zombie {

@@ -11,9 +11,9 @@ func machineIdentity() string {
 	return Host() + "\x00" + string(id)
 }
 
-// birth tells a process from any other that has had its ID, also before a
+// startTimeOf tells a process from any other that has had its ID, also before a
 // restart. It is empty for one that has ended.
-func birth(pid int) string {
+func startTimeOf(pid int) string {
 	const state, startTime = 0, 19 // fields after the name; see proc_pid_stat(5)
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])

@@ -1,22 +1,15 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/quern-tui/quern/engine"
-	"github.com/quern-tui/quern/engine/internal/bytejson"
 )
 
 // A Job is a job as it was last saved. One that was alive and has lost its
@@ -52,8 +45,8 @@ type lookup struct {
 
 func (s *Store) newScan() *scan { return &scan{Store: s, holders: map[string]lookup{}} }
 
-// holder returns nil for a process that has ended. It also reports whether that
-// is known only since the given time: what was read before may lack its last writes.
+// holder returns nil for a process that has ended. justEnded says that its end was found
+// only after since, so that what was read at that time may lack its last writes.
 func (s *scan) holder(name string, since time.Time) (h *Holder, justEnded bool) {
 	if name == "" || name == claimReleased {
 		return nil, false
@@ -72,8 +65,8 @@ func (s *scan) holder(name string, since time.Time) (h *Holder, justEnded bool) 
 // Get returns one job. The error wraps [ErrNotFound] if there is none.
 func (s *Store) Get(id engine.ID) (*Job, error) { return s.newScan().get(id) }
 
-// Reader returns a quicker Get for reading many jobs at once. Those of one process share their Holder,
-// and a batch is read once for a run of its jobs. It is for one goroutine.
+// Reader returns a Get that is quicker for many jobs, and is for one goroutine. It reads a batch
+// once for consecutive jobs of it. The jobs of one process get the same Holder pointer.
 func (s *Store) Reader() func(engine.ID) (*Job, error) {
 	scan := s.newScan()
 	var last *batch
@@ -146,12 +139,13 @@ func (s *scan) load(id engine.ID, b *batch) (*Job, error) {
 	if released := r.ended() && r.Claim == job.claim.number && r.format != 1; !released && r.State != engine.Done {
 		job.Holder = holder
 	}
-	job.settle(r.Claim < job.claim.number && job.claim.holder != claimReleased && r.State != engine.Done)
+	job.reconcile(r.Claim < job.claim.number && job.claim.holder != claimReleased && r.State != engine.Done)
 	return job, nil
 }
 
-// settle makes the job's state agree with its holder. unsaved says that it was claimed and has not been saved since.
-func (j *Job) settle(unsaved bool) {
+// reconcile makes the job's state agree with its holder. unsaved says that the job
+// has been claimed since it was last saved.
+func (j *Job) reconcile(unsaved bool) {
 	h := j.Holder
 	switch {
 	case h != nil && h.Silent():
@@ -167,7 +161,7 @@ func (j *Job) settle(unsaved bool) {
 	}
 }
 
-// readRecord returns a job's newest sound record, given the names in its folder.
+// readRecord returns a job's newest intact record, given the names in its folder.
 // Damaged ones are reported, and set aside if nobody holds the job.
 func (s *Store) readRecord(id engine.ID, b *batch, names []string, unheld bool) (r record, err error) {
 	var damage error
@@ -214,150 +208,10 @@ func (s *Store) setAside(id engine.ID, name string, cause error) {
 	s.notice(fmt.Sprintf("job %d: %s is damaged (%v); %s, and the save before it is used if there is one", id, path, cause, outcome))
 }
 
-// MayHaveName reports whether a job may have a name that reads as an ID or a
-// range. It spares reading the history for each ID that a user gives.
-func (s *Store) MayHaveName(name string) bool {
-	return !isNumeric(name) || exists(s.path(numericDir, name)) || !exists(s.path(counterDir)) || exists(s.path(formatOneSockets))
-}
-
-func isNumeric(name string) bool {
-	return name != "" && len(name) < 64 && strings.Trim(name, "0123456789-") == ""
-}
-
-// All returns every job, oldest first.
-func (s *Store) All() ([]*Job, error) {
-	spans, _, err := s.listBatches(unfinishedDir)
-	finished, _, finishedErr := s.listBatches(finishedDir)
-	folders, foldersErr := readNames(s.path(jobsDir))
-	if err := cmp.Or(err, finishedErr, foldersErr); err != nil {
-		return nil, fmt.Errorf("listing jobs: %w", err)
+// Submission is the lowest ID of the jobs that were submitted with this one, and so share its [Submitter].
+func (j *Job) Submission() engine.ID {
+	if j.batch == nil {
+		return j.ID
 	}
-	spans = append(spans, finished...)
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	spans = slices.Compact(spans)
-
-	var alone []engine.ID
-	for _, name := range folders {
-		id := parseID(name)
-		i, _ := slices.BinarySearchFunc(spans, id, func(s span, id engine.ID) int { return cmp.Compare(s.last, id) })
-		if id > 0 && (i == len(spans) || !spans[i].contains(id)) {
-			alone = append(alone, id)
-		}
-	}
-	return s.list(spans, alone, func(batchJob) bool { return true })
-}
-
-// Unfinished is All without the jobs that are done, and takes no time over
-// those. Given a line, it may leave out the jobs that have another.
-func (s *Store) Unfinished(line string) ([]*Job, error) {
-	spans, markers, err := s.listBatches(unfinishedDir)
-	if err != nil {
-		return nil, fmt.Errorf("listing jobs: %w", err)
-	}
-	encoded, _ := bytejson.Marshal(line)
-	jobs, err := s.list(spans, markers, func(job batchJob) bool {
-		return !job.done && (line == "" || bytes.Contains(job.submitted, encoded))
-	})
-	jobs = slices.DeleteFunc(jobs, func(job *Job) bool { return job.State == engine.Done })
-	if line == "" && err == nil {
-		s.finishDoneBatches(spans, jobs)
-	}
-	return jobs, err
-}
-
-// SubmittedWith returns a job and those that were submitted with it, or none if they cannot be read.
-func (s *Store) SubmittedWith(id engine.ID) []*Job {
-	b, _ := s.findBatch(id)
-	if b == nil {
-		return nil
-	}
-	jobs, _ := s.list([]span{b.span}, nil, func(batchJob) bool { return true })
-	return jobs
-}
-
-// list reads the wanted jobs of some batches, and some jobs that have none.
-func (s *Store) list(spans []span, alone []engine.ID, wanted func(batchJob) bool) ([]*Job, error) {
-	const jobsPerTask = 512
-	scan := s.newScan()
-	var mu sync.Mutex
-	var jobs []*Job
-	load := func(ids span, b *batch) {
-		for id := ids.first; id <= ids.last; id++ {
-			if b != nil {
-				if entry, _ := b.job(id); !wanted(entry) {
-					continue
-				}
-			}
-			if job, err := scan.load(id, b); err == nil {
-				mu.Lock()
-				jobs = append(jobs, job)
-				mu.Unlock()
-			} else if b == nil {
-				s.sweep(id)
-			}
-		}
-	}
-
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, ids := range spans {
-		b := s.batchAt(ids)
-		open := sync.OnceValue(b.refresh)
-		for first := ids.first; first <= ids.last; first += jobsPerTask {
-			readers.Go(func() error {
-				err := open()
-				if err == nil {
-					load(span{first, min(first+jobsPerTask-1, ids.last)}, b)
-				} else if !errors.Is(err, fs.ErrNotExist) {
-					return fmt.Errorf("listing jobs: %w", err)
-				}
-				return nil
-			})
-		}
-	}
-	for _, id := range alone {
-		readers.Go(func() error { load(span{id, id}, nil); return nil })
-	}
-	err := readers.Wait()
-	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.ID, b.ID) })
-	return jobs, err
-}
-
-// finishDoneBatches finishes the batches that have none of the unfinished jobs, as a crash may leave them.
-func (s *Store) finishDoneBatches(spans []span, unfinished []*Job) {
-	for _, ids := range spans {
-		i, _ := slices.BinarySearchFunc(unfinished, ids.first, func(job *Job, id engine.ID) int { return cmp.Compare(job.ID, id) })
-		if i == len(unfinished) || unfinished[i].ID > ids.last {
-			s.finishIfDone(ids)
-		}
-	}
-}
-
-// finishIfDone finishes a batch whose jobs are all done or deleted.
-func (s *Store) finishIfDone(ids span) {
-	b, scan := s.batchAt(ids), s.newScan()
-	if b.refresh() != nil {
-		return
-	}
-	for id := ids.first; id <= ids.last; id++ {
-		if entry, _ := b.job(id); !entry.done {
-			if job, err := scan.load(id, b); err == nil && job.State != engine.Done {
-				return
-			}
-		}
-	}
-	b.finish()
-}
-
-// abandonedAge is how old the leavings of a job that was never stored must be to be swept.
-const abandonedAge = 7 * 24 * time.Hour
-
-// sweep removes a folder or a marker that has no job, if its process died before the first save.
-func (s *Store) sweep(id engine.ID) {
-	info, err := os.Stat(s.jobPath(id))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(info.ModTime()) > abandonedAge {
-		if _, err := s.Get(id); errors.Is(err, ErrNotFound) && s.formatOneHolder(id) == nil {
-			_ = errors.Join(os.RemoveAll(s.jobPath(id)), os.RemoveAll(s.markerPath(id))) // the next listing tries again
-		}
-	}
+	return j.batch.first
 }

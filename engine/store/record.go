@@ -109,7 +109,7 @@ func decodeRecord(file []byte) (r record, err error) {
 		return r, errors.New("its checksum does not match")
 	}
 	err = bytejson.Unmarshal(body, &r)
-	if r.format == 1 { // which does not say, but any job that ran alone began its batch
+	if r.format == 1 { // it has no such field, but a job that ran alone was the first of its batch
 		r.ToStdout = r.Batch == r.ID
 	}
 	return r, err
@@ -130,4 +130,9 @@ func readFormat(line, magic string) (version int, err error) {
 		return version, fmt.Errorf("%w (it has format %d, and this one reads %d)", ErrNewerFormat, version, format)
 	}
 	return version, nil
+}
+
+// goBackTo takes an earlier record's checkpoint, with all that goes with it.
+func (r *record) goBackTo(earlier *record) {
+	r.Checkpoint, r.Report, r.Progress, r.Elapsed = earlier.Checkpoint, earlier.Report, earlier.Progress, earlier.Elapsed
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 )
 
-// doneDir names the deleted jobs that were done, for as long as another job comes after them.
+// doneDir has an empty file for each deleted job that was done, while an unfinished job comes after it.
 const doneDir = "deleted-done"
 
 // WasDone reports whether a prerequisite that has been deleted was done.
@@ -26,16 +26,16 @@ func (s *Store) Remove(id engine.ID) error { return s.RemoveAll([]engine.ID{id})
 // errors is a [*HeldError] for each that a process has. A job's output file is
 // not the store's, and stays.
 func (s *Store) RemoveAll(ids []engine.ID) error {
-	var faults []error
+	var errs []error
 	var jobs []*Job
 	scan := s.newScan()
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		switch job, err := scan.get(id); {
 		case errors.Is(err, ErrNotFound):
 		case err != nil:
-			faults = append(faults, err)
+			errs = append(errs, err)
 		case job.Held():
-			faults = append(faults, job.HeldError())
+			errs = append(errs, job.HeldError())
 		default:
 			jobs = append(jobs, job)
 		}
@@ -49,14 +49,14 @@ func (s *Store) RemoveAll(ids []engine.ID) error {
 			n++
 		}
 		if jobs[0].batch == nil {
-			faults = append(faults, s.removeAlone(jobs[0]))
+			errs = append(errs, s.removeUnbatched(jobs[0]))
 		} else {
-			faults = append(faults, s.removeFromBatch(jobs[:n]))
+			errs = append(errs, s.removeFromBatch(jobs[:n]))
 		}
 		jobs = jobs[n:]
 	}
 	_ = os.Chtimes(s.root, time.Time{}, time.Now()) // wakes those who watch
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // rememberDone brings doneDir up to date for jobs that are about to be deleted.
@@ -91,7 +91,7 @@ func (s *Store) rememberDone(jobs []*Job) error {
 	return nil
 }
 
-// markRemoved claims a job for nobody, for good, and deletes its files.
+// markRemoved writes a claim that marks the job as deleted, and deletes its other files.
 func (s *Store) markRemoved(job *Job) error {
 	err := s.writeClaim(job.ID, job.claim.number+1, claimRemoved, time.Time{})
 	if errors.Is(err, fs.ErrExist) {
@@ -121,14 +121,14 @@ func (s *Store) removeFiles(id engine.ID) error {
 	return err
 }
 
-func (s *Store) removeAlone(job *Job) error {
+func (s *Store) removeUnbatched(job *Job) error {
 	// Records go first: without them it is no job, whatever a crash may leave of the rest.
 	if job.State != engine.Done && job.Err == nil {
 		if err := s.markRemoved(job); err != nil {
 			return err
 		}
 	}
-	for _, path := range []string{s.jobPath(job.ID, previousFile), s.jobPath(job.ID, recordFile), s.markerPath(job.ID), s.jobPath(job.ID)} {
+	for _, path := range []string{s.jobPath(job.ID, previousFile), s.jobPath(job.ID, recordFile), s.formatOneMarker(job.ID), s.jobPath(job.ID)} {
 		if err := os.RemoveAll(path); err != nil {
 			return fmt.Errorf("deleting job %d: %w", job.ID, err)
 		}
@@ -141,15 +141,15 @@ func (s *Store) removeFromBatch(jobs []*Job) error {
 	b := jobs[0].batch
 	// Nobody can claim a job that is done, so deleting all of those needs no room on the disk.
 	if len(jobs) < b.span.size() || slices.ContainsFunc(jobs, func(job *Job) bool { return job.State != engine.Done }) {
-		var faults []error
+		var errs []error
 		for _, job := range jobs {
-			faults = append(faults, s.markRemoved(job))
+			errs = append(errs, s.markRemoved(job))
 		}
 		scan := s.newScan()
 		for id := b.first; id <= b.last; id++ {
 			if _, err := scan.load(id, b); err == nil {
 				s.finishIfDone(b.span)
-				return errors.Join(faults...)
+				return errors.Join(errs...)
 			}
 		}
 	}

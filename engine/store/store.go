@@ -2,14 +2,13 @@
 // may share them. docs/store.md describes the format.
 //
 // What one command submits is one batch file. A job gets a folder beside that
-// only when it has more to keep than its outcome. Sharing rests on rename and
-// symlink alone, which are atomic on network file systems too.
+// only when it has more to keep than its outcome. Processes coordinate through rename
+// and symlink alone, which are atomic on network file systems too.
 package store
 
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,9 +25,9 @@ const (
 	jobsDir       = "jobs"
 	unfinishedDir = "unfinished" // the batches that have a job that is not done
 	finishedDir   = "finished"
-	numericDir    = "numeric-names" // each name that a job has had and that reads as an ID
+	numericDir    = "numeric-names" // an empty file for each job name that could be read as an ID
 	holdersDir    = "holders"
-	writersDir    = "writers" // a name for each unfinished job that has begun an output file
+	writersDir    = "writers" // an empty file for each unfinished job that has begun an output file
 )
 
 // Jobs are private to their user.
@@ -58,8 +57,8 @@ func Home(program string) (string, error) {
 
 // A Store is an [engine.Store] in a directory. Its methods may be called concurrently.
 type Store struct {
-	// Announce, if set before the first job, tells others how to reach this
-	// process. It is called when the store is first to hold a job for it.
+	// Announce, if set, returns how others can reach this process. It is called
+	// just before the process holds its first job, and must be set by then.
 	Announce func() Contact
 
 	root    string
@@ -82,8 +81,8 @@ func Open(root string, notice func(string)) *Store {
 	return &Store{root: filepath.Clean(root), notice: notice, open: map[engine.ID]int{}}
 }
 
-// Close lets go of every job, and takes away a store that this process made and
-// left empty. Close the engine first.
+// Close lets go of every job, and deletes the store if this process made it and
+// left it empty. Close the engine first.
 func (s *Store) Close() {
 	s.unregister()
 	s.dropUnusedCounter()
@@ -97,8 +96,8 @@ func (s *Store) Close() {
 // Root is the store's directory.
 func (s *Store) Root() string { return s.root }
 
-// Watched are the directories in which every submission, claim by a new process
-// and deletion shows. They need not exist yet.
+// Watched returns the directories to watch for changes. Each submission, each deletion and each
+// process's first claim changes one of them. They need not exist yet.
 func (s *Store) Watched() []string {
 	return []string{s.root, s.path(unfinishedDir), s.path(holdersDir)}
 }
@@ -109,7 +108,7 @@ func (s *Store) jobPath(id engine.ID, names ...string) string {
 	return join(s.root+"/"+jobsDir+"/"+strconv.Itoa(int(id)), names)
 }
 
-// join is filepath.Join for names that need no cleaning, of which each job makes dozens.
+// join is a quick filepath.Join for names that need no cleaning. Each job builds dozens of paths.
 func join(dir string, names []string) string {
 	if len(names) == 0 || names[0] == "" {
 		return dir
@@ -122,109 +121,10 @@ func (s *Store) writerPath(id engine.ID) string { return s.path(writersDir, strc
 // ResultDir is the path of a job's [engine.Worker.ResultDir].
 func (s *Store) ResultDir(id engine.ID) string { return s.jobPath(id, resultDir) }
 
-// inDir calls create, which makes something in dir. If dir is missing, it makes
-// that and tries again; several times, since another process's Close may undo it.
-func (s *Store) inDir(dir string, create func() error) error {
-	err := create()
-	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 8; tries++ {
-		if err = s.makeDirs(dir); err == nil {
-			err = create()
-		}
-	}
-	return err
-}
-
-// makeDirs is os.MkdirAll that remembers what it made.
-func (s *Store) makeDirs(dir string) error {
-	err := os.Mkdir(dir, dirMode)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = s.makeDirs(filepath.Dir(dir)); err == nil {
-			err = os.Mkdir(dir, dirMode)
-		}
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	if err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.made, s.unsynced = append(s.made, dir), append(s.unsynced, dir)
-	}
-	return err
-}
-
-// syncDirs makes the names in dirs durable, and the names of the directories that makeDirs made.
-func (s *Store) syncDirs(dirs ...string) error {
-	s.mu.Lock()
-	for _, dir := range s.unsynced {
-		if parent := filepath.Dir(dir); !slices.Contains(dirs, parent) {
-			dirs = append(dirs, parent)
-		}
-	}
-	s.unsynced = nil
-	s.mu.Unlock()
-	for _, path := range dirs {
-		dir, err := os.Open(path)
-		if err != nil {
-			continue // a parent of the store need not be readable
-		}
-		err = dir.Sync()
-		dir.Close()
-		if err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) { // some file systems cannot
-			return err
-		}
-	}
-	return nil
-}
-
-// readNames lists a directory, in no order. One that is missing is empty.
-func readNames(path string) ([]string, error) {
-	dir, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	if errors.Is(err, fs.ErrNotExist) { // it was removed meanwhile
-		return nil, nil
-	}
-	return names, err
-}
-
 // parseID returns zero unless name is an ID as the store writes them.
 func parseID(name string) engine.ID {
 	if id, err := strconv.Atoi(name); err == nil && id > 0 && strconv.Itoa(id) == name {
 		return engine.ID(id)
 	}
 	return 0
-}
-
-func exists(path string) bool {
-	var info syscall.Stat_t
-	return syscall.Lstat(path, &info) == nil
-}
-
-// replaceFile writes a small file so that no reader sees a part of it.
-func (s *Store) replaceFile(path string, content []byte, sync bool) error {
-	var draft *os.File
-	if err := s.inDir(filepath.Dir(path), func() (err error) {
-		draft, err = os.CreateTemp(filepath.Dir(path), ".draft-")
-		return err
-	}); err != nil {
-		return err
-	}
-	_, err := draft.Write(content)
-	if err == nil && sync {
-		err = draft.Sync()
-	}
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		os.Remove(draft.Name())
-	}
-	return err
 }

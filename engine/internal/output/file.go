@@ -13,24 +13,26 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/quern-tui/quern/engine/internal/dirsync"
+	"github.com/quern-tui/quern/engine/internal/flock"
 )
 
 // A file is FILE.partial, locked against other processes.
 type file struct {
 	target Target
-	path   string // that it is renamed to
+	path   string // its name once it is whole
 	file   *os.File
 	mark   Mark
-	// size is past mark.Bytes while the file has a tail from an earlier run. A
-	// Repeatable one is checked against what is computed again; any other stays
-	// until there is something to put in its place.
+	// size is past mark.Bytes while the file has a tail from an earlier run. With Repeatable
+	// output, the tail is checked against what is computed again. Otherwise the first write drops it.
 	size      int64
-	torn      bool // a write has failed, so the next attempt's output would not join on
+	torn      bool // a write has failed, so the next attempt's output must not be appended
 	committed bool
 
 	written atomic.Int64 // mark.Bytes, for Sync
 
-	syncMu  sync.Mutex // of two calls at once, only one would see an error
+	syncMu  sync.Mutex // Linux reports a failure to only one of two concurrent syncs
 	synced  int64
 	syncErr error
 }
@@ -39,7 +41,7 @@ type file struct {
 var Fsync = (*os.File).Sync
 
 func openFile(ctx context.Context, t Target, from *Mark) (*file, error) {
-	if err := t.checkVacant(); err != nil {
+	if err := t.checkReplaceable(); err != nil {
 		return nil, err
 	}
 	var mark Mark
@@ -52,11 +54,11 @@ func openFile(ctx context.Context, t Target, from *Mark) (*file, error) {
 	}
 	f := &file{target: t, path: t.Resolved(), file: opened}
 	if err := f.seek(ctx, mark); err != nil {
-		opened.Close()
+		flock.Close(opened)
 		return nil, err
 	}
 	if t.Kind == Unrepeatable && f.mark.Bytes < f.size {
-		defer opened.Close()
+		defer flock.Close(opened)
 		if err := f.setAside(); err != nil {
 			return nil, fmt.Errorf("keeping the earlier output: %w", err)
 		}
@@ -231,7 +233,7 @@ func (f *file) Commit() error {
 	if err := f.syncAll(); err != nil {
 		return err
 	}
-	if err := f.target.checkVacant(); err != nil {
+	if err := f.target.checkReplaceable(); err != nil {
 		return err
 	}
 	if err := copyAccess(f.file, f.path); err != nil {
@@ -240,11 +242,11 @@ func (f *file) Commit() error {
 	// Once the name is free, the claim beside it may be another job's.
 	_ = os.Remove(ownerPath(f.file.Name()))
 	if err := os.Rename(f.file.Name(), f.path); err != nil {
-		f.target.sign(f.file.Name())
+		f.target.writeOwner(f.file.Name())
 		return err
 	}
 	f.committed = true
-	return syncDir(f.path) // the job will be recorded as done, so the new name must survive a crash
+	return dirsync.Sync(filepath.Dir(f.path)) // the job will be recorded as done, so the new name must survive a crash
 }
 
 // syncAll is Sync that also covers what an earlier run, which was killed, left unsynced.
@@ -255,19 +257,6 @@ func (f *file) syncAll() error {
 		f.sync(f.mark.Bytes)
 	}
 	return f.syncErr
-}
-
-// syncDir makes the name path durable, where the file system can.
-func syncDir(path string) error {
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return nil //nolint:nilerr // a folder may be writable and not readable
-	}
-	defer dir.Close()
-	if err := dir.Sync(); errors.Is(err, unix.EIO) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
-		return err
-	}
-	return nil
 }
 
 // Close leaves in the file only what is known to be on the disk, if a Sync has failed.
@@ -286,5 +275,5 @@ func (f *file) Close() (err error) {
 		err = errors.Join(err, f.setAside())
 	}
 	f.synced = f.written.Load() // a later Sync has nothing to do
-	return errors.Join(err, f.file.Close())
+	return errors.Join(err, flock.Close(f.file))
 }

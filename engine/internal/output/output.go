@@ -127,7 +127,7 @@ func (t Target) Check(size uint64) error {
 	case t.Append && !t.Exists() && !t.OnTerminal:
 		return fmt.Errorf("%s joins the attempts' output; add %s", t.Settings.Append, t.Settings.Output)
 	case t.IsFile():
-		if err := t.checkVacant(); err != nil {
+		if err := t.checkReplaceable(); err != nil {
 			return err
 		}
 		if _, err := t.partialPath(false); err != nil {
@@ -154,7 +154,7 @@ func checkRoom(disk *unix.Statfs_t, size uint64) error {
 	return nil
 }
 
-func (t Target) checkVacant() error {
+func (t Target) checkReplaceable() error {
 	info, err := os.Stat(t.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -163,3 +163,13 @@ func TestOnlyAFileSystemThatHasASizeCanBeFull(t *testing.T) {
 		t.Error("wrong")
 	}
 }
+
+func TestAClosedFileIsFreeThoughAChildStillHasItOpen(t *testing.T) {
+	target := Target{Path: filepath.Join(t.TempDir(), "out"), Owner: Owner{ID: 1}}
+	sink := begin(t, target, nil, "text")
+	childsCopy := must(unix.Dup(int(sink.(*file).file.Fd()))) // as between fork and exec
+	defer unix.Close(childsCopy)
+	mark := sink.Mark()
+	check(t, sink.Close())
+	check(t, begin(t, target, &mark, "more").Close())
+}

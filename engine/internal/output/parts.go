@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+
+	"github.com/quern-tui/quern/engine/internal/dirsync"
 )
 
 // A part is the output of an attempt that did not finish, kept under a name of its own.
@@ -29,7 +32,7 @@ func (f *file) setAside() error {
 		return err
 	}
 	_ = os.Remove(ownerPath(f.file.Name()))
-	return syncDir(next)
+	return dirsync.Sync(filepath.Dir(next))
 }
 
 // dropRepeated deletes the parts that whole begins with, and returns the others.

@@ -47,7 +47,7 @@ func openStream(ctx context.Context, t Target) (Sink, error) {
 	case s.sent.Load():
 		return nil, fmt.Errorf("an earlier attempt's output has gone to a pipe or standard output, and cannot be taken back; run the job again with %s", t.Settings.Output)
 	case t.PartsDir != nil:
-		return hold(s, t), nil
+		return spool(s, t), nil
 	}
 	return s, nil
 }

@@ -1,9 +1,8 @@
-// Package slots hands out the numbered places under named limits. Processes
-// share them by locking a file for each, so a place is free when its process dies.
+// Package slots hands out the numbered slots under named limits. Processes
+// share them by locking a file for each, so a slot is free when its process dies.
 package slots
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,14 +11,14 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sys/unix"
+	"github.com/quern-tui/quern/engine/internal/flock"
 )
 
 // A Table is one process's view of the limits. It is for one goroutine at a time.
 type Table struct {
 	dir   func() string
 	sizes map[string]int
-	held  map[string]map[int]*os.File // a nil file is a place that no other process can see
+	held  map[string]map[int]*os.File // a nil file is a slot that no other process can see
 }
 
 // New returns a table whose lock files are in the local directory that dir
@@ -31,10 +30,10 @@ func New(dir func() string) *Table {
 	return &Table{dir: sync.OnceValue(dir), held: map[string]map[int]*os.File{}}
 }
 
-// Resize sets the size of every limit. Any that is not named has one place.
+// Resize sets the size of every limit. Any that is not named has one slot.
 func (t *Table) Resize(sizes map[string]int) { t.sizes = sizes }
 
-// Size is the number of places under a limit.
+// Size is the number of slots under a limit.
 func (t *Table) Size(name string) int {
 	if size, set := t.sizes[name]; set {
 		return size
@@ -42,9 +41,9 @@ func (t *Table) Size(name string) int {
 	return 1
 }
 
-// Take returns the lowest place that is free. If there is none, shared says
+// Take returns the lowest slot that is free. If there is none, heldElsewhere says
 // whether another process has one, which would be freed without notice.
-func (t *Table) Take(name string) (index int, taken, shared bool) {
+func (t *Table) Take(name string) (index int, taken, heldElsewhere bool) {
 	own, size := t.held[name], t.Size(name)
 	if len(own) >= size {
 		return 0, false, false
@@ -53,7 +52,7 @@ func (t *Table) Take(name string) (index int, taken, shared bool) {
 		own = map[int]*os.File{}
 		t.held[name] = own
 	}
-	// After a limit is lowered, the places above it count until they are given back.
+	// After a limit is lowered, the slots above it count until they are given back.
 	if len(own)+t.heldByOthers(name, t.files()) >= size {
 		return 0, false, true
 	}
@@ -69,13 +68,13 @@ func (t *Table) Take(name string) (index int, taken, shared bool) {
 	return 0, false, true
 }
 
-// Release gives back a place that Take returned.
+// Release gives back a slot that Take returned.
 func (t *Table) Release(name string, index int) {
 	unlock(t.held[name][index])
 	delete(t.held[name], index)
 }
 
-// Use returns how many places are taken, by any process, under each limit that is set or in use.
+// Use returns how many slots are taken, by any process, under each limit that is set or in use.
 func (t *Table) Use() map[string]int {
 	files, use := t.files(), map[string]int{}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(t.sizes)), slices.Collect(maps.Keys(t.held)), slices.Collect(maps.Keys(files))) {
@@ -87,17 +86,17 @@ func (t *Table) Use() map[string]int {
 	return use
 }
 
-// files lists the places that have a lock file.
+// files lists the slots that have a lock file.
 func (t *Table) files() map[string][]int {
-	places := map[string][]int{}
+	slots := map[string][]int{}
 	entries, _ := os.ReadDir(t.dir())
 	for _, entry := range entries {
 		number, name, _ := strings.Cut(entry.Name(), ".")
 		if index, err := strconv.Atoi(number); err == nil {
-			places[name] = append(places[name], index)
+			slots[name] = append(slots[name], index)
 		}
 	}
-	return places
+	return slots
 }
 
 func (t *Table) heldByOthers(name string, files map[string][]int) (count int) {
@@ -112,7 +111,7 @@ func (t *Table) heldByOthers(name string, files map[string][]int) (count int) {
 	return count
 }
 
-// lock counts a place as free where its file cannot be made or locked, as no other process's could be either.
+// lock counts a slot as free where its file cannot be made or locked, as no other process's could be either.
 func (t *Table) lock(name string, index int) (file *os.File, free bool) {
 	if t.dir() == "" {
 		return nil, true
@@ -122,7 +121,7 @@ func (t *Table) lock(name string, index int) (file *os.File, free bool) {
 	if err != nil {
 		return nil, true
 	}
-	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+	if !flock.Try(file) {
 		file.Close()
 		return nil, false
 	}
@@ -131,7 +130,6 @@ func (t *Table) lock(name string, index int) (file *os.File, free bool) {
 
 func unlock(file *os.File) {
 	if file != nil {
-		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN) // closing is not enough while a forked child shares the file
-		file.Close()
+		flock.Close(file)
 	}
 }

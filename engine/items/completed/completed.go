@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/quern-tui/quern/engine/internal/bytejson"
+	"github.com/quern-tui/quern/engine/internal/dirsync"
+	"github.com/quern-tui/quern/engine/internal/flock"
 	"github.com/quern-tui/quern/engine/journal"
 )
 
@@ -98,7 +98,7 @@ func lock(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	held := errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+	held := !flock.Try(file)
 	opened, _ := file.Stat()
 	if named, _ := os.Stat(path); held || !os.SameFile(opened, named) { // its holder has just deleted it
 		file.Close()
@@ -126,7 +126,7 @@ func (s *Set[R]) Add(index int) error {
 
 // Close makes the records durable, or deletes them if the run is finished.
 func (s *Set[R]) Close(finished bool) error {
-	defer s.lock.Close()
+	defer flock.Close(s.lock)
 	if !finished {
 		return s.journal.Close()
 	}
@@ -134,6 +134,6 @@ func (s *Set[R]) Close(finished bool) error {
 	if err := os.Remove(s.lock.Name()); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	journal.SyncDir(filepath.Dir(s.lock.Name())) // or after a power cut the next run would skip them
+	_ = dirsync.Sync(filepath.Dir(s.lock.Name())) // or after a power cut the next run would skip them
 	return nil
 }

@@ -7,38 +7,38 @@ import (
 	"path/filepath"
 )
 
-// A held stream gets an attempt's output only once no other attempt will follow,
+// A spooledStream gets an attempt's output only once no other attempt will follow,
 // since a stream cannot take anything back. Until then the output is a part in
 // the job's directory, and that of a failed attempt stays there.
-type held struct {
+type spooledStream struct {
 	*stream
 	target Target
 	parts  []string // of earlier attempts
 	spool  *os.File // nil in the last attempt, and once it is released
 }
 
-func hold(s *stream, t Target) Sink {
+func spool(s *stream, t Target) Sink {
 	dir, err := t.PartsDir()
 	if err != nil {
 		// A failing store stops no job. If this attempt writes, openStream refuses the next.
 		return s
 	}
 	parts, next := t.parts(filepath.Join(dir, "output"))
-	h := &held{stream: s, target: t, parts: parts}
+	h := &spooledStream{stream: s, target: t, parts: parts}
 	if !t.LastAttempt {
 		h.spool, _ = os.OpenFile(next, os.O_RDWR|os.O_CREATE|os.O_EXCL, privateMode) // as above
 	}
 	return h
 }
 
-func (h *held) Write(p []byte) (int, error) {
+func (h *spooledStream) Write(p []byte) (int, error) {
 	if h.spool == nil {
 		return h.stream.Write(p)
 	}
 	return h.spool.Write(p)
 }
 
-func (h *held) Release() error {
+func (h *spooledStream) Release() error {
 	if h.spool == nil {
 		return nil
 	}
@@ -52,27 +52,27 @@ func (h *held) Release() error {
 	return nil
 }
 
-func (h *held) dropSpool() {
+func (h *spooledStream) dropSpool() {
 	h.spool.Close()
 	_ = os.Remove(h.spool.Name()) // or it goes with the job
 	h.spool = nil
 }
 
-// keepsSpool reports whether the spool holds output that no other attempt would write.
-func (h *held) keepsSpool() bool {
+// keepsSpoolFile reports whether the spool holds output that no other attempt would write.
+func (h *spooledStream) keepsSpoolFile() bool {
 	info, err := h.spool.Stat()
 	return err == nil && info.Size() > 0 && h.target.Kind == Unrepeatable
 }
 
-func (h *held) Parts(context.Context, bool) []string {
-	if h.keepsSpool() {
+func (h *spooledStream) Parts(context.Context, bool) []string {
+	if h.keepsSpoolFile() {
 		return append(h.parts, h.spool.Name())
 	}
 	return h.parts
 }
 
-func (h *held) Close() error {
-	if h.keepsSpool() {
+func (h *spooledStream) Close() error {
+	if h.keepsSpoolFile() {
 		h.spool.Close()
 	} else if h.spool != nil {
 		h.dropSpool()
