@@ -38,7 +38,7 @@ func (j *job) check(limits Limits) error {
 	case j.spec.Stored != nil:
 		return nil
 	case !j.spec.At.IsZero() && j.created.Sub(j.spec.At) > time.Minute:
-		return fmt.Errorf("its start, %s, is past", j.spec.At.Format(time.DateTime))
+		return fmt.Errorf("its start, %s, is past; give a later time", j.spec.At.Format(time.DateTime))
 	case j.needs.Output != OutputValues && !j.needs.OutputOptional && !j.target.Exists():
 		return fmt.Errorf("the job writes data and standard output is taken; add %s", j.spec.settings().Output)
 	}
@@ -98,7 +98,7 @@ func (e *Engine) checkAgainstOthers(jobs []*job) error {
 		}
 		if j.outputFile != "" && j.state != Done {
 			if other := cmp.Or(writers[j.outputFile], e.writers[j.outputFile]); other != nil {
-				return refuse(i, fmt.Errorf("%s is already the output of %q", j.spec.Output, other.spec.Name))
+				return refuse(i, fmt.Errorf("%s is already the output of %q; name another file", j.spec.Output, other.spec.Name))
 			}
 			writers[j.outputFile] = j
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quern-tui/quern/engine/inspect"
+	"github.com/quern-tui/quern/engine/internal/budget"
 )
 
 // Inspect returns the engine's limits, their use and its next timers. Its cost
@@ -37,16 +38,30 @@ func (e *Engine) inspectJobs(s *inspect.Snapshot) {
 }
 
 func (e *Engine) inspectLimits(s *inspect.Snapshot) {
-	s.Limits, s.Slots = inspect.Limits(e.limits()), e.pool.Holders()
+	s.Limits, s.Slots = inspect.Limits(e.limits()), e.coreHolders()
 	for _, j := range e.started {
-		s.Slots = append(s.Slots, slices.Repeat([]int{int(j.id)}, j.coresInUse().Whole())...)
 		s.Memory += j.attempt.held.Memory
 	}
-	slices.Sort(s.Slots)
 	use := e.budget.Slots.Use()
 	for _, name := range slices.Sorted(maps.Keys(use)) {
 		s.Named = append(s.Named, inspect.NamedLimit{Name: name, Used: use[name], Size: e.budget.Slots.Size(name)})
 	}
+}
+
+// coreHolders has a job's ID for each core in use. It has more than the limit only if
+// programs have set aside more. A built-in job that shares a program's core is left out.
+func (e *Engine) coreHolders() (ids []int) {
+	limit, reserved := e.budget.Cores, budget.Cores(0)
+	for _, j := range e.started {
+		limit, reserved = max(limit, j.group.Cores), reserved+j.coresInUse()
+		for len(ids) < reserved.Whole() { // fractions add up before they are rounded
+			ids = append(ids, int(j.id))
+		}
+	}
+	computing := e.pool.Holders()
+	ids = append(ids, computing[:min(len(computing), max(limit-len(ids), 0))]...)
+	slices.Sort(ids)
+	return ids
 }
 
 func (e *Engine) nextTimers() (timers []inspect.Timer) {

@@ -174,3 +174,21 @@ func TestWideAndLongGraphsEnd(t *testing.T) {
 		t.Errorf("job %d is not done", i)
 	}
 }
+
+func TestNoMoreCoresAreShownInUseThanThereAre(t *testing.T) {
+	simulate(t, 1, func(r rig) {
+		half := demanding{needs: engine.Needs{External: true}, TaskFunc: func(w *engine.Worker) error {
+			reservation, err := w.Reserve(w.Context(), resource.Demand{Cores: 0.5})
+			if err == nil {
+				defer reservation.Release()
+				<-w.Context().Done()
+			}
+			return err
+		}}
+		r.start(engine.Spec{Task: half}, engine.Spec{Task: half}, engine.Spec{Task: steady(time.Hour)})
+		pass(time.Second)
+		if in := r.Inspect(); in.Running != 3 || len(in.Slots) != 1 {
+			r.t.Errorf("%d jobs run on the cores %v", in.Running, in.Slots)
+		}
+	})
+}

@@ -40,14 +40,6 @@ type Preparer interface {
 	Prepare(dir string) error
 }
 
-// An Instant task can sometimes find its result sooner than an engine would start it.
-type Instant interface {
-	Task
-	// Instantly returns the values of the report that Run would end with. It returns
-	// nil if they would take over a few milliseconds, or are not all that Run would say.
-	Instantly() Values
-}
-
 // Limits are what all the jobs of an engine share.
 type Limits struct {
 	Cores  int

@@ -17,7 +17,7 @@ import (
 // A Broker says how to reach a nats-server. Only URL is required. It is plain
 // data, and may hold secrets: send it to another process, but do not store it.
 type Broker struct {
-	// URL may pause a user and password or a token, and may be a comma-separated list.
+	// URL may hold a user and password or a token, and may be a comma-separated list.
 	URL   string
 	Token string
 	// CredentialsFile, CAFile, CertFile and KeyFile are paths.

@@ -67,7 +67,7 @@ func parseVersion(text string) []int {
 	return []int{major, minor, patch}
 }
 
-// setUp runs a party's first subscriptions and requests, and explains what the
+// setUp runs a coordinator's or a worker's first subscriptions and requests, and explains what the
 // broker refuses of them. A queue that is only unavailable for now is no error.
 func (c *connection) setUp(ctx context.Context, steps func(context.Context) error) error {
 	ctx, abort := context.WithCancelCause(ctx)

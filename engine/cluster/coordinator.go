@@ -14,7 +14,7 @@ import (
 	"github.com/quern-tui/quern/engine/resource"
 )
 
-// A Coordinator is an [remote.Cluster] and an [items.Remote], made of the workers on a broker.
+// A Coordinator is a [remote.Cluster] and an [items.Remote], made of the workers on a broker.
 type Coordinator struct {
 	memberList
 	dispatcher *itemDispatcher
@@ -53,7 +53,7 @@ func Connect(ctx context.Context, broker Broker, kernels []engine.Portable, noti
 	}
 	c.dispatcher = &itemDispatcher{
 		conn: c.conn, members: &c.memberList, run: c.run, key: key,
-		jobs: map[engine.ID]*wantingJob{}, places: map[string]*place{}, closing: make(chan struct{}),
+		jobs: map[engine.ID]*waitingJob{}, places: map[string]*place{}, closing: make(chan struct{}),
 	}
 	err = c.conn.setUp(ctx, func(ctx context.Context) error {
 		_, reportsErr := c.conn.Subscribe(reportSubjects+c.run, c.answer)
@@ -68,7 +68,7 @@ func Connect(ctx context.Context, broker Broker, kernels []engine.Portable, noti
 	c.closing, c.beginClose = context.WithCancel(context.Background())
 	c.goroutines.Go(func() {
 		for sleep(c.closing, presencePeriod()) {
-			c.review(c.longestWait())
+			c.checkMembers(c.longestWait())
 			c.dispatcher.announceAll()
 		}
 	})

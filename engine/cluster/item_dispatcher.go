@@ -23,14 +23,14 @@ type itemDispatcher struct {
 	key     func() (seal.Key, error) // reads it once
 
 	mu       sync.Mutex
-	jobs     map[engine.ID]*wantingJob
+	jobs     map[engine.ID]*waitingJob
 	places   map[string]*place
 	closing  chan struct{}
 	handlers sync.WaitGroup
 }
 
-// A wantingJob has lately had items to start.
-type wantingJob struct {
+// A waitingJob has lately had items to start.
+type waitingJob struct {
 	demand    resource.Demand
 	offers    chan *place
 	waiters   int
@@ -47,7 +47,7 @@ func (d *itemDispatcher) reserve(ctx context.Context, id engine.ID, demand resou
 	d.mu.Lock()
 	job := d.jobs[id]
 	if job == nil {
-		job = &wantingJob{demand: demand, offers: make(chan *place)}
+		job = &waitingJob{demand: demand, offers: make(chan *place)}
 		d.jobs[id] = job
 	}
 	if job.waiters++; time.Since(job.announced) > presencePeriod() {
@@ -70,7 +70,7 @@ func (d *itemDispatcher) reserve(ctx context.Context, id engine.ID, demand resou
 }
 
 // announce needs mu.
-func (d *itemDispatcher) announce(key seal.Key, id engine.ID, job *wantingJob) {
+func (d *itemDispatcher) announce(key seal.Key, id engine.ID, job *waitingJob) {
 	subject := announcementSubjects + d.run
 	job.announced = time.Now()
 	_ = d.conn.Publish(subject, sealMessage(key, subject, jobAnnouncement{itemProtocolVersion, id, job.demand})) // the next one follows soon
@@ -79,7 +79,7 @@ func (d *itemDispatcher) announce(key seal.Key, id engine.ID, job *wantingJob) {
 // announceAll announces the jobs that still want places, and forgets the others.
 func (d *itemDispatcher) announceAll() {
 	d.mu.Lock()
-	maps.DeleteFunc(d.jobs, func(_ engine.ID, job *wantingJob) bool {
+	maps.DeleteFunc(d.jobs, func(_ engine.ID, job *waitingJob) bool {
 		return job.waiters == 0 && time.Since(job.wanted) > presencePeriod()
 	})
 	if len(d.jobs) == 0 {

@@ -39,7 +39,7 @@ type place struct {
 
 	mu          sync.Mutex
 	silentTicks int // since the last reply
-	over        bool
+	ended       bool
 }
 
 func newPlace(d *itemDispatcher, offer itemRequest) *place {
@@ -58,13 +58,13 @@ func (p *place) Task(description []byte) engine.Task { return remoteItem{p, desc
 // Release implements [items.RemotePlace].
 func (p *place) Release() {
 	p.mu.Lock()
-	p.over = true
+	p.ended = true
 	p.mu.Unlock()
 	p.decide.Do(func() { close(p.decided) })
 	p.dispatcher.forget(p)
 }
 
-// answer takes in a request for a place that is decided.
+// answer replies to a request for a place that is decided.
 func (p *place) answer(request itemRequest) itemReply {
 	if request.Ticket != p.ticket && request.Ticket != "" {
 		return itemReply{}
@@ -81,7 +81,7 @@ func (p *place) answer(request itemRequest) itemReply {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.over {
+	if p.ended {
 		return itemReply{}
 	}
 	p.silentTicks = 0
@@ -100,8 +100,8 @@ func (p *place) countSilence() (lost bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.silentTicks++
-	p.over = p.over || p.silentTicks > handoverTicks
-	return p.over
+	p.ended = p.ended || p.silentTicks > handoverTicks
+	return p.ended
 }
 
 var errWorkerLost = errors.New("the worker is lost")
@@ -132,7 +132,7 @@ func (r *eventReader) Read(buffer []byte) (int, error) {
 // told to stop, it returns only once the item has ended there.
 type remoteItem struct {
 	*place
-	described []byte
+	encoded []byte
 }
 
 func (remoteItem) Needs(engine.Limits) engine.Needs {
@@ -145,7 +145,7 @@ func (r remoteItem) Run(w *engine.Worker) error {
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
 	r.decide.Do(func() {
-		r.description, r.keepOutput, r.stopping = r.described, w.HasOutput(), ctx
+		r.description, r.keepOutput, r.stopping = r.encoded, w.HasOutput(), ctx
 		close(r.decided)
 	})
 	ticker := time.NewTicker(heartbeatPeriod)

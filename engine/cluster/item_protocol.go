@@ -48,9 +48,8 @@ func killDelay() time.Duration { return killTicks * heartbeatPeriod }
 // largestChunk leaves room in a message for base64 and the other fields.
 func (c *connection) largestChunk() int { return int(min(c.MaxPayload()/2, maxChunk)) }
 
-// nextChunkSize follows a request that carried a chunk of that size. Shrinking
-// when replies are slow keeps many items that print at once from filling the
-// network or the broker's buffers, until no lease can be renewed.
+// nextChunkSize adapts the size of a chunk to the last round trip. Without that, many items
+// that print at once could fill the network or the broker's buffers, and no lease could be renewed.
 func nextChunkSize(size int, roundTrip time.Duration) int {
 	switch {
 	case roundTrip < heartbeatPeriod/2:
@@ -120,7 +119,7 @@ type itemMessage interface {
 	jobAnnouncement | itemRequest | itemReply
 }
 
-// sealMessage's purpose is the subject, which names the run, or else a [seal.ReplyTo].
+// sealMessage seals a message for a purpose: its subject, which names the run, or a [seal.ReplyTo].
 func sealMessage[M itemMessage](key seal.Key, purpose string, message M) []byte {
 	plaintext, _ := json.Marshal(message) // these types always encode
 	return key.Seal(purpose, plaintext)

@@ -33,16 +33,16 @@ func (l *lease) revoke() {
 	}
 }
 
-// cover has the watchdog kill a program's session if the lease runs out.
-func (l *lease) cover(session int) {
+// watch has the watchdog kill a program's session if the lease runs out.
+func (l *lease) watch(session int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.session = session
 	l.setUntil(l.until)
 }
 
-// release undoes cover, once the program has ended.
-func (l *lease) release() {
+// unwatch undoes watch, once the program has ended.
+func (l *lease) unwatch() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.session != 0 {

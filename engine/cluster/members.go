@@ -41,7 +41,7 @@ type member struct {
 	refusal      string
 }
 
-// update takes in a worker's presence, and reports whether the worker is new and has other unit versions.
+// update records a worker's presence. It reports whether the worker is new and has other unit versions.
 func (l *memberList) update(p presence) (mismatched bool) {
 	l.mu.Lock()
 	now := time.Now()
@@ -77,9 +77,9 @@ func (m *member) lost() bool { return time.Since(m.heard) > silenceTimeout() }
 
 func (l *memberList) usable(m *member) bool { return !m.lost() && m.Versions == l.versions }
 
-// review takes in what the passing of time changes. longestWait is how long a
-// unit has been waiting for any worker.
-func (l *memberList) review(longestWait time.Duration) {
+// checkMembers forgets workers that are long lost, and finds those that get no work. longestWait
+// is how long the oldest unit has been waiting for a worker.
+func (l *memberList) checkMembers(longestWait time.Duration) {
 	// A lost worker's unit waits for one timeout before the broker hands it on.
 	limit := silenceTimeout() + 2*presencePeriod()
 	var starving []string
@@ -137,15 +137,15 @@ func (l *memberList) noteRefusal(id, reason string) {
 
 // problem says why a worker is of no use just now. It needs mu.
 func (l *memberList) problem(m *member) string {
-	idleBesideItems := m.Busy == 0 && time.Since(l.itemsWanted) < 2*presencePeriod()
+	idleWhileItemsWait := m.Busy == 0 && time.Since(l.itemsWanted) < 2*presencePeriod()
 	switch {
 	case m.lost():
 		return "lost"
-	case idleBesideItems && m.KeyID == "":
+	case idleWhileItemsWait && m.KeyID == "":
 		return "no --programs"
-	case idleBesideItems && m.KeyID != l.keyID:
+	case idleWhileItemsWait && m.KeyID != l.keyID:
 		return "another key"
-	case idleBesideItems && m.refusal != "":
+	case idleWhileItemsWait && m.refusal != "":
 		return "declines items"
 	case m.Versions != l.versions:
 		return "another unit version"

@@ -9,9 +9,9 @@
 //	worker      ── presence ────▶ every coordinator      once a second
 //	coordinator ── discovery ───▶ every worker           on connecting
 //
-// Delivery is at least once, so nothing rests on the queue: the coordinator
+// The queue may repeat or lose a unit, so the coordinator does not rely on it: it
 // takes the first result for a unit that it still wants, drops any other, and
-// sends again what the broker has lost. The job's checkpoint is the truth.
+// sends again what the broker has lost. Only the job's checkpoint records what is done.
 //
 // The items of a job go another way, which item_protocol.go describes.
 package cluster
@@ -37,8 +37,8 @@ const (
 	presenceSubject  = "quern.workers"
 	discoverySubject = "quern.roll-call"
 
-	// maxLostWorkers is how many workers may fall silent with one unit before
-	// the unit is taken to be what ends them.
+	// maxLostWorkers is how many workers may be lost with one unit before
+	// the unit is taken to be the cause, and fails its job.
 	maxLostWorkers = 8
 	// maxInFlight stays below the engine's limit of open units.
 	maxInFlight = 768
@@ -51,7 +51,7 @@ var heartbeatPeriod = defaultHeartbeatPeriod
 
 func presencePeriod() time.Duration { return 4 * heartbeatPeriod }
 
-// silenceTimeout is how long a silent party is still counted on.
+// silenceTimeout is how long a worker or a coordinator may be silent before it counts as lost.
 func silenceTimeout() time.Duration { return 20 * heartbeatPeriod }
 
 // unitVersions names a set of kernels and their versions. Each set has a

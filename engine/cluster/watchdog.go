@@ -41,10 +41,10 @@ func startWatchdog(cmd *exec.Cmd) (*watchdog, error) {
 	return &watchdog{cmd: cmd, pipe: ours}, nil
 }
 
-func (w *watchdog) killAt(session int, deadline time.Time) { w.tell(session, deadline.UnixNano()) }
-func (w *watchdog) forget(session int)                     { w.tell(session, 0) }
+func (w *watchdog) killAt(session int, deadline time.Time) { w.send(session, deadline.UnixNano()) }
+func (w *watchdog) forget(session int)                     { w.send(session, 0) }
 
-func (w *watchdog) tell(session int, deadline int64) {
+func (w *watchdog) send(session int, deadline int64) {
 	if w == nil || w.err.Load() != nil {
 		return
 	}

@@ -31,7 +31,7 @@ type worker struct {
 	hostname string
 	identity presence
 	consumer jetstream.Consumer // nil until the queue is reached; only fetch uses it
-	// refusedVersions are the last that answerDiscovery has spoken of.
+	// refusedVersions are those of the last coordinator whose refusal was logged.
 	refusedVersions string
 	// cores holds a token for each unit that is being fetched or computed.
 	cores          chan struct{}
@@ -67,7 +67,7 @@ func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error
 	w.hostname, _ = os.Hostname()
 	w.hostname, w.cores = cmp.Or(w.hostname, "unknown"), make(chan struct{}, cores)
 	w.identity = presence{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", w.hostname, os.Getpid()), Versions: unitVersions(w.kernels), Cores: cores}
-	greeting := fmt.Sprintf("worker %s serves %s with %s", w.identity.Name, broker, english.Plural(cores, "core", ""))
+	startNotice := fmt.Sprintf("worker %s serves %s with %s", w.identity.Name, broker, english.Plural(cores, "core", ""))
 
 	var host *itemHost
 	if options.Programs != nil {
@@ -76,13 +76,13 @@ func Serve(ctx context.Context, broker Broker, options WorkerOptions) (err error
 		}
 		defer host.watchdog.close()
 		w.identity.KeyID = host.key.ID()
-		greeting += ", and runs programs for holders of " + broker.ItemKey.Path
+		startNotice += ", and runs programs for holders of " + broker.ItemKey.Path
 	}
 	if err := w.connect(ctx, broker, host); err != nil {
 		return err
 	}
 	defer w.conn.Close()
-	w.notice(printable.Text(greeting))
+	w.notice(printable.Text(startNotice))
 
 	var goroutines sync.WaitGroup
 	goroutines.Go(func() {

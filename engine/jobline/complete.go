@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Complete returns the lines that begin with line and finish its last word: a
-// kind, a flag, a flag's value, or a path from the working directory, which ends
-// in a slash for a folder. The names are the jobs that --after may mean.
+// Complete returns line with each possible ending of its last word: a kind, a flag,
+// a flag's value, or a path from the working directory. A folder's path ends in a
+// slash. names are the jobs to offer for --after.
 func (c Catalogue) Complete(line string, names ...string) (lines []string) {
 	_, job := c.cutName(line)
 	words, err := split(job + "_") // so that there is a last word, after a space too
@@ -82,11 +82,11 @@ func paths(typed string) (words []string) {
 	if err != nil {
 		return nil
 	}
-	dir, begun := filepath.Split(text)
+	dir, prefix := filepath.Split(text)
 	entries, _ := os.ReadDir(dir + ".") // a folder that is not there offers nothing
 	for _, entry := range entries {
-		rest, found := strings.CutPrefix(entry.Name(), begun)
-		if !found || begun == "" && rest[0] == '.' {
+		rest, found := strings.CutPrefix(entry.Name(), prefix)
+		if !found || prefix == "" && rest[0] == '.' {
 			continue
 		}
 		if rest != "" {

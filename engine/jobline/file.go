@@ -26,36 +26,36 @@ type Entry struct {
 // ParseFile reads a job file: a job on each line, among blank lines and
 // whole-line # comments. The error names every faulty line, as name:LINE.
 func (c Catalogue) ParseFile(name string, file io.Reader, origin Origin) ([]Entry, error) {
-	const mostFaults = 10
+	const maxErrors = 10
 	var entries []Entry
-	var faults []error
+	var errs []error
 
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxFileLine)
 	lines.Split(scanLines)
 	number := 1
-	for ; len(faults) < mostFaults && lines.Scan(); number++ {
+	for ; len(errs) < maxErrors && lines.Scan(); number++ {
 		if text := strings.TrimSpace(lines.Text()); text == "" || text[0] == '#' {
 			continue
 		}
 		place := fmt.Sprintf("%s:%d", name, number)
 		spec, err := c.Parse(lines.Text(), origin)
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", place, err))
+			errs = append(errs, fmt.Errorf("%s: %w", place, err))
 		}
 		entries = append(entries, Entry{spec, place})
 	}
 
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		faults = append(faults, fmt.Errorf("%s:%d: the line is longer than %d KiB", name, number, maxFileLine>>10))
+		errs = append(errs, fmt.Errorf("%s:%d: the line is longer than %d KiB", name, number, maxFileLine>>10))
 	case err != nil:
-		faults = append(faults, err)
+		errs = append(errs, err)
 	case len(entries) == 0:
-		faults = append(faults, fmt.Errorf("%s holds no job", name))
+		errs = append(errs, fmt.Errorf("%s holds no job", name))
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
 	}
 	return entries, nil
 }

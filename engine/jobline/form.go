@@ -34,24 +34,6 @@ type Form struct {
 	settings          []setting
 }
 
-// A setting is a flag and the value that was typed for it.
-type setting struct {
-	flag  *pflag.Flag
-	value string
-}
-
-// A recorder keeps what is typed for a flag, since a Value's String need not parse back.
-type recorder struct {
-	pflag.Value
-	form *Form
-	flag *pflag.Flag
-}
-
-func (r recorder) Set(text string) error {
-	r.form.settings = append(r.form.settings, setting{r.flag, text})
-	return r.Value.Set(text)
-}
-
 // A wordList is a [pflag.Value] that may be given several times.
 type wordList []string
 
@@ -64,8 +46,8 @@ func (k Kind) NewForm() *Form {
 	return k.newForm(newFlagSet(), newFlagSet(), func(string) bool { return true })
 }
 
-// newForm defines the kind's flags in own, and those common ones that are wanted
-// in common, which may be the same set. A job file makes a form for each line.
+// newForm defines the kind's flags in own, and the wanted common flags in common. The two
+// may be one set. Leaving flags out keeps a long job file quick, as each line has a form.
 func (k Kind) newForm(own, common *pflag.FlagSet, wanted func(name string) bool) *Form {
 	f := &Form{kind: k, Own: own, Common: common, priority: engine.MinPriority}
 	f.build = k.Define(own)
@@ -95,7 +77,7 @@ func (k Kind) newForm(own, common *pflag.FlagSet, wanted func(name string) bool)
 	text(&f.spec.Output, "output", "o", "write the job's output to `FILE`")
 	toggle(&f.spec.Force, "force", "replace the output file if it exists")
 	toggle(&f.spec.Append, "append", "join the output of a program's attempts")
-	value((*Number)(&f.priority), "priority", "a share of the cores, `N` from 1 to 100")
+	value((*Number)(&f.priority), "priority", "start sooner and get more of the cores, by `N` from 1 to 100")
 	value((*Duration)(&f.spec.Delay), "delay", "wait for `TIME` before starting, such as 90s, 1h30m or 2d")
 	value((*StartTime)(&f.spec.At), "at", "start at `TIME`, such as 22:30 or '2027-03-01 06:00'")
 	value((*Duration)(&f.spec.Timeout), "timeout", "cancel an attempt that has been active for `TIME`")
@@ -190,53 +172,6 @@ func (f *Form) check(input Input) error {
 		return f.Catalogue.checkCommand(input)
 	}
 	return nil
-}
-
-// line writes the job with its flags in a fixed order, and their values as typed.
-func (f *Form) line(input Input) string {
-	var head, flags, args []string
-	prefixed := f.spec.Name != "" && strings.TrimFunc(f.spec.Name, isNameRune) == ""
-	if prefixed {
-		head = append(head, f.spec.Name+":")
-	}
-	head = append(head, f.kind.Name)
-
-	slices.SortStableFunc(f.settings, func(a, b setting) int { return cmp.Compare(a.flag.Name, b.flag.Name) })
-	for _, s := range f.settings {
-		switch name := s.flag.Name; {
-		case name == "force" || name == "no-shell" || name == "name" && prefixed:
-		case s.flag.NoOptDefVal == "":
-			flags = append(flags, "--"+name, Quote(s.value))
-		case s.value == s.flag.NoOptDefVal:
-			flags = append(flags, "--"+name)
-		default:
-			flags = append(flags, "--"+name+"="+Quote(s.value))
-		}
-	}
-
-	for _, arg := range input.Args {
-		args = append(args, Quote(arg))
-	}
-	exposed := input.Args // the words that could be misread
-	if input.Script != "" {
-		first, _, _ := cutWord(input.Script)
-		args, exposed = []string{input.Script}, []string{first}
-	} else if f.kind.Verbatim {
-		flags, exposed = append(flags, "--no-shell"), exposed[:1]
-	}
-
-	switch {
-	case slices.ContainsFunc(exposed, needsDashes):
-		return strings.Join(slices.Concat(head, flags, []string{"--"}, args), " ")
-	case f.kind.Verbatim:
-		return strings.Join(slices.Concat(head, flags, args), " ")
-	}
-	return strings.Join(slices.Concat(head, args, flags), " ")
-}
-
-// needsDashes reports whether a word would pass for a flag, or make the kind before it a name.
-func needsDashes(word string) bool {
-	return len(word) > 1 && word[0] == '-' || strings.HasPrefix(word, ":")
 }
 
 // Explain rewords an error from parsing flags so that it names the cause.

@@ -8,11 +8,7 @@ package jobline
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -58,71 +54,12 @@ type Kind struct {
 // and again whenever a stored job is continued.
 type Builder func(Input) (engine.Task, error)
 
-// Input is what a job was given, apart from its flags.
-type Input struct {
-	// Args are the words that are not flags.
-	Args []string
-	// Script is the rest of a Verbatim kind's line, as typed. Such a kind gets
-	// either Script or Args, and never neither.
-	Script string
-	Origin
-
-	// Item holds the flags that a PerItem kind applies to each of its items.
-	Item ItemFlags
-	// Output is the job's --output as it was typed, for the kind to check.
-	Output string
-	// Catalogue is all the program's kinds, or nil if they are not known.
-	Catalogue Catalogue
-}
-
-// ItemFlags are --retries, --timeout, --memory and --uses.
-type ItemFlags struct {
-	Retries int
-	Timeout time.Duration
-	Memory  uint64
-	Uses    []string
-}
-
-// An Origin is where a line was typed.
-type Origin struct {
-	// Dir is the working directory, which need not be this process's.
-	Dir string
-	// Stdin is nil unless the job is alone on the command line. It may be a terminal.
-	Stdin *os.File
-	// Env and Umask are the submitter's, since the job may run in another
-	// process. Nil means this process's own.
-	Env   []string
-	Umask *fs.FileMode
-}
-
-// Environ returns the job's environment, which must not be changed.
-func (o Origin) Environ() []string {
-	if o.Env == nil {
-		return os.Environ()
-	}
-	return o.Env
-}
-
-// Getenv is [os.Getenv] in the job's environment.
-func (o Origin) Getenv(name string) string {
-	if o.Env == nil {
-		return os.Getenv(name)
-	}
-	for _, variable := range o.Env {
-		if len(variable) > len(name) && variable[len(name)] == '=' && strings.HasPrefix(variable, name) {
-			return variable[len(name)+1:]
-		}
-	}
-	return ""
-}
-
-// Path is the file that name means in o.Dir.
-func (o Origin) Path(name string) string {
-	if filepath.IsAbs(name) || o.Dir == "" {
-		return name
-	}
-	// Join would resolve ".." without regard to symbolic links.
-	return strings.TrimSuffix(o.Dir, "/") + "/" + strings.TrimPrefix(name, "./")
+// An Instant task can sometimes find its result sooner than an engine would start it.
+type Instant interface {
+	engine.Task
+	// Instantly returns the values of the report that Run would end with. It returns
+	// nil if they would take over a few milliseconds, or are not all that Run would say.
+	Instantly() engine.Values
 }
 
 // A Catalogue is the kinds of job that a program knows.

@@ -15,13 +15,13 @@ const (
 	maxBits       = 256
 )
 
-// Each of these follows the number that it is about.
+// Each of these reads as the end of a sentence that begins with the number.
 var (
 	errNotNumber = errors.New("is not a number; write it like 5000000, 5,000,000, 5e6, 5M or 2^32")
 	errFraction  = errors.New("is not a whole number")
 	errNegative  = errors.New("is negative")
 	errTooLarge  = errors.New("is too large; the most is 2^64-1")
-	errAmbiguous = errors.New("is ambiguous; a comma parts thousands and a point begins a fraction, as in 1,000 and 1.5e9")
+	errAmbiguous = errors.New("is ambiguous; a comma separates thousands and a point begins a fraction, as in 1,000 and 1.5e9")
 )
 
 // A Number is a [pflag.Value] read by [ParseNumber].
@@ -189,7 +189,7 @@ func (e *expression) scale() (*big.Rat, error) {
 }
 
 // ungroup takes the separators out of digits. Underscores may stand anywhere
-// between them. Anything else must part thousands, or lakhs and crores.
+// between them. Anything else must separate thousands, or lakhs and crores.
 func ungroup(digits string) (string, error) {
 	groups := strings.Split(strings.Map(func(r rune) rune {
 		if isSeparator(r) {

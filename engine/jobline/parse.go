@@ -51,7 +51,7 @@ func (c Catalogue) ParseWith(leading []string, line string, origin Origin) (engi
 	}
 	form.spec.Name = cmp.Or(name, form.spec.Name)
 
-	if form.kind.Verbatim && !form.noShell && flags.NArg() > 0 { // its quoting is the shell's affair
+	if form.kind.Verbatim && !form.noShell && flags.NArg() > 0 { // the shell will check its quoting
 		return form.finish(Input{Script: trimScript(line[words[len(words)-flags.NArg()].start:]), Origin: origin})
 	}
 	if quoting != nil {
@@ -59,12 +59,12 @@ func (c Catalogue) ParseWith(leading []string, line string, origin Origin) (engi
 	}
 	spec, err := form.Spec(flags.Args(), origin)
 	if err != nil {
-		err = cmp.Or(shellHabit(line, words), err)
+		err = cmp.Or(explainShellSyntax(line, words), err)
 	}
 	return spec, err
 }
 
-// ParseWords is ParseWith for words that a shell has split, of which there must be one at least.
+// ParseWords is ParseWith for words that a shell has split, of which there must be at least one.
 // The flags of extra are parsed too, and are no part of the job.
 func (c Catalogue) ParseWords(leading, words []string, extra *pflag.FlagSet, origin Origin) (engine.Spec, error) {
 	if name, rest := c.cutName(words[0]); name != "" && rest == "" && len(words) > 1 {
@@ -85,7 +85,8 @@ func (c Catalogue) ParseWords(leading, words []string, extra *pflag.FlagSet, ori
 	return form.Spec(flags.Args(), origin)
 }
 
-// formFor returns the form of a line with that first word, with only the common flags that its words may name.
+// formFor returns the form for a line with that first word. It has only the common flags that
+// words may name. implied says that the line names no kind, and so is a command.
 func (c Catalogue) formFor(first string, words []string) (form *Form, implied bool, err error) {
 	kind, implied, err := c.kindOf(first)
 	if err != nil {
@@ -113,8 +114,8 @@ func (f *Form) parse(flags *pflag.FlagSet, words []string) error {
 	return Explain(err)
 }
 
-// shellHabit explains the first unquoted word that only a shell would understand, if there is one.
-func shellHabit(line string, words []word) error {
+// explainShellSyntax explains the first unquoted word that only a shell would understand, if there is one.
+func explainShellSyntax(line string, words []word) error {
 	for _, w := range words {
 		switch line[w.start] {
 		case '#':
@@ -128,7 +129,7 @@ func shellHabit(line string, words []word) error {
 	return nil
 }
 
-// trimScript drops trailing space, unless a backslash claims it.
+// trimScript drops trailing space, unless a backslash escapes it.
 func trimScript(script string) string {
 	trimmed := strings.TrimRightFunc(script, unicode.IsSpace)
 	if strings.HasSuffix(trimmed, `\`) {

@@ -41,21 +41,21 @@ func (q *actionQueue) add(action func()) {
 	})
 }
 
-// A delivery is one Request on its way to the processes that have its jobs.
-type delivery struct {
+// A pendingRequest is one Request on its way to the processes that have its jobs.
+type pendingRequest struct {
 	*Jobs
 	Request
-	taken  map[holder][]engine.ID
-	faults []error
+	taken map[holder][]engine.ID
+	errs  []error
 }
 
 // Do implements [Manager].
 func (j *Jobs) Do(request Request) <-chan error {
 	outcome := make(chan error, 1)
 	request.IDs = slices.Clone(request.IDs)
-	d := &delivery{Jobs: j, Request: request, taken: map[holder][]engine.ID{}}
+	d := &pendingRequest{Jobs: j, Request: request, taken: map[holder][]engine.ID{}}
 	finish := func() { j.goroutines.Go(func() { outcome <- d.finish() }) }
-	j.direct.add(func() {
+	j.toBackend.add(func() {
 		rest := d.IDs
 		if j.backend != nil {
 			rest, _ = d.deliver(j.backend, rest) // the jobs of a queue that has died are in the store
@@ -64,7 +64,7 @@ func (j *Jobs) Do(request Request) <-chan error {
 			finish()
 			return
 		}
-		j.indirect.add(func() {
+		j.toOthers.add(func() {
 			d.deliverByStore(rest)
 			finish()
 		})
@@ -75,12 +75,12 @@ func (j *Jobs) Do(request Request) <-chan error {
 // flush returns once every earlier Request has reached the processes that have its jobs.
 func (j *Jobs) flush() {
 	flushed := make(chan struct{})
-	j.direct.add(func() { j.indirect.add(func() { close(flushed) }) })
+	j.toBackend.add(func() { j.toOthers.add(func() { close(flushed) }) })
 	<-flushed
 }
 
 // deliver returns the jobs that the holder does not have.
-func (d *delivery) deliver(h holder, ids []engine.ID) (rest []engine.ID, err error) {
+func (d *pendingRequest) deliver(h holder, ids []engine.ID) (rest []engine.ID, err error) {
 	command := d.command()
 	if command.IDs = ids; d.Action == engine.Remove {
 		command.Action = engine.Cancel // they are deleted together, once they have stopped
@@ -94,7 +94,9 @@ func (d *delivery) deliver(h holder, ids []engine.ID) (rest []engine.ID, err err
 	return rest, nil
 }
 
-func (d *delivery) deliverByStore(ids []engine.ID) {
+// deliverByStore finds each job's holder in the store and delivers the request there. It applies
+// the request itself to the jobs that no process holds.
+func (d *pendingRequest) deliverByStore(ids []engine.ID) {
 	if d.store == nil {
 		return
 	}
@@ -105,7 +107,7 @@ func (d *delivery) deliverByStore(ids []engine.ID) {
 		switch job, err := read(id); {
 		case errors.Is(err, store.ErrNotFound) && d.Action == engine.Remove:
 		case err != nil:
-			d.faults = append(d.faults, err)
+			d.errs = append(d.errs, err)
 		case job.Held():
 			held[job.Holder] = append(held[job.Holder], id)
 		default:
@@ -117,27 +119,27 @@ func (d *delivery) deliverByStore(ids []engine.ID) {
 		case err == nil:
 			stored = append(stored, rest...)
 		case len(ids) > 1:
-			d.faults = append(d.faults, fmt.Errorf("job %d and %d more: %w", ids[0], len(ids)-1, err))
+			d.errs = append(d.errs, fmt.Errorf("job %d and %d more: %w", ids[0], len(ids)-1, err))
 		default:
-			d.faults = append(d.faults, fmt.Errorf("job %d: %w", ids[0], err))
+			d.errs = append(d.errs, fmt.Errorf("job %d: %w", ids[0], err))
 		}
 	}
 
 	switch d.Action {
 	case engine.Start, Toggle:
 		if len(stored) > 0 {
-			_, faults := d.Resume(Resumption{IDs: stored, AcceptEnv: d.AcceptEnv, Force: d.Force})
-			d.faults = append(d.faults, faults...)
+			_, errs := d.Resume(Resumption{IDs: stored, AcceptEnv: d.AcceptEnv, Force: d.Force})
+			d.errs = append(d.errs, errs...)
 		}
 	case engine.Raise, engine.Lower, engine.SetPriority:
 		for _, id := range stored {
-			d.faults = append(d.faults, d.setStoredPriority(id))
+			d.errs = append(d.errs, d.setStoredPriority(id))
 		}
 		d.rescan()
 	}
 }
 
-func (d *delivery) deliverTo(h *store.Holder, ids []engine.ID) (rest []engine.ID, err error) {
+func (d *pendingRequest) deliverTo(h *store.Holder, ids []engine.ID) (rest []engine.ID, err error) {
 	if d.store.IsSelf(h) {
 		return d.deliver(d.backend, ids)
 	}
@@ -147,7 +149,7 @@ func (d *delivery) deliverTo(h *store.Holder, ids []engine.ID) (rest []engine.ID
 	}
 	ctx, cancel := context.WithTimeout(d.ctx, timeout)
 	defer cancel()
-	peer, err := d.reach(ctx, h)
+	peer, err := d.connectTo(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +160,7 @@ func (d *delivery) deliverTo(h *store.Holder, ids []engine.ID) (rest []engine.ID
 	return rest, err
 }
 
-func (d *delivery) setStoredPriority(id engine.ID) error {
+func (d *pendingRequest) setStoredPriority(id engine.ID) error {
 	stored, err := d.store.Claim(id)
 	if errors.Is(err, store.ErrDone) {
 		return nil
@@ -183,7 +185,7 @@ func (d *delivery) setStoredPriority(id engine.ID) error {
 }
 
 // finish waits for the action to take effect.
-func (d *delivery) finish() error {
+func (d *pendingRequest) finish() error {
 	for h, ids := range d.taken {
 		if d.Action != engine.Send {
 			_ = h.settle(d.ctx, ids) // a process that has ended has no more to do
@@ -193,10 +195,10 @@ func (d *delivery) finish() error {
 			_ = h.settle(d.ctx, ids)
 		}
 	}
-	if d.Action == engine.Remove && d.store != nil && errors.Join(d.faults...) == nil {
-		d.faults = append(d.faults, d.Remove(d.IDs))
+	if d.Action == engine.Remove && d.store != nil && errors.Join(d.errs...) == nil {
+		d.errs = append(d.errs, d.Remove(d.IDs))
 	}
-	return errors.Join(d.faults...)
+	return errors.Join(d.errs...)
 }
 
 // Remove deletes stored jobs. Among its errors is a [*store.HeldError] for each that a process has.

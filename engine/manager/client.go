@@ -57,13 +57,13 @@ func (q *queueBackend) connect() (*connection, error) {
 	if q.peer != nil && !q.peer.broken() {
 		return q.peer, nil
 	}
-	w, socket, err := q.queue.reach(q.jobs)
+	w, socket, err := q.queue.connect(q.jobs)
 	if err != nil {
 		return nil, &NoQueueError{err}
 	}
-	peer := q.jobs.keep(socket, newConnection(w, q.jobs.Notice))
+	peer := q.jobs.addPeer(socket, newConnection(w, q.jobs.Notice))
 	// The queue opens the command before it reads on, and only reaching a cluster can fail.
-	if opened := begin[nothing](peer, methodOpen, q.request, nil); len(q.request.Command.Cluster) > 0 {
+	if opened := startCall[nothing](peer, methodOpen, q.request, nil); len(q.request.Command.Cluster) > 0 {
 		if _, err := opened(q.jobs.ctx); err != nil {
 			peer.close()
 			return nil, err
@@ -108,7 +108,7 @@ func belongsToProcess(path string) bool {
 	return slices.ContainsFunc([]string{"/dev/std", "/dev/fd/", "/proc/self/"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) || path == "/dev/tty"
 }
 
-func (q *queueBackend) resume(resumption Resumption) (started []engine.ID, faults []error) {
+func (q *queueBackend) resume(resumption Resumption) (started []engine.ID, errs []error) {
 	peer, err := q.connect()
 	if err != nil {
 		return nil, []error{err}
@@ -117,14 +117,14 @@ func (q *queueBackend) resume(resumption Resumption) (started []engine.ID, fault
 	if err != nil {
 		return nil, []error{fmt.Errorf("asking the queue: %w", err)}
 	}
-	for _, fault := range reply.Faults {
-		faults = append(faults, fault)
+	for _, err := range reply.Faults {
+		errs = append(errs, err)
 	}
-	return reply.Started, faults
+	return reply.Started, errs
 }
 
 func (q *queueBackend) interrupt() error {
-	if err := order(q.jobs.ctx, q.current(), methodInterrupt, nothing(true)); !errors.Is(err, errHungUp) {
+	if err := callForError(q.jobs.ctx, q.current(), methodInterrupt, nothing(true)); !errors.Is(err, errHungUp) {
 		return err
 	}
 	return nil // its jobs have stopped with it

@@ -20,7 +20,7 @@ type connection struct {
 
 	mu       sync.Mutex
 	lastCall int
-	replies  map[int]func(*fault) error // each reads one reply's body
+	replies  map[int]func(*wireError) error // each reads one reply's body
 }
 
 func dialWire(ctx context.Context, path string) (*wire, error) {
@@ -41,8 +41,9 @@ func dial(ctx context.Context, path string, notice func(string)) (*connection, e
 	return newConnection(w, notice), nil
 }
 
+// newConnection starts the goroutine that reads replies. close waits for it.
 func newConnection(w *wire, notice func(string)) *connection {
-	c := &connection{wire: w, done: make(chan struct{}), replies: map[int]func(*fault) error{}}
+	c := &connection{wire: w, done: make(chan struct{}), replies: map[int]func(*wireError) error{}}
 	go func() {
 		defer close(c.done)
 		defer c.conn.Close()
@@ -90,11 +91,11 @@ func (c *connection) broken() bool {
 
 // call sends a request, with a file if it is not nil, and waits for the reply.
 func call[Reply, Request any](ctx context.Context, c *connection, m method, request Request, file *os.File) (Reply, error) {
-	return begin[Reply](c, m, request, file)(ctx)
+	return startCall[Reply](c, m, request, file)(ctx)
 }
 
-// begin is the first half of call, and returns the second.
-func begin[Reply, Request any](c *connection, m method, request Request, file *os.File) (wait func(context.Context) (Reply, error)) {
+// startCall sends a request, and returns a function that waits for its reply.
+func startCall[Reply, Request any](c *connection, m method, request Request, file *os.File) (wait func(context.Context) (Reply, error)) {
 	type answer struct {
 		reply Reply
 		err   error
@@ -103,7 +104,7 @@ func begin[Reply, Request any](c *connection, m method, request Request, file *o
 	c.mu.Lock()
 	c.lastCall++
 	number := c.lastCall
-	c.replies[number] = func(f *fault) (err error) {
+	c.replies[number] = func(f *wireError) (err error) {
 		var a answer
 		if f != nil {
 			a.err = f
@@ -131,8 +132,8 @@ func begin[Reply, Request any](c *connection, m method, request Request, file *o
 	}
 }
 
-// order is call for a reply that has nothing in it.
-func order[Request any](ctx context.Context, c *connection, m method, request Request) error {
+// callForError is call for a reply that has no body.
+func callForError[Request any](ctx context.Context, c *connection, m method, request Request) error {
 	_, err := call[nothing](ctx, c, m, request, nil)
 	return err
 }
@@ -143,15 +144,15 @@ func (c *connection) act(command engine.Command) ([]engine.ID, error) {
 }
 
 func (c *connection) settle(ctx context.Context, ids []engine.ID) error {
-	return order(ctx, c, methodSettle, idList{ids})
+	return callForError(ctx, c, methodSettle, idList{ids})
 }
 
 func (c *connection) awaitHooks(ctx context.Context, ids []engine.ID) error {
-	return order(ctx, c, methodAwaitHooks, idList{ids})
+	return callForError(ctx, c, methodAwaitHooks, idList{ids})
 }
 
 func (c *connection) loadLimits(ctx context.Context) error {
-	return order(ctx, c, methodLoadLimits, nothing(true))
+	return callForError(ctx, c, methodLoadLimits, nothing(true))
 }
 
 func (c *connection) list(ctx context.Context, ids []engine.ID) ([]engine.Status, error) {
@@ -166,55 +167,3 @@ func (c *connection) list(ctx context.Context, ids []engine.ID) ([]engine.Status
 func (c *connection) inspect() (inspect.Snapshot, error) {
 	return call[inspect.Snapshot](context.Background(), c, methodInspect, nothing(true), nil)
 }
-
-// A remoteEvents is another process's events. A suspended process sends none.
-type remoteEvents struct {
-	*wire
-	first []engine.Event               // those that came with the subscription
-	known map[engine.ID]*engine.Status // for what the events leave out
-}
-
-// subscribe returns once the process has begun to keep its events.
-func subscribe(ctx context.Context, path string) (eventSource, error) {
-	w, err := dialWire(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	r := &remoteEvents{wire: w, known: map[engine.ID]*engine.Status{}}
-	if err = send(w, header{Method: methodSubscribe}, new(nothing), nil); err == nil {
-		r.first, err = r.Next(ctx)
-	}
-	if err != nil {
-		r.Close()
-		return nil, err
-	}
-	return r, nil
-}
-
-func (r *remoteEvents) Next(ctx context.Context) ([]engine.Event, error) {
-	if first := r.first; len(first) > 0 {
-		r.first = nil
-		return first, nil
-	}
-	defer context.AfterFunc(ctx, r.Close)()
-	var h header
-	var list eventList
-	if err := errors.Join(r.decoder.Decode(&h), r.decoder.Decode(&list)); err != nil {
-		return nil, err
-	}
-	for _, event := range list.Events {
-		switch job := event.Job; event.Type {
-		case engine.StateChanged:
-			r.known[job.ID] = job
-		case engine.Progressed:
-			if known := r.known[job.ID]; known != nil {
-				job.Line, job.Dir, r.known[job.ID] = known.Line, known.Dir, job
-			}
-		case engine.Released, engine.Removed:
-			delete(r.known, job.ID)
-		}
-	}
-	return list.Events, nil
-}
-
-func (r *remoteEvents) Close() { r.conn.Close() }

@@ -10,9 +10,9 @@ import (
 	"github.com/quern-tui/quern/engine/store"
 )
 
-// findTwins is the rule on duplicates. It refuses a job whose line is alive
-// already, and else returns the latest job with each line that could be continued.
-func (s *session) findTwins(specs []engine.Spec) (continuable []engine.ID, err error) {
+// findDuplicates refuses a job whose line is alive already. Otherwise it returns, for each
+// line, the latest unfinished job that has it and so could be continued instead.
+func (s *session) findDuplicates(specs []engine.Spec) (continuable []engine.ID, err error) {
 	var only string
 	if len(specs) == 1 {
 		only = specs[0].Line
@@ -21,26 +21,26 @@ func (s *session) findTwins(specs []engine.Spec) (continuable []engine.ID, err e
 	if len(unfinished) == 0 {
 		return nil, nil
 	}
-	type place struct{ line, dir string }
-	twins := map[place]*store.Job{}
+	type key struct{ line, dir string }
+	byLine := map[key]*store.Job{}
 	for _, job := range unfinished {
-		for _, at := range []place{{job.Line, job.Dir}, {job.Line, ""}} {
-			if twins[at] == nil || !twins[at].State.Alive() {
-				twins[at] = job
+		for _, at := range []key{{job.Line, job.Dir}, {job.Line, ""}} {
+			if byLine[at] == nil || !byLine[at].State.Alive() {
+				byLine[at] = job
 			}
 		}
 	}
 	for i, spec := range specs {
-		twin := twins[place{spec.Line, ""}]
-		if twin != nil && s.dependsOnDir(spec) {
-			twin = twins[place{spec.Line, spec.Dir}]
+		duplicate := byLine[key{spec.Line, ""}]
+		if duplicate != nil && s.dependsOnDir(spec) {
+			duplicate = byLine[key{spec.Line, spec.Dir}]
 		}
 		switch {
-		case twin == nil || spec.Line == "" || IsOneShot(spec):
-		case twin.State.Alive():
-			return nil, &engine.SpecError{Index: i, Err: &DuplicateError{ID: twin.ID, State: twin.State}}
+		case duplicate == nil || spec.Line == "" || IsOneShot(spec):
+		case duplicate.State.Alive():
+			return nil, &engine.SpecError{Index: i, Err: &DuplicateError{ID: duplicate.ID, State: duplicate.State}}
 		default:
-			continuable = append(continuable, twin.ID)
+			continuable = append(continuable, duplicate.ID)
 		}
 	}
 	slices.Sort(continuable)

@@ -71,7 +71,7 @@ func (j *Jobs) findAll(f *finder, words []string, scope Scope) ([]engine.Status,
 			}
 		}
 	}
-	jobs := slices.DeleteFunc(j.upToDate(found, j.OwnIDs()), func(job engine.Status) bool { _, wanted := order[job.ID]; return !wanted })
+	jobs := slices.DeleteFunc(j.withLiveStatus(found, j.OwnIDs()), func(job engine.Status) bool { _, wanted := order[job.ID]; return !wanted })
 	slices.SortFunc(jobs, func(a, b engine.Status) int { return order[a.ID] - order[b.ID] })
 	return jobs, nil
 }

@@ -21,10 +21,10 @@ import (
 const hookVariable = "QUERN_HOOK"
 
 const (
-	// mostHooks is how many run at once.
-	mostHooks = 32
-	// mostHookOutput is how much of what a hook prints is logged.
-	mostHookOutput = 16 << 10
+	// maxHooks is how many run at once.
+	maxHooks = 32
+	// maxHookOutput is how much of what a hook prints is logged.
+	maxHookOutput = 16 << 10
 )
 
 // A hook is a shell command that runs when the last of some jobs has ended,
@@ -107,10 +107,10 @@ type hookRunner struct {
 	runner  *runner
 	running sync.WaitGroup
 
-	mu     sync.Mutex
-	turns  chan struct{}
-	runs   map[*hookRun]bool
-	killed bool
+	mu        sync.Mutex
+	semaphore chan struct{}
+	runs      map[*hookRun]bool
+	killed    bool
 }
 
 type hookRun struct {
@@ -125,6 +125,7 @@ func (r *hookRunner) include(h *hook, id engine.ID) {
 	h.ids = append(h.ids, id)
 }
 
+// jobEnded counts a job's end, and runs the hook if that was its last job.
 func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -134,11 +135,11 @@ func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
 	run, ended := &hookRun{ids: h.ids, done: make(chan struct{})}, h.tally
 	h.ids, h.tally = nil, tally{}
 	if r.runs == nil {
-		r.runs, r.turns = map[*hookRun]bool{}, make(chan struct{}, mostHooks)
+		r.runs, r.semaphore = map[*hookRun]bool{}, make(chan struct{}, maxHooks)
 	}
 	r.runs[run] = true
 	r.running.Go(func() {
-		r.turns <- struct{}{}
+		r.semaphore <- struct{}{}
 		_ = r.runner.engine.Settle(context.Background(), run.ids...) // so that it finds them stored
 		due := ended.allEnded()
 		if h.ofBatch && !ended.last.Saved.IsZero() && ended.last.SaveError == "" {
@@ -147,7 +148,7 @@ func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
 		if due {
 			r.execute(h, run, ended)
 		}
-		<-r.turns
+		<-r.semaphore
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.runs, run)
@@ -155,8 +156,8 @@ func (r *hookRunner) jobEnded(h *hook, job *engine.Status) {
 	})
 }
 
-// tallySubmission counts again, from the store, all the jobs that were submitted
-// with those that have ended here. Of several that find them all ended, one is due.
+// tallySubmission counts, from the store, all the jobs that were submitted with those that have
+// ended here. Several processes may find that they have all ended, and due is true in only one.
 func (r *hookRunner) tallySubmission(here tally) (all tally, due bool) {
 	s := r.runner.jobs.store
 	jobs := s.SubmittedWith(here.last.ID)
@@ -213,7 +214,7 @@ func (r *hookRunner) runScript(h *hook, run *hookRun, variables []string) (outpu
 	r.mu.Lock()
 	run.process = nil
 	r.mu.Unlock()
-	text, _ := io.ReadAll(io.NewSectionReader(printed, 0, mostHookOutput))
+	text, _ := io.ReadAll(io.NewSectionReader(printed, 0, maxHookOutput))
 	return string(text), err
 }
 
@@ -233,7 +234,7 @@ func (r *hookRunner) kill() {
 	}
 }
 
-// await waits for the hooks that have been set off by any of some jobs, or with none for them all.
+// await waits for the hooks that any of ids has started. With no ids it waits for every hook.
 func (r *hookRunner) await(ctx context.Context, ids []engine.ID) error {
 	ids = slices.Sorted(slices.Values(ids))
 	var runs []*hookRun

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/inspect"
@@ -31,7 +28,7 @@ type Config struct {
 	Connect func(options []byte, notice func(string)) (Cluster, error)
 }
 
-// A Cluster is an [remote.Cluster] that can be closed.
+// A Cluster is a [remote.Cluster] that can be closed.
 type Cluster interface {
 	remote.Cluster
 	Close()
@@ -69,7 +66,7 @@ type holder interface {
 type backend interface {
 	holder
 	submit(Submission) (Receipt, error)
-	resume(Resumption) (started []engine.ID, faults []error)
+	resume(Resumption) (started []engine.ID, errs []error)
 	// interrupt stops and saves the command's jobs.
 	interrupt() error
 	// follow subscribes to all the holder's jobs. key is its socket, or empty for this process.
@@ -88,16 +85,16 @@ type Jobs struct {
 	ctx        context.Context // ends at Close
 	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
-	// Actions go to the backend in order, and what it does not have goes on, in
-	// order too, to the store and other processes, which may be slow.
-	direct, indirect actionQueue
+	// An action goes first to the backend. Jobs that it does not have are then looked for in the
+	// store and in other processes. That may be slow, so it has a queue of its own.
+	toBackend, toOthers actionQueue
 
 	// starting is held for reading while jobs are submitted or continued.
 	starting sync.RWMutex
-	finished bool // no more may be
+	finished bool // no more may be submitted or continued
 
 	mu      sync.Mutex
-	own     map[engine.ID]bool // true until it has been seen to end
+	own     map[engine.ID]bool // the jobs that it has started; true until each is seen to end
 	watches map[*tracker]bool
 	peers   map[string]*connection // by socket
 }
@@ -109,7 +106,7 @@ func Open(config Config) *Jobs {
 	}
 	j := &Jobs{Config: config, own: map[engine.ID]bool{}, watches: map[*tracker]bool{}, peers: map[string]*connection{}}
 	j.ctx, j.cancel = context.WithCancel(context.Background())
-	j.direct.goroutines, j.indirect.goroutines = &j.goroutines, &j.goroutines
+	j.toBackend.goroutines, j.toOthers.goroutines = &j.goroutines, &j.goroutines
 	if config.Name != "" {
 		var home string
 		if home, j.homeErr = store.Home(config.Name); j.homeErr == nil {
@@ -134,7 +131,7 @@ func (j *Jobs) Close() {
 	}
 }
 
-// needStore says why there is none, if so.
+// needStore returns an error if there is no store.
 func (j *Jobs) needStore() error {
 	if j.store == nil {
 		return cmp.Or(j.homeErr, errors.New("this program stores no jobs"))
@@ -152,7 +149,7 @@ func (j *Jobs) Submit(submission Submission) (Receipt, error) {
 		return Receipt{}, errNoBackend
 	}
 	receipt, err := j.backend.submit(submission)
-	j.adopt(receipt.IDs)
+	j.markOwn(receipt.IDs)
 	return receipt, err
 }
 
@@ -164,21 +161,21 @@ type Resumption struct {
 	Adjust func(id engine.ID, spec *engine.Spec)
 }
 
-// Resume continues stored jobs, with their unfinished prerequisites and the
-// jobs that failed for want of any of these. It returns those that it started,
-// and why any that were named are left. One that is done is in neither list.
-func (j *Jobs) Resume(resumption Resumption) (started []engine.ID, faults []error) {
+// Resume continues stored jobs, with their unfinished prerequisites and the jobs that
+// failed because one of these did. It returns those that it started, and an error for each
+// named job that it could not. A job that is done is in neither list.
+func (j *Jobs) Resume(resumption Resumption) (started []engine.ID, errs []error) {
 	j.starting.RLock()
 	defer j.starting.RUnlock()
 	if j.backend == nil || j.finished {
 		return nil, []error{errNoBackend}
 	}
-	started, faults = j.backend.resume(resumption)
-	j.adopt(started)
-	return started, faults
+	started, errs = j.backend.resume(resumption)
+	j.markOwn(started)
+	return started, errs
 }
 
-// Finish returns once all that the command has asked for has reached its jobs. It can then start no more.
+// Finish waits until every earlier request has reached its jobs. After it the command can start no more.
 func (j *Jobs) Finish() {
 	j.flush()
 	j.starting.Lock()
@@ -192,8 +189,8 @@ func (j *Jobs) Interrupt() error {
 	return j.backend.interrupt()
 }
 
-// adopt notes jobs as this command's own.
-func (j *Jobs) adopt(ids []engine.ID) {
+// markOwn notes jobs as this command's own.
+func (j *Jobs) markOwn(ids []engine.ID) {
 	j.mu.Lock()
 	for _, id := range ids {
 		j.own[id] = true
@@ -251,174 +248,11 @@ func (j *Jobs) Inspect() (inspection inspect.Snapshot) {
 	return inspection
 }
 
-// List implements [Manager].
-func (j *Jobs) List(scope Scope) ([]engine.Status, error) {
-	var stored []*store.Job
-	var err error
-	switch {
-	case j.store == nil && j.backend == nil:
-		return nil, j.needStore()
-	case j.store == nil:
-	case scope == All:
-		stored, err = j.store.All()
-	case scope == Unfinished:
-		stored, err = j.store.Unfinished("")
-	}
-	own := j.OwnIDs()
-	if j.store != nil && scope != All {
-		stored = j.complete(stored, own)
-	}
-	return j.upToDate(stored, own), err
-}
-
-// OwnJobs is List of Own in bounded memory, for a program that has a store.
-func (j *Jobs) OwnJobs() iter.Seq[engine.Status] {
-	return func(yield func(engine.Status) bool) {
-		for ids := range slices.Chunk(j.OwnIDs(), mostEvents) {
-			for _, job := range j.upToDate(j.complete(nil, ids), ids) {
-				if !yield(job) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// complete adds to some stored jobs those of ids that they lack and that the store has.
-func (j *Jobs) complete(stored []*store.Job, ids []engine.ID) []*store.Job {
-	have, read := len(stored), j.store.Reader()
-	for _, id := range ids {
-		if _, found := slices.BinarySearchFunc(stored[:have], id, func(job *store.Job, id engine.ID) int { return cmp.Compare(job.ID, id) }); !found {
-			if job, err := read(id); err == nil {
-				stored = append(stored, job)
-			}
-		}
-	}
-	return stored
-}
-
-// Get returns a job as it was last saved. The error wraps [store.ErrNotFound] if there is none.
-func (j *Jobs) Get(id engine.ID) (engine.Status, error) {
-	if err := j.needStore(); err != nil {
-		return engine.Status{}, err
-	}
-	job, err := j.store.Get(id)
-	if err != nil {
-		return engine.Status{}, err
-	}
-	return job.Status, nil
-}
-
-// listTimeout is how long a process gets to tell of its jobs, which are else shown as last saved. It may be suspended.
-const listTimeout = 500 * time.Millisecond
-
-// upToDate returns jobs as their processes have them now, by ID, with those of
-// own that are not stored. It asks for a part at a time, so that a long list
-// neither holds up a process's loop nor swells its memory.
-func (j *Jobs) upToDate(stored []*store.Job, own []engine.ID) []engine.Status {
-	conserveMemory(len(stored))
-	jobs, index := make([]engine.Status, len(stored)), make(map[engine.ID]int, len(stored))
-	holders := map[*store.Holder][]engine.ID{}
-	for i, job := range stored {
-		jobs[i], index[job.ID] = job.Status, i
-		if h := job.Holder; h != nil && !h.Remote() && h.Socket != "" && !j.store.IsSelf(h) {
-			holders[h] = append(holders[h], job.ID)
-		}
-	}
-
-	var mu sync.Mutex
-	told := make([]bool, len(stored))
-	merge := func(live []engine.Status) {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, job := range live {
-			i, isStored := index[job.ID]
-			if isStored && (i >= len(stored) || stored[i].Holder == nil && stored[i].Saved.After(job.Saved)) {
-				continue // it has ended since
-			}
-			if isStored {
-				jobs[i], told[i] = job, true
-			} else if j.tag != "" && job.Owner.Command == j.tag {
-				jobs, index[job.ID] = append(jobs, job), len(jobs)
-			}
-		}
-	}
-	var asking sync.WaitGroup
-	for h, ids := range holders {
-		asking.Go(func() {
-			for part := range slices.Chunk(ids, mostEvents) {
-				live, err := j.listHeld(h, part)
-				if err != nil {
-					return
-				}
-				merge(live)
-			}
-		})
-	}
-	for part := range slices.Chunk(own, mostEvents) {
-		live, _ := j.backend.list(j.ctx, part)
-		merge(live)
-	}
-	asking.Wait()
-
-	// A process knows nothing of a job that it has let go of since the store was read.
-	read := j.store.Reader()
-	for i, job := range stored {
-		if !told[i] && job.Holder != nil && !job.Holder.Remote() {
-			if job, err := read(job.ID); err == nil {
-				jobs[i] = job.Status
-			}
-		}
-	}
-	slices.SortFunc(jobs, func(a, b engine.Status) int { return cmp.Compare(a.ID, b.ID) })
-	return jobs
-}
-
-func (j *Jobs) listHeld(h *store.Holder, ids []engine.ID) ([]engine.Status, error) {
-	ctx, cancel := context.WithTimeout(j.ctx, listTimeout)
-	defer cancel()
-	peer, err := j.reach(ctx, h)
-	if err != nil {
-		return nil, err
-	}
-	return peer.list(ctx, ids)
-}
-
-// reach returns a connection to another process of this machine.
-func (j *Jobs) reach(ctx context.Context, h *store.Holder) (*connection, error) {
-	switch {
-	case h.Remote():
-		return nil, fmt.Errorf("it is on %s, and can be controlled only there", h.Host)
-	case h.Name == "":
-		return nil, fmt.Errorf("process %d of an older release has it; stop it there", h.PID)
-	case h.Socket == "":
-		return nil, fmt.Errorf("process %d has it, and cannot be reached", h.PID)
-	}
-	j.mu.Lock()
-	peer := j.peers[h.Socket]
-	j.mu.Unlock()
-	if peer == nil || peer.broken() {
-		var err error
-		if peer, err = dial(ctx, h.Socket, j.Notice); err != nil {
-			return nil, fmt.Errorf("process %d has it, and does not answer: %w", h.PID, err)
-		}
-		peer = j.keep(h.Socket, peer)
-	}
-	if peer.pid != h.PID { // a later queue has the same name
-		return nil, fmt.Errorf("process %d has it, and its socket was deleted; 'kill %[1]d' has it save and stop its jobs", h.PID)
-	}
-	return peer, nil
-}
-
-// keep returns the one connection to a socket, which Close will end.
-func (j *Jobs) keep(socket string, peer *connection) *connection {
+// noteOwner updates what Owns returns for a job that is this command's, or once was.
+func (j *Jobs) noteOwner(id engine.ID, own bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	maps.DeleteFunc(j.peers, func(_ string, old *connection) bool { return old.broken() })
-	if other := j.peers[socket]; other != nil || j.ctx.Err() != nil {
-		peer.close()
-		return cmp.Or(other, peer)
+	if _, had := j.own[id]; had || own {
+		j.own[id] = own
 	}
-	j.peers[socket] = peer
-	return peer
 }

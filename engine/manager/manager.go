@@ -1,5 +1,5 @@
-// Package manager is the one door to all jobs: those that run in this process,
-// in the queue or in another command, and those that lie in the store.
+// Package manager gives access to all jobs: those that run in this process,
+// in the queue or in another command, and those in the store.
 //
 // A [Local] runs the jobs that it is given in this process. A [Client] hands
 // them to the queue, a background process that serves a Local on a socket.
@@ -65,7 +65,7 @@ type Submission struct {
 	MustStore bool
 	// Stdin is the [jobline.Origin.Stdin] that the one job was parsed with, if any.
 	Stdin *os.File
-	// HidesIDs says that the user sees no ID of a Transient job unless it is stored, so one that is not can be used again.
+	// HidesIDs says that the user sees a Transient job's ID only if the job is stored. Otherwise the ID can be used again.
 	HidesIDs bool
 }
 

@@ -146,8 +146,8 @@ func TestAJobOfAnotherCommandIsWatchedAndSteered(t *testing.T) {
 	owner.wantStates("cancelled")
 
 	other.do(engine.Start, 1)
-	if _, faults := owner.Resume(manager.Resumption{IDs: []engine.ID{1}}); len(faults) != 1 || !errors.As(faults[0], new(*store.HeldError)) || !other.Owns(1) {
-		t.Errorf("continuing it twice: %v", faults)
+	if _, errs := owner.Resume(manager.Resumption{IDs: []engine.ID{1}}); len(errs) != 1 || !errors.As(errs[0], new(*store.HeldError)) || !other.Owns(1) {
+		t.Errorf("continuing it twice: %v", errs)
 	}
 	owner.do(engine.Remove, 1)
 	await(t, watch, func(e engine.Event) bool { return e.Type == engine.Removed })
@@ -177,13 +177,13 @@ func TestResumeBringsWhatAJobNeedsAndWhatItBlocked(t *testing.T) {
 	first.wantStates("failed failed failed failed failed")
 
 	resumption := manager.Resumption{IDs: []engine.ID{2}}
-	started, faults := newCommand(t, "/").Resume(resumption)
-	if missing, ok := errors.AsType[*manager.EnvError](errors.Join(faults...)); len(started) > 0 || !ok || !slices.Equal(missing.Missing, []string{"API_KEY"}) {
-		t.Errorf("with no secret: %v, %v", started, faults)
+	started, errs := newCommand(t, "/").Resume(resumption)
+	if missing, ok := errors.AsType[*manager.EnvError](errors.Join(errs...)); len(started) > 0 || !ok || !slices.Equal(missing.Missing, []string{"API_KEY"}) {
+		t.Errorf("with no secret: %v, %v", started, errs)
 	}
 	second := newCommand(t, "/", "SEED=8", "API_KEY=new", "SSH_GO=1")
-	if started, faults := second.Resume(resumption); !slices.Equal(started, []engine.ID{1, 2, 3, 5}) || len(faults) > 0 {
-		t.Errorf("started %v, with %v", started, faults)
+	if started, errs := second.Resume(resumption); !slices.Equal(started, []engine.ID{1, 2, 3, 5}) || len(errs) > 0 {
+		t.Errorf("started %v, with %v", started, errs)
 	}
 	if jobs := second.wantStates("done done done failed failed"); jobs[2].Report.Values.String() != "seed=7" || jobs[4].Reason != "needs x, which failed" {
 		t.Errorf("jobs %+v", jobs)

@@ -7,7 +7,7 @@ import (
 	"github.com/quern-tui/quern/engine"
 )
 
-// An observer tells a runner's engine how the prerequisites outside it stand.
+// An observer tells a runner's engine the states of the prerequisites that are outside it.
 // It watches only while there are any.
 type observer struct {
 	runner *runner
@@ -18,7 +18,7 @@ type observer struct {
 	watching sync.WaitGroup
 }
 
-// update is called whenever the engine may await a job that it did not.
+// update must be called whenever the engine may have begun to await another job.
 func (o *observer) update() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -27,7 +27,7 @@ func (o *observer) update() {
 	case o.tracker != nil:
 		o.tracker.requestScan()
 	case len(r.engine.Awaited()) > 0:
-		t := r.jobs.track(selection{ids: r.engine.Awaited, foreign: true})
+		t := r.jobs.track(selection{ids: r.engine.Awaited, othersOnly: true})
 		o.tracker = t
 		o.watching.Go(func() { o.relay(t) })
 	}

@@ -2,11 +2,11 @@ package manager
 
 import "os"
 
-// ownProgram is the path of the running program.
-func ownProgram() string {
+// executablePath is the path of the running program.
+func executablePath() string {
 	path, _ := os.Executable() // starting it says what is wrong
 	return path
 }
 
-// confinement is empty, as macOS confines a process to no CPUs or mounts.
-func confinement() string { return "" }
+// cpusAndMounts is empty, as macOS confines a process to no CPUs or mounts.
+func cpusAndMounts() string { return "" }

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ownProgram is a path to the running program, even if its file has been replaced or deleted.
-func ownProgram() string {
+// executablePath is a path to the running program, even if its file has been replaced or deleted.
+func executablePath() string {
 	const self = "/proc/self/exe"
 	// A process is listed under the name that it was started by.
 	path, _ := os.Executable()
@@ -19,8 +19,8 @@ func ownProgram() string {
 	return self
 }
 
-// confinement describes the CPUs that the process may use, and its view of the file system.
-func confinement() string {
+// cpusAndMounts describes the CPUs that the process may use, and its view of the file system.
+func cpusAndMounts() string {
 	var cpus unix.CPUSet
 	_ = unix.SchedGetaffinity(0, &cpus) // on a machine too large for the set, the count of cores serves alone
 	mounts, _ := os.Readlink("/proc/self/ns/mnt")

@@ -1,15 +1,7 @@
 package manager
 
 import (
-	"bufio"
-	"context"
-	"encoding/gob"
 	"errors"
-	"fmt"
-	"net"
-	"os"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -49,11 +41,12 @@ const (
 
 type header struct {
 	Method method
-	Call   int    // the same in a reply as in its request
-	Fault  *fault // in a reply, in place of its body
+	Call   int        // the same in a reply as in its request
+	Fault  *wireError // in a reply, in place of its body
 	Notice string
 }
 
+// nothing is an empty body. Gob cannot send an empty struct.
 type nothing bool
 
 type idList struct{ IDs []engine.ID }
@@ -70,7 +63,7 @@ type submitRequest struct {
 	HasStdin                   bool // its descriptor came with the request
 }
 
-// A submittedLine is a Spec, as far as its line does not make it again.
+// A submittedLine is a job line, with the parts of its Spec that parsing it again would not give.
 type submittedLine struct {
 	Line, Dir string
 	Force     bool
@@ -80,11 +73,11 @@ type submittedLine struct {
 
 type resumeReply struct {
 	Started []engine.ID
-	Faults  []*fault
+	Faults  []*wireError
 }
 
-// A fault is an error, with what callers look for in one.
-type fault struct {
+// A wireError is an error as it crosses the wire: its text, and the causes that callers test for.
+type wireError struct {
 	Text      string
 	Spec      int // the index of the job that was refused, plus one
 	Env       *EnvError
@@ -92,11 +85,11 @@ type fault struct {
 	Held      bool
 }
 
-func toFault(err error) *fault {
+func toWireError(err error) *wireError {
 	if err == nil {
 		return nil
 	}
-	f := &fault{Text: err.Error()}
+	f := &wireError{Text: err.Error()}
 	if refusal, ok := errors.AsType[*engine.SpecError](err); ok {
 		f.Spec = refusal.Index + 1
 	}
@@ -106,9 +99,9 @@ func toFault(err error) *fault {
 	return f
 }
 
-func (f *fault) Error() string { return f.Text }
+func (f *wireError) Error() string { return f.Text }
 
-func (f *fault) Unwrap() (causes []error) {
+func (f *wireError) Unwrap() (causes []error) {
 	if f.Spec > 0 {
 		causes = append(causes, &engine.SpecError{Index: f.Spec - 1, Err: errors.New(f.Text)})
 	}
@@ -124,8 +117,8 @@ func (f *fault) Unwrap() (causes []error) {
 	return causes
 }
 
-// An eventList is events with less in them: an error cannot travel, and what
-// never changes in a job is sent only with a change of its state.
+// An eventList is events as they cross the wire. Status.Err is left out, and a job's Line and
+// Dir are sent only with a change of its state.
 type eventList struct{ Events []engine.Event }
 
 func toEventList(events []engine.Event) eventList {
@@ -144,93 +137,4 @@ func toEventList(events []engine.Event) eventList {
 		list.Events[i] = event
 	}
 	return list
-}
-
-// A wire is one end of a connection.
-type wire struct {
-	conn    *net.UnixConn
-	reader  *bufio.Reader
-	decoder *gob.Decoder
-	pid     int        // of the server, once it has greeted
-	files   []*os.File // that have arrived and are not taken; the reader's
-
-	sendMu  sync.Mutex
-	writer  *bufio.Writer
-	encoder *gob.Encoder
-	attach  *os.File // to go with the next write
-}
-
-func newWire(conn *net.UnixConn) *wire {
-	w := &wire{conn: conn}
-	w.reader, w.writer = bufio.NewReader(w), bufio.NewWriter(w)
-	w.decoder, w.encoder = gob.NewDecoder(w.reader), gob.NewEncoder(w.writer)
-	return w
-}
-
-func (w *wire) Read(p []byte) (int, error) {
-	var control [64]byte
-	n, controlSize, _, _, err := w.conn.ReadMsgUnix(p, control[:])
-	messages, _ := syscall.ParseSocketControlMessage(control[:max(controlSize, 0)])
-	for _, message := range messages {
-		descriptors, _ := syscall.ParseUnixRights(&message)
-		for _, fd := range descriptors {
-			w.files = append(w.files, os.NewFile(uintptr(fd), "standard input"))
-		}
-	}
-	return max(n, 0), err
-}
-
-func (w *wire) Write(p []byte) (int, error) {
-	if w.attach == nil {
-		return w.conn.Write(p)
-	}
-	rights := syscall.UnixRights(int(w.attach.Fd()))
-	w.attach = nil
-	if _, _, err := w.conn.WriteMsgUnix(p[:1], rights, nil); err != nil {
-		return 0, err
-	}
-	n, err := w.conn.Write(p[1:])
-	return n + 1, err
-}
-
-// send writes a header, with a file if it is not nil, and then a body if that is not.
-func send[Body any](w *wire, h header, body *Body, file *os.File) error {
-	w.sendMu.Lock()
-	defer w.sendMu.Unlock()
-	w.attach = file
-	err := w.encoder.Encode(h)
-	if err == nil && body != nil {
-		err = w.encoder.Encode(body)
-	}
-	if err == nil {
-		err = w.writer.Flush()
-	}
-	if err != nil {
-		w.conn.Close() // the stream cannot go on after a part of a message
-	}
-	return err
-}
-
-func (w *wire) greet() error {
-	_, err := fmt.Fprintln(w.conn, greeting, protocolVersion, os.Getpid())
-	return err
-}
-
-var errOtherVersion = errors.New("it is of another release, which this one cannot talk to")
-
-// awaitGreeting closes the connection if it fails, or if ctx ends first.
-func (w *wire) awaitGreeting(ctx context.Context) error {
-	stop := context.AfterFunc(ctx, func() { w.conn.Close() })
-	line, err := w.reader.ReadString('\n')
-	var word string
-	var version int
-	if !stop() {
-		err = ctx.Err()
-	} else if _, _ = fmt.Sscan(line, &word, &version, &w.pid); err == nil && (word != greeting || version != protocolVersion) {
-		err = errOtherVersion
-	}
-	if err != nil {
-		w.conn.Close()
-	}
-	return err
 }

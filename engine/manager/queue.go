@@ -2,11 +2,12 @@ package manager
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/engine/internal/flock"
 	"github.com/quern-tui/quern/engine/socket"
 	"github.com/quern-tui/quern/engine/store"
 )
@@ -38,7 +39,7 @@ const (
 // A Queue says which queue a program uses. There is one for each user, machine,
 // store, set of allowed CPUs, Slurm job and view of the file system.
 type Queue struct {
-	// Shared says that the program's tasks take nothing from their process but
+	// Shared says that the program's tasks get their directory and environment only
 	// through [jobline.Origin], and that its builds can run each other's lines.
 	// Otherwise each build, working directory and environment has a queue of its own.
 	Shared bool
@@ -47,7 +48,7 @@ type Queue struct {
 func (q Queue) socketName(jobs *Jobs) string {
 	parts := []string{
 		strconv.Itoa(protocolVersion), store.Machine(), resolved(jobs.store.Root()), jobs.Name,
-		strconv.Itoa(machineCores()), strconv.Itoa(os.Getegid()), os.Getenv("SLURM_JOB_ID"), confinement(),
+		strconv.Itoa(MachineCores()), strconv.Itoa(os.Getegid()), os.Getenv("SLURM_JOB_ID"), cpusAndMounts(),
 	}
 	for _, resource := range []int{unix.RLIMIT_CPU, unix.RLIMIT_AS, unix.RLIMIT_DATA, unix.RLIMIT_FSIZE} { // which would bind every job
 		var limit unix.Rlimit
@@ -55,7 +56,7 @@ func (q Queue) socketName(jobs *Jobs) string {
 		parts = append(parts, strconv.FormatUint(limit.Cur, 10))
 	}
 	if !q.Shared {
-		if build, err := os.Stat(ownProgram()); err == nil {
+		if build, err := os.Stat(executablePath()); err == nil {
 			parts = append(parts, fmt.Sprint(build.Sys().(*syscall.Stat_t).Ino, build.Size(), build.ModTime().UnixNano()))
 		}
 		dir, _ := os.Getwd()
@@ -67,9 +68,9 @@ func (q Queue) socketName(jobs *Jobs) string {
 	return "queue-" + digest(parts...)
 }
 
-// reach connects to the queue, and starts it if need be.
-func (q Queue) reach(jobs *Jobs) (w *wire, path string, err error) {
-	const mostStarts = 3
+// connect connects to the queue, and starts it if need be.
+func (q Queue) connect(jobs *Jobs) (w *wire, path string, err error) {
+	const maxStarts = 3
 	dir, err := socket.Dir()
 	if err != nil {
 		return nil, "", err
@@ -77,7 +78,7 @@ func (q Queue) reach(jobs *Jobs) (w *wire, path string, err error) {
 	path = filepath.Join(dir, q.socketName(jobs))
 	ctx, cancel := context.WithTimeout(jobs.ctx, startTimeout)
 	defer cancel()
-	for starts := 0; starts < mostStarts; time.Sleep(5 * time.Millisecond) {
+	for starts := 0; starts < maxStarts; time.Sleep(5 * time.Millisecond) {
 		var conn *net.UnixConn
 		if conn, err = socket.Dial(path); err != nil {
 			starts++
@@ -97,22 +98,17 @@ func (q Queue) reach(jobs *Jobs) (w *wire, path string, err error) {
 	return w, path, err
 }
 
+// lockSockets takes the startLock in dir.
 func lockSockets(dir string) (unlock func(), err error) {
 	file, err := os.OpenFile(filepath.Join(dir, startLock), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(file.Fd()), unix.LOCK_EX)
-	}
-	if err != nil {
+	if err := flock.Lock(file); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
 	}
-	return func() {
-		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN) // closing is not enough while a forked child shares the file
-		file.Close()
-	}, nil
+	return func() { flock.Close(file) }, nil
 }
 
 // start starts a queue, unless another command has just done so, and connects to it.
@@ -176,125 +172,25 @@ func (q Queue) spawn(jobs *Jobs, listener *socket.Listener) error {
 	if q.Shared {
 		attributes.Dir = "/" // so that it keeps no disk from being unmounted
 	}
-	process, err := os.StartProcess(ownProgram(), []string{os.Args[0], "queue"}, attributes)
+	process, err := os.StartProcess(executablePath(), []string{os.Args[0], "queue"}, attributes)
 	if err != nil {
 		return err
 	}
 	return process.Release() // init collects it, once this command has ended
 }
 
-// IsQueue reports whether this process was started to be the queue. It must then call [ServeQueue].
-func IsQueue() bool { return os.Getenv(queueVariable) != "" }
-
-// ServeQueue is the queue's process. It returns once no job or client is left,
-// or when a signal has had the jobs saved.
-func ServeQueue(config Config) error {
-	path := os.Getenv(queueVariable)
-	os.Unsetenv(queueVariable)
-	inherited := os.NewFile(listenerFD, path)
-	listening, err := net.FileListener(inherited)
-	inherited.Close()
-	if err != nil {
-		return fmt.Errorf("the queue is started by the commands that need it: %w", err)
+func digest(parts ...string) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		sum.Write(append([]byte(part), 0))
 	}
-	closeInherited()
-	made, _ := os.Stat(path)
-
-	stops := make(chan os.Signal, 2)
-	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT)
-	defer signal.Stop(stops)
-	// Catching these, unlike ignoring them, leaves programs their default actions.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-
-	jobs := Open(config)
-	defer jobs.Close()
-	r := newRunner(jobs, &socket.Listener{UnixListener: listening.(*net.UnixListener), Path: path})
-	if err := r.loadLimits(); err != nil {
-		jobs.Notice(err.Error())
-	}
-	r.server.socket()
-
-	ctx, cancel := context.WithCancel(context.Background())
-	idle := make(chan struct{})
-	go func() {
-		defer close(idle)
-		r.awaitIdle(ctx)
-	}()
-	select {
-	case <-idle:
-	case <-stops:
-	}
-	cancel()
-	<-idle
-	r.withdrawSocket(path, made)
-
-	closed := make(chan struct{})
-	go func() {
-		defer close(closed)
-		r.close()
-	}()
-	select {
-	case <-closed:
-	case <-stops:
-		r.engine.Do(engine.Cancel, r.engine.Select(func(*engine.Group, engine.State) bool { return true })...)
-		r.hooks.kill()
-		<-closed
-	}
-	return nil
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
-// closeInherited closes what the starting command's own parent left open. The
-// queue would keep a pipe's reader waiting, or a lock held, for as long as it lives.
-func closeInherited() {
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > listenerFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
-			unix.Close(fd)
-		}
+// resolved is an absolute path without symbolic links, though its end may not exist yet.
+func resolved(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return real
 	}
-}
-
-// awaitIdle returns, and takes no more clients, once there has been no job or client for idleTimeout.
-func (r *runner) awaitIdle(ctx context.Context) {
-	s := r.server
-	for r.wait(ctx) == nil {
-		s.mu.Lock()
-		clients, arrivals := s.clients, s.arrivals
-		s.mu.Unlock()
-		var timeout <-chan time.Time
-		if clients == 0 {
-			timeout = time.After(idleTimeout)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.left:
-			continue
-		case <-timeout:
-		}
-		// An end that is not stored would be run again, so it is worth waiting for.
-		in := r.engine.Inspect()
-		s.mu.Lock()
-		s.refusing = s.arrivals == arrivals && in.Running+in.Waiting+in.Paused+in.Unsaved == 0
-		refusing := s.refusing
-		s.mu.Unlock()
-		if refusing {
-			return
-		}
-	}
-}
-
-// withdrawSocket lets the next command start a new queue, unless the socket is another's by now.
-func (r *runner) withdrawSocket(path string, made os.FileInfo) {
-	dir := filepath.Dir(path)
-	if unlock, err := lockSockets(dir); err == nil {
-		defer unlock()
-	}
-	if now, err := os.Stat(path); err == nil && os.SameFile(now, made) {
-		os.Remove(path)
-		if log, err := os.Stat(path + ".log"); err == nil && log.Size() == 0 {
-			os.Remove(path + ".log")
-		}
-	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 }

@@ -17,15 +17,15 @@ import (
 	"github.com/quern-tui/quern/engine/store"
 )
 
-// A restoration brings some stored jobs back into the engine.
-type restoration struct {
+// A resumer brings some stored jobs back into the engine.
+type resumer struct {
 	*session
 	Resumption
 	unfinished  map[engine.ID]*store.Job
 	dependants  map[engine.ID][]engine.ID
 	submissions map[engine.ID]*storedSubmission
 	specs       map[engine.ID]*engine.Spec
-	faults      map[engine.ID]error
+	errs        map[engine.ID]error
 }
 
 // A storedSubmission is what the jobs that were submitted together share.
@@ -35,7 +35,7 @@ type storedSubmission struct {
 	hook    *hook
 }
 
-func (s *session) resume(resumption Resumption) (started []engine.ID, faults []error) {
+func (s *session) resume(resumption Resumption) (started []engine.ID, errs []error) {
 	if err := s.jobs.needStore(); err != nil {
 		return nil, []error{err}
 	}
@@ -45,11 +45,11 @@ func (s *session) resume(resumption Resumption) (started []engine.ID, faults []e
 		return nil, []error{err}
 	}
 	conserveMemory(len(jobs))
-	r := &restoration{
+	r := &resumer{
 		session: s, Resumption: resumption, unfinished: map[engine.ID]*store.Job{}, dependants: map[engine.ID][]engine.ID{},
-		submissions: map[engine.ID]*storedSubmission{}, specs: map[engine.ID]*engine.Spec{}, faults: map[engine.ID]error{},
+		submissions: map[engine.ID]*storedSubmission{}, specs: map[engine.ID]*engine.Spec{}, errs: map[engine.ID]error{},
 	}
-	for _, job := range s.jobs.complete(jobs, resumption.IDs) {
+	for _, job := range s.jobs.appendMissing(jobs, resumption.IDs) {
 		if job.State != engine.Done {
 			r.unfinished[job.ID] = job
 		}
@@ -65,16 +65,16 @@ func (s *session) resume(resumption Resumption) (started []engine.ID, faults []e
 	r.claim(ids)
 	started = r.startClaimed(ids)
 	for _, id := range resumption.IDs {
-		if err := r.faults[id]; err != nil && !errors.Is(err, store.ErrDone) {
-			faults = append(faults, err)
+		if err := r.errs[id]; err != nil && !errors.Is(err, store.ErrDone) {
+			errs = append(errs, err)
 		}
 	}
-	return started, faults
+	return started, errs
 }
 
-// choose returns the jobs that were named, all their unfinished prerequisites
-// that nobody holds, and what starts with those.
-func (r *restoration) choose() []engine.ID {
+// choose returns the jobs to continue: those that were named, their unfinished prerequisites, and
+// the jobs that failed because one of these did. Only a named job may be one that a process holds.
+func (r *resumer) choose() []engine.ID {
 	roots := slices.DeleteFunc(slices.Clone(r.IDs), func(id engine.ID) bool { return r.unfinished[id] == nil })
 	after := func(id engine.ID) []engine.ID { return r.unfinished[id].After }
 	free := func(id engine.ID) bool { job := r.unfinished[id]; return job != nil && job.Holder == nil }
@@ -88,24 +88,24 @@ func (r *restoration) choose() []engine.ID {
 }
 
 // refuse leaves a job in the store, and with it all that come after it. A nil error does nothing.
-func (r *restoration) refuse(id engine.ID, err error) {
-	if err == nil || r.faults[id] != nil {
+func (r *resumer) refuse(id engine.ID, err error) {
+	if err == nil || r.errs[id] != nil {
 		return
 	}
 	if _, held := errors.AsType[*store.HeldError](err); held || errors.Is(err, store.ErrDone) {
-		r.faults[id] = err // another process runs it, or has, and its dependants can wait for that
+		r.errs[id] = err // another process runs it, or has, and its dependants can wait for that
 		return
 	}
 	none := func(engine.ID) []engine.ID { return nil }
 	later := func(id engine.ID) []engine.ID { return r.dependants[id] }
-	for _, dependant := range prerequisite.Walk([]engine.ID{id}, none, later, func(id engine.ID, _ bool) bool { return r.faults[id] == nil }) {
-		r.faults[dependant] = fmt.Errorf("job %d comes after one that cannot be continued: %w", dependant, err)
+	for _, dependant := range prerequisite.Walk([]engine.ID{id}, none, later, func(id engine.ID, _ bool) bool { return r.errs[id] == nil }) {
+		r.errs[dependant] = fmt.Errorf("job %d comes after one that cannot be continued: %w", dependant, err)
 	}
-	r.faults[id] = err
+	r.errs[id] = err
 }
 
 // prepare makes a job's task again, as its submitter would have.
-func (r *restoration) prepare(job *store.Job) error {
+func (r *resumer) prepare(job *store.Job) error {
 	switch {
 	case job.Held():
 		return job.HeldError()
@@ -140,13 +140,7 @@ func (r *restoration) prepare(job *store.Job) error {
 	return nil
 }
 
-// WantsStdout reports whether a job writes data that only standard output can take.
-func WantsStdout(spec engine.Spec) bool {
-	needs := Needs(spec)
-	return spec.Output == "" && needs.Output != engine.OutputValues && !needs.OutputOptional
-}
-
-func (r *restoration) submissionOf(job *store.Job) *storedSubmission {
+func (r *resumer) submissionOf(job *store.Job) *storedSubmission {
 	key := job.Submission()
 	if r.submissions[key] == nil {
 		submitter, missing := r.jobs.store.Submitter(job, r.origin.Env)
@@ -157,8 +151,8 @@ func (r *restoration) submissionOf(job *store.Job) *storedSubmission {
 }
 
 // claim takes the jobs that are not refused.
-func (r *restoration) claim(ids []engine.ID) {
-	faults := make([]error, len(ids))
+func (r *resumer) claim(ids []engine.ID) {
+	errs := make([]error, len(ids))
 	var mu sync.Mutex
 	done := map[engine.ID]bool{}
 	isDone := func(id engine.ID) bool {
@@ -172,9 +166,9 @@ func (r *restoration) claim(ids []engine.ID) {
 	var claims errgroup.Group
 	claims.SetLimit(runtime.GOMAXPROCS(0))
 	for i, id := range ids {
-		if spec := r.specs[id]; r.faults[id] == nil {
+		if spec := r.specs[id]; r.errs[id] == nil {
 			claims.Go(func() error {
-				if spec.Stored, faults[i] = r.jobs.store.Claim(id); faults[i] == nil {
+				if spec.Stored, errs[i] = r.jobs.store.Claim(id); errs[i] == nil {
 					spec.Stored.After = slices.DeleteFunc(slices.Clone(spec.Stored.After), isDone)
 				}
 				return nil
@@ -182,7 +176,7 @@ func (r *restoration) claim(ids []engine.ID) {
 		}
 	}
 	_ = claims.Wait()
-	for i, err := range faults {
+	for i, err := range errs {
 		if _, denied := errors.AsType[*fs.PathError](err); denied {
 			err = fmt.Errorf("job %d cannot be continued, as the store fails: %w", ids[i], err)
 		}
@@ -197,17 +191,17 @@ func (j *Jobs) isDone(id engine.ID) bool {
 }
 
 // startClaimed starts the jobs that the engine accepts, and lets go of the others.
-func (r *restoration) startClaimed(ids []engine.ID) []engine.ID {
+func (r *resumer) startClaimed(ids []engine.ID) []engine.ID {
 	for {
 		var specs []engine.Spec
 		ids = slices.DeleteFunc(ids, func(id engine.ID) bool {
 			spec := r.specs[id]
-			if r.faults[id] == nil {
+			if r.errs[id] == nil {
 				specs = append(specs, *spec)
 			} else if spec != nil && spec.Stored != nil {
 				spec.Stored.Folder.Close()
 			}
-			return r.faults[id] != nil
+			return r.errs[id] != nil
 		})
 		if len(ids) == 0 {
 			return nil
@@ -223,7 +217,7 @@ func (r *restoration) startClaimed(ids []engine.ID) []engine.ID {
 			}
 		} else if err != nil {
 			for _, id := range ids {
-				r.faults[id] = err
+				r.errs[id] = err
 			}
 		} else {
 			return ids

@@ -2,12 +2,8 @@ package manager
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"os"
-	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
@@ -15,22 +11,6 @@ import (
 	"github.com/quern-tui/quern/engine/socket"
 	"github.com/quern-tui/quern/engine/store"
 )
-
-// SpareProcs is how many goroutines can run while every core computes. With
-// none, a key waits for the Go scheduler to preempt a worker.
-const SpareProcs = 2
-
-// machineCores is how many the process may use. It is read before GOMAXPROCS is raised.
-var machineCores = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
-
-// MachineCores is how many cores the process may use.
-func MachineCores() int { return machineCores() }
-
-func raiseProcs(cores int) {
-	if runtime.GOMAXPROCS(0) < cores+SpareProcs {
-		runtime.GOMAXPROCS(cores + SpareProcs)
-	}
-}
 
 // A runner runs jobs in this process, for one command or, in the queue, for many.
 type runner struct {
@@ -57,11 +37,11 @@ type startedJob struct {
 	timed   bool     // it runs from its beginning, so its time tells how long its line takes
 }
 
-// noHome is the store of a user who has none. Jobs run, and say why they are not saved.
-type noHome struct{ err error }
+// missingStore is the store of a user who has none. Jobs run, and say why they are not saved.
+type missingStore struct{ err error }
 
-func (n noHome) Create() (engine.ID, engine.Folder, error) { return 0, nil, n.err }
-func (n noHome) Remove(engine.ID) error                    { return nil }
+func (n missingStore) Create() (engine.ID, engine.Folder, error) { return 0, nil, n.err }
+func (n missingStore) Remove(engine.ID) error                    { return nil }
 
 // newRunner serves on listener, which makes it the queue. Without one, it listens once it has stored a job.
 func newRunner(jobs *Jobs, listener *socket.Listener) *runner {
@@ -69,43 +49,18 @@ func newRunner(jobs *Jobs, listener *socket.Listener) *runner {
 		jobs: jobs, queue: listener != nil, started: map[engine.ID]startedJob{}, inputs: map[engine.ID]*os.File{},
 		catchUp: make(chan chan struct{}), handled: make(chan struct{}),
 	}
-	options := engine.Options{Cores: machineCores(), Owner: engine.Owner{Host: store.Host(), PID: os.Getpid(), Queue: r.queue}}
+	options := engine.Options{Cores: MachineCores(), Owner: engine.Owner{Host: store.Host(), PID: os.Getpid(), Queue: r.queue}}
 	if jobs.store != nil {
 		options.Store, options.Release, options.SlotDir = jobs.store, true, jobs.slotDir
 		jobs.store.Announce = func() store.Contact { return store.Contact{Socket: r.server.socket(), Queue: r.queue} }
 	} else if jobs.homeErr != nil {
-		options.Store = noHome{jobs.homeErr}
+		options.Store = missingStore{jobs.homeErr}
 	}
 	r.engine = engine.New(options)
 	r.server = newServer(r, listener)
 	r.observer.runner, r.hooks.runner = r, r
 	go r.handleEvents(r.engine.Subscribe(engine.Latest))
 	return r
-}
-
-// slotDir is where the processes that share a store on this machine lock their slots.
-func (j *Jobs) slotDir() string {
-	dir, err := socket.Dir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(dir, "slots-"+digest(store.Machine(), resolved(j.store.Root())))
-}
-
-func digest(parts ...string) string {
-	sum := sha256.New()
-	for _, part := range parts {
-		sum.Write(append([]byte(part), 0))
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
-}
-
-// resolved is an absolute path without symbolic links, though its end may not exist yet.
-func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return real
-	}
-	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 }
 
 // close stops and saves every job, and waits for hooks.
@@ -115,24 +70,6 @@ func (r *runner) close() {
 	r.observer.close()
 	r.hooks.running.Wait()
 	r.server.close()
-}
-
-// loadLimits applies the machine's. Cores and memory are the queue's alone.
-func (r *runner) loadLimits() error {
-	if r.jobs.store == nil {
-		return nil
-	}
-	set, err := r.jobs.store.Limits()
-	if err != nil {
-		return err
-	}
-	limits, named := splitLimits(set)
-	if !r.queue {
-		limits = engine.Limits{}
-	}
-	raiseProcs(limits.Cores)
-	r.engine.SetLimits(limits, named)
-	return nil
 }
 
 func (r *runner) handleEvents(events *engine.Subscription) {
@@ -175,8 +112,8 @@ func (r *runner) closeInput(id engine.ID) {
 	}
 }
 
-// shortestTimed is the least time that is worth remembering for an estimate.
-const shortestTimed = time.Second
+// minRecordedDuration is the least time that is worth remembering for an estimate.
+const minRecordedDuration = time.Second
 
 func (r *runner) jobEnded(job *engine.Status) {
 	r.mu.Lock()
@@ -186,7 +123,7 @@ func (r *runner) jobEnded(job *engine.Status) {
 	if !known {
 		return
 	}
-	if started.timed && job.State == engine.Done && job.Retried == 0 && job.Elapsed >= shortestTimed && !job.Saved.IsZero() {
+	if started.timed && job.State == engine.Done && job.Retried == 0 && job.Elapsed >= minRecordedDuration && !job.Saved.IsZero() {
 		r.jobs.store.AddDuration(job.Line, job.Dir, job.Elapsed)
 	}
 	for _, h := range started.hooks {

@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// changeDelay gathers the changes that belong together.
+	// changeDelay lets one scan cover a burst of changes.
 	changeDelay = 50 * time.Millisecond
 	// pollPeriod is the longest time between scans while a job's process cannot be
 	// reached, or the store cannot be watched.
 	pollPeriod = 2 * time.Second
 	// remotePeriod is the same for a store that other machines use, whose changes raise no event here.
 	remotePeriod = 10 * time.Second
-	// restFactor keeps scans that nobody asked for under a fiftieth of a core.
-	restFactor = 50
+	// scanSpacing is the time between scans that are not urgent, as a multiple of what the last one took.
+	scanSpacing = 50
 )
 
 // A scanner decides when a tracker reads the store. With nothing changing, it sleeps.
@@ -31,27 +31,27 @@ type scanner struct {
 	changes   <-chan fsnotify.Event
 	overflows <-chan error
 
-	timer     *time.Timer
-	due       time.Time // zero if no scan is wanted
-	scanning  bool
-	rested    time.Time // when the last scan has been made up for
-	pollDelay time.Duration
+	timer        *time.Timer
+	due          time.Time // zero if no scan is wanted
+	scanning     bool
+	earliestScan time.Time // for one that is not urgent; see scanSpacing
+	pollDelay    time.Duration
 }
 
 type scanResult struct {
-	clock   int
-	jobs    []*store.Job
-	missing []engine.ID
-	holders []*store.Holder // to be followed
-	err     error
-	took    time.Duration
-	watched bool
-	shared  bool // other machines use the store
+	scanNumber int
+	jobs       []*store.Job
+	missing    []engine.ID
+	holders    []*store.Holder // to be followed
+	err        error
+	took       time.Duration
+	watched    bool
+	shared     bool // other machines use the store
 }
 
 func (t *tracker) startScanner() *scanner {
 	s := &scanner{tracker: t, timer: time.NewTimer(0), pollDelay: changeDelay}
-	if t.whileAlive { // and closing a watcher takes Linux some 10 ms
+	if t.whileAlive { // it needs no watcher, and closing one takes Linux some 10 ms
 		return s
 	}
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
@@ -67,11 +67,11 @@ func (s *scanner) close() {
 	}
 }
 
-// request has a scan begin after a delay at the latest. One that is not urgent also waits for a rest.
+// request has a scan begin within delay. With any delay it is not urgent, and may be put off until earliestScan.
 func (s *scanner) request(delay time.Duration) {
 	at := time.Now().Add(delay)
-	if delay > 0 && s.rested.After(at) {
-		at = s.rested
+	if delay > 0 && s.earliestScan.After(at) {
+		at = s.earliestScan
 	}
 	if s.due.IsZero() || at.Before(s.due) {
 		s.due = at
@@ -81,9 +81,9 @@ func (s *scanner) request(delay time.Duration) {
 	}
 }
 
-// requestNext is request for a scan that does not wait for a rest.
+// requestNext is request for a scan that must not be put off.
 func (s *scanner) requestNext(delay time.Duration) {
-	s.rested = time.Time{}
+	s.earliestScan = time.Time{}
 	s.request(delay)
 }
 
@@ -93,10 +93,10 @@ func (s *scanner) requestSoon() {
 	s.pollDelay = min(2*s.pollDelay, pollPeriod)
 }
 
-func (s *scanner) begin() {
-	s.clock++
+func (s *scanner) startScan() {
+	s.scanNumber++
 	s.due, s.scanning = time.Time{}, true
-	clock := s.clock
+	scanNumber := s.scanNumber
 	var shown []engine.ID
 	for id, e := range s.entries {
 		if e.shown && e.link == nil && (!s.whileAlive || e.status.State.Alive()) {
@@ -105,8 +105,8 @@ func (s *scanner) begin() {
 	}
 	s.goroutines.Go(func() {
 		began := time.Now()
-		result := s.scan(shown, clock == 1)
-		result.clock, result.took = clock, time.Since(began)
+		result := s.scan(shown, scanNumber == 1)
+		result.scanNumber, result.took = scanNumber, time.Since(began)
 		select {
 		case s.scans <- result:
 		case <-s.ctx.Done():
@@ -115,7 +115,7 @@ func (s *scanner) begin() {
 }
 
 func (s *scanner) finished(result scanResult, polling bool) {
-	s.scanning, s.rested = false, time.Now().Add(min(restFactor*result.took, time.Minute))
+	s.scanning, s.earliestScan = false, time.Now().Add(min(scanSpacing*result.took, time.Minute))
 	switch {
 	case polling || !result.watched && !s.whileAlive:
 		s.requestSoon()
@@ -136,7 +136,7 @@ func (s *scanner) scan(shown []engine.ID, first bool) (result scanResult) {
 		return scanResult{watched: true}
 	}
 	if s.watcher != nil {
-		for i, dir := range st.Watched() { // the root shows when the others come
+		for i, dir := range st.Watched() { // watching the root is enough to see the others appear
 			result.watched = s.watcher.Add(dir) == nil && i == 0 || result.watched
 		}
 	}

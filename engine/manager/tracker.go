@@ -22,14 +22,14 @@ type selection struct {
 	scope Scope
 	// ids, if set, returns jobs to follow beside the scope's. It is asked at each scan.
 	ids func() []engine.ID
-	// foreign leaves out the command's own jobs, and tells again at each scan how the others stand.
-	foreign bool
+	// othersOnly leaves out this process's jobs, and sends an event for every other at each scan.
+	othersOnly bool
 	// whileAlive says that the jobs matter only while a process holds them, so the store need not be watched.
 	whileAlive bool
 }
 
 // A tracker is a Watch. It reads jobs from the store, and while a process of
-// this machine holds one, takes that process's word instead.
+// this machine holds one, follows that process's events instead.
 //
 //	each process ── events ──▶ the tracker's goroutine ──▶ Next
 //	the store ── a change ──▶ a scan ──┘
@@ -44,20 +44,20 @@ type tracker struct {
 	scans        chan scanResult
 	updates      chan Update
 
-	// The goroutine's own.
-	entries map[engine.ID]*entry
-	links   map[string]*link // by socket
-	clock   int              // counts the scans that have begun
-	polling bool             // the last scan found a job that only another scan could follow
-	pending Update
+	// Only the tracker's goroutine uses these.
+	entries    map[engine.ID]*entry
+	links      map[string]*link // by socket
+	scanNumber int              // counts the scans that have begun
+	polling    bool             // the last scan found a job that only another scan could follow
+	pending    Update
 }
 
 // An entry is what a tracker knows of one job.
 type entry struct {
-	status *engine.Status
-	link   *link // the process whose word counts, if any
-	heard  int   // the clock when a process last told of it
-	shown  bool
+	status        *engine.Status
+	link          *link // the process that it is followed through, if any
+	lastEventScan int   // scanNumber at its last event
+	shown         bool  // the reader has been told of it
 }
 
 // A link follows one process.
@@ -69,7 +69,7 @@ type link struct {
 type linkMessage struct {
 	link   *link
 	events []engine.Event
-	opened bool // the process has begun to tell of every job that it still holds
+	opened bool // the subscription has begun, and covers every job that the process still holds
 	ended  bool
 }
 
@@ -112,7 +112,7 @@ func (t *tracker) Close() {
 	t.goroutines.Wait()
 }
 
-// requestScan asks for a scan.
+// requestScan never blocks.
 func (t *tracker) requestScan() {
 	select {
 	case t.scanRequests <- struct{}{}:
@@ -135,7 +135,7 @@ func (t *tracker) run() {
 		case updates <- t.pending:
 			t.pending, first = Update{}, false
 		case message := <-messages:
-			t.hear(message, scanner)
+			t.handleMessage(message, scanner)
 		case result := <-t.scans:
 			t.polling = t.merge(result)
 			scanner.finished(result, t.polling)
@@ -148,7 +148,7 @@ func (t *tracker) run() {
 		case <-scanner.overflows:
 			scanner.request(changeDelay)
 		case <-scanner.timer.C:
-			scanner.begin()
+			scanner.startScan()
 		case <-t.ctx.Done():
 			return
 		}
@@ -156,7 +156,7 @@ func (t *tracker) run() {
 }
 
 func (t *tracker) linkBackend() {
-	if t.jobs.backend == nil || t.foreign || slices.ContainsFunc(slices.Collect(maps.Values(t.links)), func(l *link) bool { return l.primary }) {
+	if t.jobs.backend == nil || t.othersOnly || slices.ContainsFunc(slices.Collect(maps.Values(t.links)), func(l *link) bool { return l.primary }) {
 		return
 	}
 	if source, socket, err := t.jobs.backend.follow(); err != nil {
@@ -194,10 +194,10 @@ func (t *tracker) relay(l *link, open func() (eventSource, error)) {
 	})
 }
 
-func (t *tracker) hear(message linkMessage, scanner *scanner) {
+func (t *tracker) handleMessage(message linkMessage, scanner *scanner) {
 	l := message.link
 	if message.opened && t.polling {
-		// A job that ended between the scan and now is told of by the store alone.
+		// A job that ended between the scan and now shows only in the store.
 		scanner.requestNext(changeDelay)
 	}
 	if message.ended {
@@ -219,13 +219,13 @@ func (t *tracker) hear(message linkMessage, scanner *scanner) {
 		return
 	}
 	for _, event := range message.events {
-		t.hearEvent(l, event)
+		t.handleEvent(l, event)
 	}
 }
 
-func (t *tracker) hearEvent(l *link, event engine.Event) {
+func (t *tracker) handleEvent(l *link, event engine.Event) {
 	job := event.Job
-	own := !t.foreign && job.Owner.Command == t.jobs.tag && t.jobs.tag != ""
+	own := !t.othersOnly && job.Owner.Command == t.jobs.tag && t.jobs.tag != ""
 	e := t.entries[job.ID]
 	if event.Type == engine.MilestoneReached || event.Type == engine.Logged {
 		if e != nil && e.shown {
@@ -241,30 +241,22 @@ func (t *tracker) hearEvent(l *link, event engine.Event) {
 		t.entries[job.ID] = e
 		conserveMemory(len(t.entries))
 	}
-	e.link, e.heard = l, t.clock
-	t.show(e, event, own || t.scope != Own)
+	e.link, e.lastEventScan = l, t.scanNumber
+	t.queueEvent(e, event, own || t.scope != Own)
 	if event.Type == engine.Released || event.Type == engine.Removed {
 		if e.link = nil; !e.shown || event.Type == engine.Removed {
 			delete(t.entries, job.ID)
 		}
 		t.pending.HistoryChanged = t.pending.HistoryChanged || !e.shown
 	}
-	if !t.foreign && e.shown {
+	if !t.othersOnly && e.shown {
 		t.jobs.noteOwner(job.ID, own && event.Type != engine.Released)
 	}
 }
 
-// noteOwner keeps Owns true of a job that this command has had.
-func (j *Jobs) noteOwner(id engine.ID, own bool) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if _, had := j.own[id]; had || own {
-		j.own[id] = own
-	}
-}
-
-// show passes an event on if its job is shown already or is to be.
-func (t *tracker) show(e *entry, event engine.Event, wanted bool) {
+// queueEvent adds an event to the next update, if the reader knows of its job or wanted is set.
+// The reader's first event of a job is always a StateChanged.
+func (t *tracker) queueEvent(e *entry, event engine.Event, wanted bool) {
 	if wanted && !e.shown && event.Type != engine.Removed {
 		e.shown = true
 		if event.Type == engine.Released {
@@ -278,7 +270,7 @@ func (t *tracker) show(e *entry, event engine.Event, wanted bool) {
 	}
 }
 
-// merge takes in a scan, and reports whether any job can be followed only by scanning again.
+// merge applies the result of a scan. It reports whether any job has no process to follow, and so must be polled.
 func (t *tracker) merge(result scanResult) (polling bool) {
 	for _, h := range result.holders {
 		if t.links[h.Socket] == nil && h.Socket != "" {
@@ -287,20 +279,20 @@ func (t *tracker) merge(result scanResult) (polling bool) {
 	}
 	// A process may have told of a job since the scan began.
 	superseded := func(e *entry) bool {
-		if e != nil && e.link == nil && e.heard >= result.clock {
+		if e != nil && e.link == nil && e.lastEventScan >= result.scanNumber {
 			polling = true
 		}
-		return e != nil && (e.link != nil || e.heard >= result.clock)
+		return e != nil && (e.link != nil || e.lastEventScan >= result.scanNumber)
 	}
 	for _, job := range result.jobs {
 		e := t.entries[job.ID]
 		switch h := job.Holder; {
 		case superseded(e):
-			if !e.shown || t.foreign {
-				t.show(e, engine.Event{Type: engine.StateChanged, Job: e.status}, true)
+			if !e.shown || t.othersOnly {
+				t.queueEvent(e, engine.Event{Type: engine.StateChanged, Job: e.status}, true)
 			}
 			continue
-		case h != nil && t.foreign && t.jobs.store.IsSelf(h):
+		case h != nil && t.othersOnly && t.jobs.store.IsSelf(h):
 			continue
 		case h != nil:
 			polling = true // unless a link takes over
@@ -309,10 +301,10 @@ func (t *tracker) merge(result scanResult) (polling bool) {
 			e = &entry{}
 			t.entries[job.ID] = e
 		}
-		if old := e.status; !e.shown || t.foreign || old.State != job.State || old.Owner.PID != job.Owner.PID || old.Priority != job.Priority || !old.Saved.Equal(job.Saved) {
-			t.show(e, engine.Event{Type: engine.StateChanged, Job: &job.Status}, true)
+		if old := e.status; !e.shown || t.othersOnly || old.State != job.State || old.Owner.PID != job.Owner.PID || old.Priority != job.Priority || !old.Saved.Equal(job.Saved) {
+			t.queueEvent(e, engine.Event{Type: engine.StateChanged, Job: &job.Status}, true)
 		}
-		if !t.foreign && job.Holder == nil {
+		if !t.othersOnly && job.Holder == nil {
 			t.jobs.noteOwner(job.ID, false)
 		}
 	}

@@ -10,9 +10,9 @@ func TestAJobThatEndsWhileItsProcessIsBeingReachedIsLookedUpWithoutARest(t *test
 	scanner := tracker.startScanner()
 	defer scanner.close()
 	scanner.finished(scanResult{took: time.Second}, true)
-	rested := scanner.rested
-	tracker.hear(linkMessage{link: &link{}, opened: true}, scanner)
-	if !scanner.due.Before(rested) {
+	earliestScan := scanner.earliestScan
+	tracker.handleMessage(linkMessage{link: &link{}, opened: true}, scanner)
+	if !scanner.due.Before(earliestScan) {
 		t.Errorf("the next scan is due in %v", time.Until(scanner.due))
 	}
 }

@@ -24,8 +24,9 @@ type Waiting struct {
 	Show func(*engine.Status)
 }
 
-// passesOver reports whether a job was queued before the caller and waits too, so that each would wait for the other.
-func (w Waiting) passesOver(job *engine.Status) bool {
+// skips reports whether to leave out a job that is waiting for jobs too. Two such jobs would
+// wait for each other, so the later one skips the earlier, and a hook skips any.
+func (w Waiting) skips(job *engine.Status) bool {
 	return len(w.IDs) == 0 && job.AwaitsJobs && (job.ID < w.Caller || w.InHook)
 }
 
@@ -36,8 +37,8 @@ func (j *Jobs) Wait(ctx context.Context, w Waiting) (undone []engine.Status, err
 		return nil, err
 	}
 	if caller, err := j.store.Get(w.Caller); err == nil && caller.Held() && !w.InHook {
-		if peer, err := j.reach(ctx, caller.Holder); err == nil {
-			_ = order(ctx, peer, methodLendCores, idList{[]engine.ID{w.Caller}}) // at worst it keeps them
+		if peer, err := j.connectTo(ctx, caller.Holder); err == nil {
+			_ = callForError(ctx, peer, methodLendCores, idList{[]engine.ID{w.Caller}}) // at worst it keeps them
 		}
 	}
 	jobs := map[engine.ID]*engine.Status{}
@@ -47,13 +48,14 @@ func (j *Jobs) Wait(ctx context.Context, w Waiting) (undone []engine.Status, err
 		err = j.awaitQueued(ctx, w, jobs)
 	}
 	for _, id := range slices.Sorted(maps.Keys(jobs)) {
-		if jobs[id].State != engine.Done && !w.passesOver(jobs[id]) {
+		if jobs[id].State != engine.Done && !w.skips(jobs[id]) {
 			undone = append(undone, *jobs[id])
 		}
 	}
 	return undone, err
 }
 
+// awaitQueued is Wait with no IDs. It looks again after each round, as jobs and hooks may queue more.
 func (j *Jobs) awaitQueued(ctx context.Context, w Waiting, jobs map[engine.ID]*engine.Status) error {
 	since := j.store.Waited(0)
 	if own := j.store.Waited(w.Caller); own.After(since) {
@@ -69,7 +71,7 @@ func (j *Jobs) awaitQueued(ctx context.Context, w Waiting, jobs map[engine.ID]*e
 		var ids []engine.ID
 		for _, job := range withoutCaller(unfinished, w) {
 			live := job.Held() && job.Holder.Queue && !job.Holder.Remote()
-			if seen := jobs[job.ID]; seen != nil && (w.passesOver(seen) || seen.SaveError != "") {
+			if seen := jobs[job.ID]; seen != nil && (w.skips(seen) || seen.SaveError != "") {
 				continue
 			} else if live || job.Queued.After(since) && (seen == nil || seen.State != job.State) {
 				ids = append(ids, job.ID)
@@ -104,7 +106,7 @@ func withoutCaller(jobs []*store.Job, w Waiting) []*store.Job {
 	return slices.DeleteFunc(jobs, func(job *store.Job) bool { _, found := slices.BinarySearch(later, job.ID); return found })
 }
 
-// awaitEnds keeps jobs up to date for some of them, until those have ended.
+// awaitEnds waits until the jobs of ids have ended and their hooks have run. It keeps their statuses in jobs.
 func (j *Jobs) awaitEnds(ctx context.Context, w Waiting, ids []engine.ID, jobs map[engine.ID]*engine.Status) error {
 	if len(ids) > 0 {
 		t := j.track(selection{ids: func() []engine.ID { return ids }, whileAlive: true})
@@ -126,7 +128,7 @@ func (j *Jobs) awaitEnds(ctx context.Context, w Waiting, ids []engine.ID, jobs m
 				case event.Type == engine.Removed && job.State != engine.Done:
 					job = &engine.Status{ID: job.ID, Name: job.Name}
 				}
-				if jobs[job.ID] = job; job.State.Alive() && !w.passesOver(job) {
+				if jobs[job.ID] = job; job.State.Alive() && !w.skips(job) {
 					alive[job.ID] = true
 				} else {
 					delete(alive, job.ID)
@@ -143,11 +145,11 @@ func (j *Jobs) awaitEnds(ctx context.Context, w Waiting, ids []engine.ID, jobs m
 		if len(w.IDs) == 0 && !h.Queue {
 			continue
 		}
-		reaching, cancel := context.WithTimeout(ctx, listTimeout)
+		connecting, cancel := context.WithTimeout(ctx, listTimeout)
 		if h.Queue {
-			reaching = ctx
+			connecting = ctx
 		}
-		peer, err := j.reach(reaching, h)
+		peer, err := j.connectTo(connecting, h)
 		cancel()
 		switch {
 		case err != nil:

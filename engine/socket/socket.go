@@ -51,8 +51,8 @@ func Listen(name string) (*Listener, error) {
 	}
 	path := filepath.Join(dir, name)
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: path})
-	if err != nil {
-		return nil, err
+	if err != nil { // most often, the path is longer than a socket's may be
+		return nil, fmt.Errorf("making a socket: %w; set QUERN_RUNTIME_DIR to a short path on a local disk", err)
 	}
 	if err := os.Chmod(path, 0o600); err != nil {
 		listener.Close()

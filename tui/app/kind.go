@@ -72,7 +72,7 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 // instantValues returns the result of a task that needs no engine, or else nil.
 // Starting one would take several times as long as such a task does.
 func (s *session) instantValues(task engine.Task) engine.Values {
-	instant, ok := task.(engine.Instant)
+	instant, ok := task.(jobline.Instant)
 	if !ok {
 		return nil
 	}

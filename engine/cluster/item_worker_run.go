@@ -68,7 +68,7 @@ func (h *hostedItem) fetch(offering context.Context) bool {
 // prepare makes the item's task, or returns why this worker cannot run it.
 func (h *hostedItem) prepare() (declined error) {
 	h.slot = h.job.slots.Take()
-	task, err := h.job.receiver.Task(h.description, h.slot, h.lease.cover)
+	task, err := h.job.receiver.Task(h.description, h.slot, h.lease.watch)
 	if err == nil {
 		err = h.job.watchdog.check()
 	}
@@ -87,7 +87,7 @@ func (h *hostedItem) prepare() (declined error) {
 func (h *hostedItem) run() {
 	ctx, stop := context.WithCancel(h.w.Context())
 	defer stop()
-	h.obey(h.reply, stop)
+	h.applyReply(h.reply, stop)
 	var exchanging sync.WaitGroup
 	defer exchanging.Wait()
 	exchanging.Go(func() {
@@ -116,7 +116,7 @@ func (h *hostedItem) execute(ctx context.Context, stop func()) error {
 	h.job.fetched.Add(1)
 	h.job.busy.Add(cores)
 	defer h.job.busy.Add(-cores)
-	defer h.lease.release()
+	defer h.lease.unwatch()
 
 	ended := make(chan error)
 	go func() { ended <- h.subtask.Run(ctx) }()
@@ -185,7 +185,7 @@ func (h *hostedItem) exchange(stop func()) {
 			answered = sent
 			h.lease.renew(sent)
 			h.outbox.acknowledge(reply.Received)
-			h.obey(reply, stop)
+			h.applyReply(reply, stop)
 		case time.Since(answered) > h.deliveryTimeout():
 			return
 		default:
@@ -203,7 +203,7 @@ func (h *hostedItem) deliveryTimeout() time.Duration {
 	return 6 * leaseTime()
 }
 
-func (h *hostedItem) obey(reply itemReply, stop func()) {
+func (h *hostedItem) applyReply(reply itemReply, stop func()) {
 	if reply.Stop {
 		stop()
 	}

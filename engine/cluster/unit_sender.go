@@ -20,8 +20,8 @@ type sentUnit struct {
 	alive       chan struct{} // has a token if a worker has reported lately
 	outcome     chan outcome  // takes the first
 
-	lastNews time.Time            // when it was sent, or last reported on
-	holders  map[holder]time.Time // when each last reported
+	lastReport time.Time            // when it was sent, or last reported on
+	holders    map[holder]time.Time // when each last reported
 	// handled is set once a worker has sent its last report. That worker takes the unit out of the queue.
 	handled atomic.Bool
 }
@@ -40,7 +40,7 @@ type outcome struct {
 func newSentUnit(onHeartbeat func(remote.Heartbeat) (pause bool)) *sentUnit {
 	return &sentUnit{
 		onHeartbeat: onHeartbeat, alive: make(chan struct{}, 1), outcome: make(chan outcome, 1),
-		lastNews: time.Now(), holders: map[holder]time.Time{},
+		lastReport: time.Now(), holders: map[holder]time.Time{},
 	}
 }
 
@@ -78,8 +78,8 @@ func (c *Coordinator) unitSubject(unit string) string {
 	return unitSubjects + versionsToken(c.versions) + "." + c.run + "." + unit
 }
 
-// keepQueued sees that a unit is in the queue or with a worker while it is
-// wanted, and takes it out afterwards.
+// keepQueued sends a unit, and sends it again whenever no worker has reported on it for a while.
+// Once the unit is no longer wanted, it takes it out of the queue.
 func (c *Coordinator) keepQueued(wanted context.Context, subject string, data []byte, unit *sentUnit) {
 	for attempt := 0; wanted.Err() == nil; attempt++ {
 		wait := silenceTimeout()
@@ -107,7 +107,7 @@ func (c *Coordinator) keepQueued(wanted context.Context, subject string, data []
 }
 
 // enqueue puts a unit in the queue, unless an earlier attempt is still there.
-// It is not cancelled, lest it land after the unit has been taken out.
+// It cannot be cancelled, or the message might arrive after keepQueued has removed it.
 func (c *Coordinator) enqueue(subject string, data []byte, attempt int) error {
 	ctx, cancel := context.WithTimeout(context.Background(), presencePeriod())
 	defer cancel()
@@ -129,7 +129,7 @@ func (c *Coordinator) longestWait() (longest time.Duration) {
 	c.unitsMu.Lock()
 	defer c.unitsMu.Unlock()
 	for _, unit := range c.units {
-		longest = max(longest, time.Since(unit.lastNews))
+		longest = max(longest, time.Since(unit.lastReport))
 	}
 	return longest
 }
@@ -153,7 +153,7 @@ func (u *sentUnit) receive(r report, now time.Time) instruction {
 	case u.alive <- struct{}{}:
 	default:
 	}
-	u.lastNews, u.holders[holder{r.Worker, r.Deliveries}] = now, now
+	u.lastReport, u.holders[holder{r.Worker, r.Deliveries}] = now, now
 	paused := u.onHeartbeat(r.Heartbeat)
 	switch {
 	case r.Result != nil:

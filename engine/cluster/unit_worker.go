@@ -15,7 +15,7 @@ import (
 	"github.com/quern-tui/quern/engine/remote"
 )
 
-// A delivery is a worker's dealings with one unit.
+// A delivery is one unit on a worker, from the broker's message to the last report.
 type delivery struct {
 	*worker
 	msg     jetstream.Msg
@@ -47,7 +47,7 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) {
 		worker: w, msg: msg, subject: reportSubjects + p.Run,
 		report: report{Number: p.Number, Worker: w.identity.Name, Deliveries: metadata.NumDelivered},
 	}
-	if d.ask(ctx) != drop {
+	if d.sendReport(ctx) != drop {
 		w.fetched.Add(1)
 		err := d.compute(ctx, p.Call, freeCore)
 		freeCore()
@@ -77,8 +77,8 @@ func (d *delivery) compute(ctx context.Context, call remote.Call, freeCore func(
 	id := ids[0]
 	defer d.engine.Do(engine.Remove, id)
 
-	for applied, v := pause, d.instruction; v != drop && ctx.Err() == nil; applied, v = v, d.ask(ctx) {
-		if v == pause {
+	for applied, next := pause, d.instruction; next != drop && ctx.Err() == nil; applied, next = next, d.sendReport(ctx) {
+		if next == pause {
 			d.engine.Do(engine.Pause, id)
 			freeCore() // for other jobs' units
 		} else if applied == pause {
@@ -127,13 +127,13 @@ func (d *delivery) deliver(ctx context.Context, failure error) {
 	} else if d.report.Result == nil {
 		return
 	}
-	for d.ask(ctx) != drop && sleep(ctx, heartbeatPeriod) {
+	for d.sendReport(ctx) != drop && sleep(ctx, heartbeatPeriod) {
 	}
 }
 
-// ask reports to the coordinator and keeps the unit from being delivered again.
+// sendReport reports to the coordinator and keeps the unit from being delivered again.
 // Work goes on while the broker is away, but not for long without a coordinator.
-func (d *delivery) ask(ctx context.Context) instruction {
+func (d *delivery) sendReport(ctx context.Context) instruction {
 	data, err := json.Marshal(d.report)
 	if err != nil {
 		return drop
