@@ -64,6 +64,14 @@ func (d *Dashboard) layout() layout {
 	if l.pane = body - l.rows - l.below; l.rows == 0 {
 		l.pane += l.gap
 	}
+	// A message of several lines takes them from the lowest box, which keeps its border.
+	lowest := &l.pane
+	if l.below > 0 {
+		lowest = &l.below
+	}
+	if extra := d.c.bar.Message(l.paneWidth()).Height() - 1; extra > 0 && *lowest-extra >= minPaneHeight*l.down {
+		*lowest -= extra
+	}
 	return l
 }
 

@@ -306,3 +306,10 @@ func TestTheFooterNamesTheKeyThatSuitsTheSelectedJob(t *testing.T) {
 		})
 	}
 }
+
+func TestAQuestionOfTwoLinesLeavesTheBoxWhole(t *testing.T) {
+	dashboard(t, []engine.Status{programJob(1)}, func(s *session) {
+		s.press("q")
+		s.shows("─╯\n Quit and stop train? Unsaved work is lost.\n y stop")
+	})
+}

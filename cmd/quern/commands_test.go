@@ -35,6 +35,7 @@ func TestBadUsageNamesTheCauseAndStartsNothing(t *testing.T) {
 	for cause, args := range map[string][]string{
 		"needs a terminal":         {},
 		"did you mean primes?":     {"prims", "5"},
+		"a program goes after add": {"sleep", "1"},
 		"did you mean jobs?":       {"ls"},
 		"did you mean cancel":      {"stop", "1"},
 		"1: no such job":           {"jobs", "1"},

@@ -136,3 +136,13 @@ func TestTheDashboardOutlivesTheQueueAndContinuesItsJobs(t *testing.T) {
 	u.write("b", "")
 	w.press("S").showsRow("#1", "done").showsRow("#2", "done").press("q").exits(0)
 }
+
+func TestPeopleSeeAProgramByItsCommand(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.write("ask", "read answer; exit 3")
+	u.run(0, "add", "exec", "-i", "sh", "ask")
+	waiting := u.start("wait").says("[1] sh ask is waiting for input", "attach 1")
+	u.open("jobs").showsRow("1", "sh ask", "running").exits(0)
+	u.open("attach", "1").shows("Typing into [1] sh ask").press("\r").exits(0)
+	waiting.exits(1).says("[1] sh ask failed")
+}

@@ -73,7 +73,7 @@ func TestJobsOutliveTheTerminalAndTheQueueEndsAfterThem(t *testing.T) {
 func TestQuittingStopsOnlyTheCommandsOwnJobs(t *testing.T) {
 	u := newUser(t, rigPath)
 	u.add("other: gate other")
-	u.open("run", "left: gate left").showsRow("left", "running").press("D").exits(0).shows("goes on in the queue")
+	u.open("run", "left: gate left").showsRow("left", "running").press("D").exits(0).shows("2 jobs go on in the queue")
 	w := u.open("run", "mine: gate mine").showsRow("mine", "running")
 	u.add("--after", "mine", "later: gate later")
 	w.press("q").exits(1)

@@ -207,7 +207,7 @@ func (s *session) printFinalResults() error {
 		alive = max(alive, queue.Running+queue.Paused+queue.Waiting)
 	}
 	if alive > 0 {
-		fmt.Fprintf(&results, "%s in the queue: '%s' shows the jobs, and '%[2]s wait' waits for them.\n", english.Plural(alive, "job goes on", "jobs go on"), s.Name)
+		fmt.Fprintf(&results, "%s in the queue. To watch: %s\n", english.Plural(alive, "job goes on", "jobs go on"), s.Name)
 	}
 	if _, err := os.Stdout.WriteString(results.String()); err != nil && !s.isTerminalLoss(err) {
 		return err

@@ -107,15 +107,21 @@ func (v *waitView) update(job *engine.Status) {
 	v.jobs.Apply(event)
 	v.mu.Unlock()
 	if job.SaveError != "" && (old == nil || old.SaveError == "") {
-		fmt.Fprint(v.stderr, v.noticeLine(printer.Label(v.labelled(job))+" is not being saved: "+job.SaveError))
+		v.notice(job, "is not being saved: "+job.SaveError)
 	}
 	switch {
+	case job.Report.AwaitsInput && job.State.Alive() && (old == nil || !old.Report.AwaitsInput):
+		v.notice(job, fmt.Sprintf("is waiting for input; '%s attach %d' types into it", v.Name, job.ID))
 	case old != nil && old.State == job.State && old.Reason == job.Reason:
 	case job.State == engine.Paused:
-		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s is paused; '%s start %d' lets it go on", printer.Label(v.labelled(job)), v.Name, job.ID)))
+		v.notice(job, fmt.Sprintf("is paused; '%s start %d' lets it go on", v.Name, job.ID))
 	case job.State == engine.Waiting && len(job.After) > 0 && strings.HasSuffix(job.Reason, string(engine.Interrupted)):
-		fmt.Fprint(v.stderr, v.noticeLine(fmt.Sprintf("%s waits %s; '%s start %d' continues that", printer.Label(v.labelled(job)), job.Reason, v.Name, job.After[0])))
+		v.notice(job, fmt.Sprintf("waits %s; '%s start %d' continues that", job.Reason, v.Name, job.After[0]))
 	}
+}
+
+func (v *waitView) notice(job *engine.Status, text string) {
+	fmt.Fprint(v.stderr, v.noticeLine(printer.Label(v.labelled(job))+" "+text))
 }
 
 // draw keeps the line up to date until ctx ends, and clears it. A signal ends ctx.

@@ -39,6 +39,7 @@ type Model struct {
 	pager        *pager.Model
 	pagerVersion int
 	banner       paint.Block // above the pager
+	scrolled     bool        // away from the end of the log
 	showsOutput  bool        // in place of the log
 	hidesItems   bool        // to show the text
 }
@@ -177,9 +178,12 @@ func (m *Model) Sync(width, height int) tea.Cmd {
 	if m.showsOutput {
 		trailer = ""
 	}
+	if !m.pager.Searching() { // a match must stay where the search has put it
+		m.scrolled = !m.pager.Following()
+	}
 	m.banner = m.bannerView(width, height)
 	m.pager.SetSize(width, height-m.banner.Height())
-	m.pager.SetHead(m.pageHead(width), trailer)
+	m.pager.SetHead(m.pageHead(width, height), trailer)
 	return tea.Batch(cmd, m.pager.Sync())
 }
 

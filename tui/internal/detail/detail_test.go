@@ -152,6 +152,7 @@ func TestAShortScreenKeepsTheCurvesAboveALogThatIsFollowed(t *testing.T) {
 		t.Errorf("scrolling does not give the log the whole screen:\n%s", view)
 	}
 	s.shows("G", "loss 0.25", "line 100.")
+	s.shows("/line 1.\r", "loss 0.25", "line 1.")
 }
 
 func TestAFailedProgramsLastLineIsNotRepeatedBelowItsReason(t *testing.T) {

@@ -31,7 +31,7 @@ func (m *Model) footnote() paint.Text {
 // for curves of the job's own values, and only while the log is being followed.
 func (m *Model) bannerView(width, height int) paint.Block {
 	report := m.job.Report
-	if m.showsOutput || height < minBannerHeight && (len(report.Curves) == 0 || !m.pager.Following()) {
+	if m.showsOutput || height < minBannerHeight && (len(report.Curves) == 0 || m.scrolled) {
 		return paint.Block{}
 	}
 	banner := chart.View(m.theme, report, width, height*11/20)
@@ -42,7 +42,7 @@ func (m *Model) bannerView(width, height int) paint.Block {
 }
 
 // pageHead is all that a job reports but its log, which follows on the page.
-func (m *Model) pageHead(width int) paint.Block {
+func (m *Model) pageHead(width, height int) paint.Block {
 	t, j, report := m.theme, m.job, m.job.Report
 	table := t.Table(report.Table.Header, report.Table.Rows)
 	figures := paint.Sections(table.Block(), t.Shapes(report.Pictures, width, fullShapesHeight))
@@ -59,9 +59,14 @@ func (m *Model) pageHead(width int) paint.Block {
 	if !m.showsOutput && !m.hasLog() { // else the whole text follows
 		preview = t.Plain.Wrap(report.Preview, width)
 	}
+	notes := paint.Stack(m.originView(width), t.Muted.Wrap(report.Hint, width))
+	overview := m.overview(width, len(report.Values), true)
+	if room := height - notes.Height() - 1; !j.External && !m.showsOutput && m.hasOnlyFacts() && overview.Height() < room {
+		overview = m.withSpeedChart(width, room)
+	}
 	return paint.Sections(
-		m.overview(width, len(report.Values), true),
-		paint.Stack(m.originView(width), t.Muted.Wrap(report.Hint, width)),
+		overview,
+		notes,
 		t.Muted.Wrap(j.Stack, width),
 		curves,
 		figures,

@@ -56,13 +56,12 @@ func (m *Model) View(width, height int) paint.Block {
 // compactView draws the most useful part of the job's report, in at most height lines.
 func (m *Model) compactView(width, height int) paint.Block {
 	t, j, report, log := m.theme, m.job, m.job.Report, m.logView()
-	hasNoBody := j.Stack == "" && len(report.Table.Rows)+len(report.Pictures)+len(j.Milestones)+log.Height() == 0 && report.Preview == ""
 	head := m.withCurves(width, height, log.Height())
 	switch {
 	case head.Height() > 0:
 	case j.External:
 		head = m.shortFacts(width, false).Head(max(height*2/3, 1))
-	case hasNoBody:
+	case m.hasOnlyFacts():
 		return m.withSpeedChart(width, height)
 	default:
 		head = m.overview(width, height, true).Head(max(height*2/3, 1))
@@ -91,6 +90,12 @@ func (m *Model) compactView(width, height int) paint.Block {
 		body = paint.Sections(milestones, log.Tail(room-milestones.Height()-min(milestones.Height(), 1)))
 	}
 	return paint.Sections(head, body)
+}
+
+// hasOnlyFacts reports whether the job has no stack, table, picture, milestone, text or log to show.
+func (m *Model) hasOnlyFacts() bool {
+	j, report := m.job, &m.job.Report
+	return j.Stack == "" && report.Preview == "" && len(report.Table.Rows)+len(report.Pictures)+len(j.Milestones)+m.logView().Height() == 0
 }
 
 // withCurves draws the short facts above the job's curves, or nothing if there is no curve or no room.

@@ -25,18 +25,20 @@ type cursor struct {
 // A layout is how many rows each section has, without its heading.
 type layout struct{ running, failures, table int }
 
-// minTableHeight is the least room that is worth halving for a table that cannot be scrolled.
-const minTableHeight = 12
+// minSharedHeight is the least room in which all three sections are worth having.
+const minSharedHeight = 14
 
-// layout leaves about half of the lines to the table. A filter leaves it all of
-// them, and a low pane that is not focused only those that are left over.
+// layout leaves about half of the lines to the table, and all of them to a filtered one.
+// With less than minSharedHeight, a sorted table gets them all too, and one that
+// is not focused gets only those that are left over.
 func (m *Model) layout(height int) (l layout) {
 	const overhead = 2 // a heading, and a blank line after the section
 	room := min(height/2+1, height-2)
-	if m.loader == nil || !m.focused && height < minTableHeight {
-		room = height + 1
-	} else if m.query.filter != "" {
+	switch low := height < minSharedHeight; {
+	case m.loader != nil && m.query.filter != "", low && m.query.sortBy != numberColumn:
 		room = 0
+	case m.loader == nil, low && !m.focused:
+		room = height + 1
 	}
 	take := func(wanted, most int) int {
 		rows := max(min(wanted, most, room-overhead), 0)

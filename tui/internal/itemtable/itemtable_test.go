@@ -249,3 +249,12 @@ func TestALowPaneShowsTheFailuresBeforeTheTable(t *testing.T) {
 		t.Errorf("the pane is\n%s", view)
 	}
 }
+
+func TestASortedTableTakesAllOfALowPane(t *testing.T) {
+	s := newSweep(t)
+	s.model.sortBy(-1)
+	s.run(s.model.sync())
+	if view := tuitest.Text(s.model.View(tuitest.Theme(), 70, 13, true)); !strings.Contains(strings.Split(view, "\n")[0], "loss ↑") {
+		t.Errorf("the pane is\n%s", view)
+	}
+}

@@ -119,6 +119,9 @@ func (m *Model) Close() {
 // Input is the search while it is being typed, and else nil.
 func (m *Model) Input() *lineinput.Model { return m.input }
 
+// Searching reports whether a search has been made and not yet closed.
+func (m *Model) Searching() bool { return m.search != nil }
+
 // Following reports whether the end stays in view.
 func (m *Model) Following() bool { return m.follow }
 
