@@ -12,13 +12,13 @@ type Action string
 // The actions.
 const (
 	// Start starts a job or continues it, and with it any prerequisite that is
-	// ready or interrupted and any dependant that failed for want of it.
+	// ready or interrupted and any dependant that failed because it did.
 	Start Action = "start"
 	// Pause holds a running or waiting job. Start undoes it.
 	Pause Action = "pause"
 	// Cancel stops a job, which can be continued. A second Cancel kills an External one.
 	Cancel Action = "cancel"
-	// Interrupt stops a job as the end of its process would, so that it fails no other.
+	// Interrupt stops a job as the end of its process would, so that its dependants do not fail.
 	Interrupt Action = "interrupt"
 	// Remove cancels a job, forgets it and deletes it from the store.
 	Remove Action = "remove"

@@ -41,15 +41,15 @@ type job struct {
 	speeds      []float64
 
 	after      []ID          // its prerequisites, from the first that is not done
-	awaits     []*awaitedJob // the same
+	awaits     []*awaitedJob // what it knows of each of those
 	blockedBy  *awaitedJob   // one that has been seen to fail
 	request    *request      // while it waits only for the scheduler
 	attempt    *attempt      // from the start of a run until a little after the task has returned
 	outcome    *ending       // the state that it will take once the store has it
 	resumeAt   *snapshot     // where its next run starts; nil for the beginning
-	staysLocal bool          // although it has a cluster
-	hasRun     bool          // and may have written output
-	restored   bool          // from a store
+	staysLocal bool          // it has a cluster, and cannot use it
+	hasRun     bool          // so it may have written output
+	restored   bool          // it came from a store
 	removed    bool          // it is deleted once it has stopped
 	forgotten  bool          // the engine no longer has it
 	saveState

@@ -12,9 +12,9 @@ import (
 const (
 	// firstSave is how long a job runs before its progress is first saved.
 	firstSave = time.Second
-	// savePeriod is the time between checkpoints, unless they are slow to write.
+	// savePeriod is the usual time between two saves of a running job.
 	savePeriod = 2 * time.Second
-	// maxWrites bounds the threads that wait on the disk. Ends that are saved at the same time share one sync.
+	// maxWrites bounds the threads that wait on the disk. It is high because the ends of jobs that are saved together share one sync.
 	maxWrites = 128
 )
 
@@ -29,14 +29,14 @@ type saveState struct {
 	runError   error // see takeRunError
 
 	durable         bool // the folder outlives the process
-	everSaved       bool // or tried to be
-	storedAsWaiting bool // and nothing has changed since, so starting it needs no save
+	everSaved       bool // a save has been tried
+	storedAsWaiting bool // it is stored as it now is, so starting it needs no save
 	routine         bool // the next save is due only because time has passed
 	writing         bool
 	backlogged      bool // it waits for fewer writes to be in flight
 	released        bool // the store has it as ended, so it must be claimed before it runs again
 	unsavable       bool // no save can succeed
-	taken           bool // by another process
+	taken           bool // another process has claimed it
 }
 
 // saveSoon has the job saved in this turn. Its first save waits until it has run for a second, or has ended.
@@ -93,7 +93,7 @@ func (e *Engine) startWrite(j *job, now time.Time) {
 	case j.state == Done || e.closing || e.releases(j):
 		write = e.closeFolder
 	case !j.everSaved:
-		j.saveDue = time.Time{} // a transient job that ended young
+		j.saveDue = time.Time{} // a transient job that ended within its first second
 	}
 	if write != nil && e.writes >= maxWrites && j.attempt == nil && j.outcome == nil {
 		j.backlogged, e.backlog = true, append(e.backlog, j)

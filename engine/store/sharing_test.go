@@ -35,7 +35,7 @@ func (p *process) submit(n int, submitter store.Submitter) (jobs []*engine.Statu
 }
 
 // as returns the arguments that save job in a state, with no checkpoint.
-func as(state engine.State, job *engine.Status) (*engine.Status, *checkpoint.Checkpoint) {
+func as(state engine.State, job *engine.Status) (*engine.Status, *checkpoint.Checkpoint) { //nolint:unparam // it is spread into Save
 	job = new(*job)
 	job.State = state
 	return job, nil
