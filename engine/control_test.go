@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,6 +50,27 @@ func TestGoexitFailsTheJob(t *testing.T) {
 		id := r.run(func(*engine.Worker) error { runtime.Goexit(); return nil })
 		r.settle()
 		r.want(id, engine.Failed)
+	})
+}
+
+func TestAJobOutlastsItsLanesEvenAfterAGoexit(t *testing.T) {
+	simulate(t, 2, func(r rig) {
+		var laneEnded atomic.Bool
+		id := r.run(func(w *engine.Worker) error {
+			return w.Parallel(100, func(_ *engine.Worker, lane, _ int) error {
+				if time.Sleep(time.Millisecond); lane == 0 {
+					runtime.Goexit()
+				}
+				time.Sleep(time.Second)
+				laneEnded.Store(true)
+				return nil
+			})
+		})
+		r.settle()
+		if r.want(id, engine.Failed); !laneEnded.Load() {
+			r.t.Error("the job ended while one of its lanes ran")
+		}
+		pass(time.Second)
 	})
 }
 
