@@ -248,3 +248,18 @@ func TestTheHistoryKeepsItsResultsOnANarrowTerminal(t *testing.T) {
 	u.run(0, "run", "polyominoes 12 --format csv --output shapes.csv")
 	u.openWith(u.shell("stty cols 80; quern jobs")).exits(0).showsRow("done", "63,600 free of size 12")
 }
+
+func TestHelpFitsEightyColumnsAndHasOnlyTheFlagsThatApply(t *testing.T) {
+	u := newUser(t, quernPath)
+	for command, runsJobs := range map[string]bool{"each": true, "exec": true, "primes": true, "add": true, "jobs": false, "priority": false} {
+		help := u.run(0, command, "--help").stdout.String()
+		for line := range strings.SplitSeq(help, "\n") {
+			if len(line) > 80 && !strings.HasPrefix(line, "  quern ") || strings.HasSuffix(line, "--") {
+				t.Errorf("the help of %s has the line %q", command, line)
+			}
+		}
+		if strings.Contains(help, "--nats") != runsJobs {
+			t.Errorf("the help of %s is\n%s", command, help)
+		}
+	}
+}

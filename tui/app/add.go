@@ -29,10 +29,9 @@ this command's directory, environment and umask.`,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return nil }, // the flags are yet to be read
 	}
 	// These show in help. They are read again, as words, by the job's own kind.
-	help := command.HelpFunc()
 	command.SetHelpFunc(func(command *cobra.Command, args []string) {
 		command.Flags().AddFlagSet(p.leadingFlags())
-		help(command, args)
+		printHelp(command, args)
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
 		leading, words, err := p.cutLeadingFlags(args, command.Root().PersistentFlags())

@@ -28,7 +28,7 @@ func defaultOptions() options {
 }
 
 func (o *options) define(flags *pflag.FlagSet) {
-	o.coresFlag = flags.VarPF(&o.cores, "cores", "", "give this command's jobs `N` cores")
+	o.coresFlag = flags.VarPF(&o.cores, "cores", "", "give this command's jobs at most `N` cores")
 	flags.BoolVar(&o.plain, "plain", false, "print plain lines, even on a terminal")
 	flags.BoolVar(&o.json, "json", false, "print one JSON object a line")
 	flags.Var(&o.interval, "interval", "the `TIME` between plain or JSON progress reports")

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,30 @@ const (
 
 // An entry is a command or a flag, as help lists it.
 type entry struct{ term, meaning string }
+
+// printHelp writes a command's description and usage.
+func printHelp(command *cobra.Command, _ []string) {
+	fmt.Fprintf(command.OutOrStdout(), "%s\n\n", reflow(strings.TrimSpace(cmp.Or(command.Long, command.Short+"."))))
+	_ = printUsage(command) // cobra takes no error from here
+}
+
+// reflow wraps each paragraph that has a line wider than helpWidth, unless it has indented lines.
+func reflow(text string) string {
+	paragraphs := strings.Split(text, "\n\n")
+	for i, paragraph := range paragraphs {
+		tooWide := slices.ContainsFunc(strings.Split(paragraph, "\n"), func(line string) bool { return len(line) > helpWidth })
+		if tooWide && !strings.Contains("\n"+paragraph, "\n ") {
+			paragraphs[i] = wrap(strings.ReplaceAll(paragraph, "\n", " "), helpWidth)
+		}
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// wrap breaks text at spaces alone. The library would also break a flag at its hyphens, so they are hidden from it.
+func wrap(text string, width int) string {
+	const hardHyphen = "\u2011"
+	return strings.ReplaceAll(ansi.Wordwrap(strings.ReplaceAll(text, "-", hardHyphen), width, ""), hardHyphen, "-")
+}
 
 // printUsage writes the part of a command's help that follows its description.
 func printUsage(command *cobra.Command) error {
@@ -95,7 +120,7 @@ func listEntries(text *strings.Builder, title string, entries []entry) {
 			fmt.Fprintf(text, "  %s\n", e.term)
 			e.term = ""
 		}
-		for line := range strings.SplitSeq(ansi.Wordwrap(e.meaning, helpWidth-width-4, ""), "\n") {
+		for line := range strings.SplitSeq(wrap(e.meaning, helpWidth-width-4), "\n") {
 			fmt.Fprintf(text, "  %-*s  %s\n", width, e.term, line)
 			e.term = ""
 		}
@@ -114,12 +139,22 @@ func (p *program) rootExamples() string {
 // or names no kind, is quoted and given to run.
 func commandExamples(kind jobline.Kind) (lines []string) {
 	for _, line := range kind.Examples {
-		if !strings.HasPrefix(line, kind.Name) || kind.Verbatim && strings.ContainsAny(line, "|&;<>") {
+		if !strings.HasPrefix(line, kind.Name) || kind.Verbatim && hasShellSyntax(line) {
 			line = "run " + jobline.Quote(line)
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// hasShellSyntax reports whether a line has a pipe, a list or a redirection outside single quotes.
+func hasShellSyntax(line string) bool {
+	for i, part := range strings.Split(line, "'") {
+		if i%2 == 0 && strings.ContainsAny(part, "|&;<>") {
+			return true
+		}
+	}
+	return false
 }
 
 // examples lays out commands for help.

@@ -77,7 +77,8 @@ func (p *program) removeCommand() *cobra.Command {
 		Use: "rm [ID...]", Short: "Delete jobs, but never their output files", GroupID: groupHistory,
 		Long: `Delete jobs, but never their output files.
 
-With --batch or --older it spares the jobs that can be continued, unless --state names them.`,
+With --batch or --older it spares the jobs that can be continued, unless --state
+names them.`,
 		Example:           p.examples("rm 7 9-12", "rm --older 30d", "rm --batch 7 --state done,failed"),
 		ValidArgsFunction: p.completeJobs(manager.All),
 	}

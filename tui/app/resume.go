@@ -32,7 +32,7 @@ brings its prerequisites with it. A name serves as an ID where it is unique.`,
 		ValidArgsFunction: p.completeJobs(manager.Unfinished),
 		RunE:              p.withSession(func(s *session, words []string) error { return s.resume(words, all, resumption) }),
 	}
-	command.Flags().BoolVar(&all, "all", false, "continue every unfinished job")
+	command.Flags().BoolVar(&all, "all", false, "continue every unfinished job, also failed and cancelled ones")
 	command.Flags().BoolVar(&resumption.Force, "force", false, forceUsage)
 	command.Flags().BoolVar(&resumption.AcceptEnv, "accept-env", false, acceptEnvUsage)
 	return command

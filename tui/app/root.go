@@ -41,6 +41,7 @@ func (p *program) rootCommand() *cobra.Command {
 		"Each job shows true progress, stops the moment you ask, and continues where it\n" +
 		"stopped. With no command, " + p.Name + " opens its dashboard."
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return jobline.Explain(err) })
+	root.SetHelpFunc(printHelp)
 	root.SetUsageFunc(printUsage)
 	root.PersistentFlags().SortFlags = false
 	p.define(root.PersistentFlags())
@@ -51,8 +52,8 @@ func (p *program) rootCommand() *cobra.Command {
 	}
 	commands := []*cobra.Command{
 		p.addCommand(), p.runCommand(), p.waitCommand(),
-		p.controlCommand(engine.Cancel, "Stop jobs, which can be continued"),
-		p.controlCommand(engine.Pause, "Hold jobs, and free their cores"),
+		p.controlCommand(engine.Cancel, "Stop jobs; start or resume continues them"),
+		p.controlCommand(engine.Pause, "Pause jobs, and free their cores"),
 		p.controlCommand(engine.Start, "Let paused jobs go on, and queue stopped ones again"),
 		p.priorityCommand(), p.limitCommand(), p.attachCommand(),
 		p.resumeCommand(), p.jobsCommand(), p.showCommand(), p.logCommand(), p.resultsCommand(), p.removeCommand(),
