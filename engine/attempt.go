@@ -35,11 +35,12 @@ type attempt struct {
 	requests []*request       // of reservations that are not granted yet
 	receive  func(text string)
 
-	stop    *ending // set once it has been told to stop
-	restart bool    // it has since been told to start again
-	pausing bool
-	lent    int  // how many calls of LendCores are in force
-	ended   bool // the task has returned
+	stop         *ending // set once it has been told to stop
+	restart      bool    // it has since been told to start again
+	pausing      bool
+	reservations int  // that it holds
+	lent         int  // how many calls of LendCores are in force
+	ended        bool // the task has returned
 }
 
 // An ending is the state in which a job ends, and why.

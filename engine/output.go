@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"os"
 	"sync/atomic"
 
 	"github.com/quern-tui/quern/engine/internal/output"
@@ -23,6 +24,14 @@ func (w *Worker) OutputIsTerminal() bool { return w.run.out.Target.OnTerminal }
 // state of its own. Without it, an earlier attempt's output is deleted if the
 // finished output begins with the same bytes.
 func (w *Worker) KeepEarlierOutput() { w.run.keepsParts.Store(true) }
+
+// NameEarlierOutput has the job's result name files in which the task itself has
+// kept the output of unfinished attempts. It must be called from the task's own goroutine.
+func (w *Worker) NameEarlierOutput(paths []string) { w.run.taskParts = paths }
+
+// ReadStdout opens for reading the regular file that the job's standard output
+// is redirected to. It returns nil if there is none, or it cannot be read.
+func (w *Worker) ReadStdout() *os.File { return w.run.out.Target.ReadStdout() }
 
 // Write adds p to the job's output, or discards it if there is none. It blocks,
 // without a core, while the reader is slow.
@@ -69,6 +78,7 @@ type runOutput struct {
 	out        output.Writer
 	outputFrom *output.Mark // where to continue; nil if the job has not run before
 	keepsParts atomic.Bool  // see KeepEarlierOutput
+	taskParts  []string     // see NameEarlierOutput
 	foldBuffer []byte
 	// replaying is set until a task that continues a Plan is back at Divide.
 	// Whatever it writes on the way there is in the file already.

@@ -69,6 +69,7 @@ func (r *reservation) Release() {
 		}
 		r.held = false
 		j.attempt.held.Subtract(r.allotment)
+		j.attempt.reservations--
 		e.budget.Release(r.allotment)
 		e.markPending(j)
 	})
@@ -85,13 +86,14 @@ func (e *Engine) withdraw(r *request) {
 func (e *Engine) grantReservation(r *request, granted budget.Allotment) {
 	e.withdraw(r)
 	r.For.job.attempt.held.Add(granted)
+	r.For.job.attempt.reservations++
 	reservation := r.For.reservation
 	reservation.allotment, reservation.held = granted, true
 	close(reservation.granted)
 }
 
-// LendCores frees a running job's own cores until takeBack is called. It is for
-// a program that waits for other jobs, which may need those cores to end.
+// LendCores frees a running job's cores, or one reservation's share of them, until takeBack
+// is called. It is for a program that waits for other jobs, which may need those cores to end.
 func (e *Engine) LendCores(id ID) (takeBack func()) {
 	var lender *attempt
 	lend := func(change int) {

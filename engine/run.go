@@ -204,7 +204,7 @@ func (r *run) compute(w *Worker) error {
 
 // annotateReport adds to the task's last report what the user must know of its output and log.
 func (r *run) annotateReport(w *Worker, computed bool) {
-	parts := strings.Join(r.out.Parts(r.ctx, computed && !r.keepsParts.Load()), ", ")
+	parts := strings.Join(append(r.out.Parts(r.ctx, computed && !r.keepsParts.Load()), r.taskParts...), ", ")
 	if parts != "" {
 		w.Log("quern: the output of unfinished attempts is kept in " + printable.Text(parts))
 		w.releaseCore()

@@ -20,10 +20,16 @@ func (e *Engine) limits() Limits { return Limits{Cores: e.budget.Cores, Memory: 
 
 // coresInUse is what the job has set aside now. A paused job's cores are free for others.
 func (j *job) coresInUse() budget.Cores {
-	if j.state != Running || !j.computing() || j.attempt.lent > 0 && j.needs.Cores > 0 {
+	switch a := j.attempt; {
+	case j.state != Running || !j.computing():
 		return 0
+	case a.lent == 0:
+		return a.held.Cores
+	case a.lent >= a.reservations:
+		return 0
+	default: // each part that waits for other jobs lends its share
+		return a.held.Cores * budget.Cores(a.reservations-a.lent) / budget.Cores(a.reservations)
 	}
-	return j.attempt.held.Cores
 }
 
 // updateRequests keeps the job, and each of its reservations, in the scheduler's

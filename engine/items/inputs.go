@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quern-tui/quern/engine/internal/dirsync"
+	"github.com/quern-tui/quern/engine/dirsync"
 	"github.com/quern-tui/quern/engine/journal"
 )
 

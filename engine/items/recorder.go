@@ -35,14 +35,15 @@ const UnendedReason = "its job's process was killed"
 
 // OpenRecorder opens the records in a job's result directory. It calls replay
 // with each outcome of earlier runs, oldest first; an attempt that was cut
-// short by a kill has one too. It calls sync before it makes outcomes durable.
-func OpenRecorder(dir string, replay func(Outcome), sync func() error) (*Recorder, error) {
+// short by a kill has one too, which has the Data of its last Note the first time
+// that it is replayed. It calls sync before it makes outcomes durable.
+func OpenRecorder(dir string, replay func(Outcome) error, sync func() error) (*Recorder, error) {
 	logs, err := os.OpenFile(filepath.Join(dir, logsFile), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	r := &Recorder{logs: logs}
-	unended := map[int]string{} // their hosts
+	unended := map[int]Details{}
 	if r.logSize, err = logs.Seek(0, io.SeekEnd); err == nil {
 		r.outcomes, err = journal.Open(filepath.Join(dir, outcomesFile), func(encoded []byte) error {
 			stored, err := decodeRecord(encoded)
@@ -51,12 +52,11 @@ func OpenRecorder(dir string, replay func(Outcome), sync func() error) (*Recorde
 			}
 			r.logSize = max(r.logSize, stored.logSize) // a power cut may have shortened the logs
 			if stored.State == Running {
-				unended[stored.Index] = stored.Host
-			} else {
-				delete(unended, stored.Index)
-				replay(stored.Outcome)
+				unended[stored.Index] = stored.Details
+				return nil
 			}
-			return nil
+			delete(unended, stored.Index)
+			return replay(stored.Outcome)
 		})
 	}
 	if err != nil {
@@ -64,10 +64,13 @@ func OpenRecorder(dir string, replay func(Outcome), sync func() error) (*Recorde
 		return nil, err
 	}
 	r.outcomes.BeforeSync = func() error { return cmp.Or(sync(), r.syncLogs()) }
-	for index, host := range unended {
-		outcome := Outcome{Index: index, State: Interrupted, Details: Details{Host: host, Reason: UnendedReason}}
-		replay(outcome)
-		if err := r.End(&outcome); err != nil {
+	for index, details := range unended {
+		outcome := Outcome{Index: index, State: Interrupted, Details: Details{Host: details.Host, Reason: UnendedReason, Data: details.Data}}
+		if err = replay(outcome); err == nil {
+			outcome.Data = nil
+			err = r.End(&outcome)
+		}
+		if err != nil {
 			r.Close()
 			return nil, err
 		}
@@ -77,7 +80,12 @@ func OpenRecorder(dir string, replay func(Outcome), sync func() error) (*Recorde
 
 // Start records that an attempt at an item begins, and returns its log.
 func (r *Recorder) Start(index int, host string) (*LogWriter, error) {
-	return &LogWriter{recorder: r, index: index}, r.End(&Outcome{Index: index, State: Running, Details: Details{Host: host}})
+	return &LogWriter{recorder: r, index: index}, r.Note(index, Details{Host: host})
+}
+
+// Note records the Host and the Data of an attempt that is running, in case it is killed.
+func (r *Recorder) Note(index int, details Details) error {
+	return r.End(&Outcome{Index: index, State: Running, Details: details})
 }
 
 // End records an outcome. It fails once any log could not be written, so that

@@ -40,7 +40,7 @@ func storeInputs(t *testing.T) (dir string) {
 }
 
 func openRecorder(t *testing.T, dir string) (r *Recorder, replayed []Outcome) {
-	r, err := OpenRecorder(dir, func(o Outcome) { replayed = append(replayed, o) }, func() error { return nil })
+	r, err := OpenRecorder(dir, func(o Outcome) error { replayed = append(replayed, o); return nil }, func() error { return nil })
 	check(t, err)
 	return r, replayed
 }

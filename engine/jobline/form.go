@@ -133,8 +133,8 @@ func (f *Form) finish(input Input) (engine.Spec, error) {
 	spec.SettingNames = settingNames()
 	spec.Umask, input.Catalogue = input.Umask, f.Catalogue
 	if f.kind.PerItem {
-		input.Item = ItemFlags{Retries: spec.Retries, Timeout: spec.Timeout, Memory: spec.Memory, Uses: spec.Uses}
-		spec.Retries, spec.Timeout, spec.Memory, spec.Uses = 0, 0, 0, nil
+		input.Item = ItemFlags{Retries: spec.Retries, Timeout: spec.Timeout, Memory: spec.Memory, Uses: spec.Uses, Append: spec.Append}
+		spec.Retries, spec.Timeout, spec.Memory, spec.Uses, spec.Append = 0, 0, 0, nil, false
 	}
 	var err error
 	spec.Task, err = f.build(input)

@@ -25,12 +25,13 @@ type Input struct {
 	Catalogue Catalogue
 }
 
-// ItemFlags are --retries, --timeout, --memory and --uses.
+// ItemFlags are --retries, --timeout, --memory, --uses and --append.
 type ItemFlags struct {
 	Retries int
 	Timeout time.Duration
 	Memory  uint64
 	Uses    []string
+	Append  bool
 }
 
 // An Origin is where a line was typed.

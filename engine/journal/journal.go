@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/quern-tui/quern/engine/internal/dirsync"
+	"github.com/quern-tui/quern/engine/dirsync"
 )
 
 // SyncPeriod is the longest that a record waits for a sync to begin.

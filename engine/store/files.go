@@ -8,7 +8,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/quern-tui/quern/engine/internal/dirsync"
+	"github.com/quern-tui/quern/engine/dirsync"
 )
 
 // inDir calls create, which makes something in dir. If dir is missing, it makes dir and

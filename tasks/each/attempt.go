@@ -30,21 +30,54 @@ func (r *run) attempt(item *items.Item, body func(*attempt) error) (err error) {
 	if a.log, err = r.recorder.Start(item.Index, item.Host); err != nil {
 		return err
 	}
-	if r.w.HasOutput() {
-		a.stdout = r.output.spool.newWriter()
+	if !r.w.HasOutput() {
+		return cmp.Or(body(a), a.copyLog())
 	}
-	err = body(a)
-	switch {
-	case a.stdout == nil:
-	case err == nil:
-		item.Data = a.stdout.commit().encode()
-	default:
+	a.stdout = &spoolWriter{spool: r.output.spool, began: a.noteOutput}
+	if err = r.earlierOutput.begin(item.Index, a.stdout); err == nil {
+		err = body(a)
+	}
+	return cmp.Or(a.endOutput(err), a.copyLog())
+}
+
+// noteOutput records where the output of a running program lies, so that it can be found after a kill.
+func (a *attempt) noteOutput(at checkedExtent) error {
+	if a.command.builtIn != nil {
+		return nil
+	}
+	return a.recorder.Note(a.item.Index, items.Details{Host: a.item.Host, Data: at.encode()})
+}
+
+// endOutput disposes of the output of an attempt that ended with err, and returns the attempt's error.
+func (a *attempt) endOutput(err error) error {
+	output := a.stdout.close()
+	if output == nil {
+		return err
+	}
+	if err != nil {
 		// Many programs say on standard output why they failed.
-		if tail := a.stdout.discard(); item.Context().Err() == nil && !errors.Is(err, items.ErrNotRun) {
-			logText(a.log, tail)
+		if a.item.Context().Err() == nil && !errors.Is(err, items.ErrNotRun) {
+			logText(a.log, lastLines(output))
+		}
+		if lost := a.keepUnfinished(a.item.Index, output); lost != nil {
+			a.outputLost.Store(&lost)
 		}
 	}
-	return cmp.Or(err, a.copyLog())
+	// The segment now goes to another item, whose output must not pass for this one's.
+	if err = cmp.Or(err, a.noteOutput(checkedExtent{})); err != nil {
+		a.stdout.discard()
+		return err
+	}
+	a.item.Data = a.stdout.commit().encode()
+	return nil
+}
+
+// keepUnfinished keeps an unfinished attempt's output, unless the item will start from its beginning and print it again.
+func (r *run) keepUnfinished(index int, output *io.SectionReader) error {
+	if !r.earlierOutput.joined && !r.checkpoints.holdsState(index) {
+		return nil
+	}
+	return r.earlierOutput.keep(index, output)
 }
 
 // subtask gives a task the attempt's log, and its output unless the task has a file of its own.

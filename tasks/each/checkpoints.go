@@ -80,6 +80,13 @@ func (c *checkpointDirs) release(index int, done bool) {
 	}
 }
 
+// holdsState reports whether an item that is not running has left something to continue from.
+func (c *checkpointDirs) holdsState(index int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.kept[index] && !isEmptyDir(c.path(index))
+}
+
 // isEmptyDir takes half the system calls that package os would.
 func isEmptyDir(path string) bool {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)

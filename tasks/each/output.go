@@ -2,7 +2,6 @@ package each
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -25,21 +24,22 @@ const maxBacklog = 64
 // It notes the items that it has had, so that the next run writes only what is left:
 // to the log, if the stream has gone.
 type orderedOutput struct {
-	w           *engine.Worker
-	isFile      bool
-	spool       *spool
-	reader      spoolReader
-	writtenFile *os.File // holds written
-	written     []byte   // a bit for each item that a stream has had
-	writer      sync.WaitGroup
+	w       *engine.Worker
+	isFile  bool
+	spool   *spool
+	reader  spoolReader
+	record  *deliveryRecord
+	pending pendingBatch // as the last run left it
+	writer  sync.WaitGroup
 
 	mu      sync.Mutex
 	changed sync.Cond
-	settled []bool   // the items that the output need not wait for
-	extents []extent // of each item that has yet to be written; nil until one has output
-	late    []int    // items that a stream passed before they were done
-	ready   int      // all items before it are settled
-	next    int      // and all before this one are written
+	settled []bool       // the items that the output need not wait for
+	extents []extent     // of each item that has yet to be written; nil until one has output
+	late    []itemOutput // items that a stream passed before they were done
+	resumed int64        // how much of the first late item a stream had before a kill
+	ready   int          // all items before it are settled
+	next    int          // and all before this one are written
 	ending  bool
 	err     error
 }
@@ -49,15 +49,10 @@ func openOutput(w *engine.Worker, dir string, total int) (o *orderedOutput, err 
 	o.spool = &spool{dir: dir, open: map[uint32]*segment{}, unsynced: map[*os.File]bool{}, unread: map[uint32]int{}}
 	o.changed.L, o.reader.spool = &o.mu, o.spool
 	if err = os.MkdirAll(dir, 0o700); err == nil {
-		o.writtenFile, err = os.OpenFile(filepath.Join(dir, "written"), os.O_RDWR|os.O_CREATE, 0o600)
+		o.record, o.pending, err = openDeliveryRecord(filepath.Join(dir, "written"), total, w.ReadStdout())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("making room for its output: %w", err)
-	}
-	o.written = make([]byte, (total+7)/8)
-	if _, err := o.writtenFile.ReadAt(o.written, 0); err != nil && !errors.Is(err, io.EOF) {
-		o.writtenFile.Close()
-		return nil, err
 	}
 	return o, nil
 }
@@ -67,7 +62,7 @@ func openOutput(w *engine.Worker, dir string, total int) (o *orderedOutput, err 
 func (o *orderedOutput) restore(index int, data []byte) bool {
 	e := decodeExtent(data)
 	o.spool.last = max(o.spool.last, e.segment)
-	if e.length > 0 && o.written[index/8]&(1<<(index%8)) == 0 {
+	if e.length > 0 && !o.record.has(index) {
 		if !o.reader.intact(e) {
 			o.settled[index] = false
 			return false
@@ -98,7 +93,7 @@ func (o *orderedOutput) ended(outcome *items.Outcome) error {
 	defer o.mu.Unlock()
 	if e := decodeExtent(outcome.Data); done && e.length > 0 {
 		if o.setExtent(outcome.Index, e.extent); outcome.Index < o.next {
-			o.late = append(o.late, outcome.Index)
+			o.late = append(o.late, itemOutput{outcome.Index, e.extent})
 		}
 	}
 	o.settled[outcome.Index] = true
@@ -123,6 +118,7 @@ func (o *orderedOutput) advance() {
 
 // start begins writing, once the earlier items are restored.
 func (o *orderedOutput) start() {
+	o.skipArrived()
 	o.advance()
 	o.writer.Go(func() {
 		var to io.Writer = o.w
@@ -139,6 +135,27 @@ func (o *orderedOutput) start() {
 	})
 }
 
+// skipArrived leaves out as much of the last run's last batch as the stream has.
+func (o *orderedOutput) skipArrived() {
+	offset := o.pending.offset
+	for _, index := range o.pending.indexes {
+		if o.extents == nil || o.extents[index].length == 0 {
+			return // the batch was recorded as delivered
+		}
+		item := itemOutput{index, o.extents[index]}
+		arrived := o.record.arrived(offset, item.extent, &o.reader)
+		if arrived == 0 {
+			return
+		}
+		if o.extents[index] = (extent{}); arrived < item.length {
+			o.late, o.resumed = append(o.late, item), arrived
+			return
+		}
+		o.forget([]itemOutput{item})
+		offset += arrived
+	}
+}
+
 func (o *orderedOutput) writeAll(out *bufio.Writer) error {
 	write := func(p []byte) error {
 		if o.w.Context().Err() != nil {
@@ -152,7 +169,9 @@ func (o *orderedOutput) writeAll(out *bufio.Writer) error {
 		if !more {
 			return nil
 		}
+		o.record.begin(batch, o.resumed)
 		for _, item := range batch {
+			item.offset, item.length, o.resumed = item.offset+o.resumed, item.length-o.resumed, 0
 			if err := o.reader.copy(item.extent, write); err != nil {
 				return err
 			}
@@ -174,14 +193,7 @@ type itemOutput struct {
 
 // forget frees what a stream has had.
 func (o *orderedOutput) forget(batch []itemOutput) {
-	from, to := len(o.written), 0
-	for _, item := range batch {
-		o.written[item.index/8] |= 1 << (item.index % 8)
-		from, to = min(from, item.index/8), max(to, item.index/8+1)
-	}
-	if from < to {
-		_, _ = o.writtenFile.WriteAt(o.written[from:to], int64(from)) // at worst they are written again
-	}
+	o.record.add(batch)
 	for _, item := range batch {
 		if o.spool.free(item.extent) {
 			o.reader.forget(item.segment)
@@ -199,10 +211,7 @@ func (o *orderedOutput) nextBatch() (batch []itemOutput, more bool) {
 		}
 		o.changed.Wait()
 	}
-	for _, index := range o.late {
-		batch = append(batch, itemOutput{index, o.extents[index]})
-	}
-	for o.late = nil; o.next < o.ready && len(batch) < maxBacklog; o.next++ {
+	for batch, o.late = o.late, nil; o.next < o.ready && len(batch) < maxBacklog; o.next++ {
 		if e := o.extents[o.next]; e.length > 0 {
 			batch = append(batch, itemOutput{o.next, e})
 		}
@@ -233,7 +242,7 @@ func (o *orderedOutput) close() {
 	o.stop()
 	o.reader.close()
 	o.spool.close()
-	o.writtenFile.Close()
+	o.record.close()
 }
 
 // jobLog takes whole lines to a job's log.

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
@@ -26,12 +28,14 @@ type run struct {
 	inputs  *items.Inputs
 	command command
 
-	earlier     []items.State // how each item stood when the run began
-	leftRemote  map[int]bool  // the items that a killed run left on other machines
-	recorder    *items.Recorder
-	output      *orderedOutput
-	checkpoints *checkpointDirs
-	slots       items.SlotNumbers
+	earlier       []items.State // how each item stood when the run began
+	leftRemote    map[int]bool  // the items that a killed run left on other machines
+	recorder      *items.Recorder
+	output        *orderedOutput
+	earlierOutput earlierOutput
+	outputLost    atomic.Pointer[error] // why some earlier output could not be kept, which stops the job
+	checkpoints   *checkpointDirs
+	slots         items.SlotNumbers
 
 	logMu sync.Mutex // keeps each item's lines together in the job's log
 }
@@ -52,6 +56,16 @@ func (r *run) execute(resultDir string) (err error) {
 	}
 	defer r.output.close()
 
+	switch e := &r.earlierOutput; {
+	case r.input.Item.Append && r.command.builtIn == nil:
+		e.prefix, e.joined = filepath.Join(dir, "output", "item"), true
+	case r.w.HasOutputFile():
+		e.prefix = fmt.Sprint(r.input.Path(r.input.Output), ".job", r.w.ID(), ".item")
+	default:
+		e.prefix = filepath.Join(resultDir, "output.item")
+	}
+	defer func() { r.w.NameEarlierOutput(r.earlierOutput.names()) }()
+
 	r.earlier, r.leftRemote = make([]items.State, r.inputs.Len()), map[int]bool{}
 	if r.recorder, err = items.OpenRecorder(resultDir, r.replay, r.output.sync); err != nil {
 		return fmt.Errorf("opening the record of its items: %w", err)
@@ -67,9 +81,12 @@ func (r *run) execute(resultDir string) (err error) {
 	return cmp.Or(r.recorder.Close(), err)
 }
 
-func (r *run) replay(outcome items.Outcome) {
+func (r *run) replay(outcome items.Outcome) error {
 	if outcome.Index >= len(r.earlier) {
-		return
+		return nil
+	}
+	if outcome.State != items.Done {
+		r.earlierOutput.mayExist.Store(true)
 	}
 	if outcome.State == items.Done && !r.output.restore(outcome.Index, outcome.Data) {
 		outcome.State = items.Interrupted
@@ -78,6 +95,12 @@ func (r *run) replay(outcome items.Outcome) {
 	if delete(r.leftRemote, outcome.Index); outcome.Host != "" && outcome.Reason == items.UnendedReason {
 		r.leftRemote[outcome.Index] = true
 	}
+	if outcome.Reason != items.UnendedReason || len(outcome.Data) == 0 {
+		return nil
+	}
+	return r.output.spool.readKilled(decodeExtent(outcome.Data).extent, func(output *io.SectionReader) error {
+		return r.keepUnfinished(outcome.Index, output)
+	})
 }
 
 func (r *run) runner() items.Runner {
@@ -133,6 +156,9 @@ func (r *run) ended(outcome *items.Outcome) error {
 		r.logMu.Lock()
 		r.w.Log(printable.Text("quern: " + items.Name(outcome.Index, r.label(outcome.Index)) + state + outcome.Reason))
 		r.logMu.Unlock()
+	}
+	if lost := r.outputLost.Load(); lost != nil {
+		return *lost
 	}
 	return r.output.ended(outcome)
 }

@@ -13,12 +13,8 @@ import (
 	"sync"
 )
 
-const (
-	// segmentSize is the length past which a segment takes no more items.
-	segmentSize = 16 << 20
-	// tailSize is how much of a failed item's output is kept.
-	tailSize = 64 << 10
-)
+// segmentSize is the length past which a segment takes no more items.
+const segmentSize = 16 << 20
 
 // A spool holds items' standard output until its turn comes. It is a few files,
 // called segments. A running item has one to itself, so that its output is in
@@ -42,8 +38,8 @@ type segment struct {
 
 // An extent is where an item's output lies. The zero extent is no output.
 type extent struct {
-	segment, offset uint32
-	length          int64
+	segment        uint32
+	offset, length int64
 }
 
 // A checkedExtent is as the item's outcome stores it.
@@ -53,16 +49,16 @@ type checkedExtent struct {
 }
 
 func (e checkedExtent) encode() (data []byte) {
-	if e.length == 0 {
+	if e.segment == 0 {
 		return nil
 	}
 	order := binary.LittleEndian
-	return order.AppendUint32(order.AppendUint64(order.AppendUint32(order.AppendUint32(nil, e.segment), e.offset), uint64(e.length)), e.checksum)
+	return order.AppendUint32(order.AppendUint64(order.AppendUint32(order.AppendUint32(nil, e.segment), uint32(e.offset)), uint64(e.length)), e.checksum)
 }
 
 func decodeExtent(data []byte) (e checkedExtent) {
 	if order := binary.LittleEndian; len(data) == 20 {
-		e = checkedExtent{extent{order.Uint32(data), order.Uint32(data[4:]), int64(order.Uint64(data[8:]))}, order.Uint32(data[16:])}
+		e = checkedExtent{extent{order.Uint32(data), int64(order.Uint32(data[4:])), int64(order.Uint64(data[8:]))}, order.Uint32(data[16:])}
 	}
 	return e
 }
@@ -131,14 +127,13 @@ func (s *spool) close() {
 // A spoolWriter takes one attempt's output.
 type spoolWriter struct {
 	spool *spool
+	began func(at checkedExtent) error // is told where the output will lie
 
 	mu      sync.Mutex
 	segment *segment // nil until the first write
 	written checkedExtent
 	closed  bool // a write may outlast its item
 }
-
-func (s *spool) newWriter() *spoolWriter { return &spoolWriter{spool: s} }
 
 func (w *spoolWriter) Write(p []byte) (n int, err error) {
 	w.mu.Lock()
@@ -150,7 +145,10 @@ func (w *spoolWriter) Write(p []byte) (n int, err error) {
 		if w.segment, err = w.spool.take(); err != nil {
 			return 0, err
 		}
-		w.written.segment, w.written.offset = w.segment.number, uint32(w.segment.size)
+		w.written.segment, w.written.offset = w.segment.number, w.segment.size
+		if err := w.began(w.written); err != nil {
+			return 0, err
+		}
 	}
 	n, err = w.segment.file.WriteAt(p, w.segment.size+w.written.length)
 	w.written.length += int64(n)
@@ -162,13 +160,18 @@ func updateChecksum(sum uint32, p []byte) uint32 {
 	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), p)
 }
 
-// commit keeps what was written.
-func (w *spoolWriter) commit() checkedExtent {
+// close refuses any later write, and returns what was written. Commit or discard must follow, unless that is nil.
+func (w *spoolWriter) close() *io.SectionReader {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed = true; w.segment == nil {
-		return checkedExtent{}
+		return nil
 	}
+	return io.NewSectionReader(w.segment.file, w.written.offset, w.written.length)
+}
+
+// commit keeps what was written.
+func (w *spoolWriter) commit() checkedExtent {
 	s, segment := w.spool, w.segment
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -182,20 +185,23 @@ func (w *spoolWriter) commit() checkedExtent {
 	return w.written
 }
 
-// discard drops what was written, and returns its last lines.
-func (w *spoolWriter) discard() (tail []byte) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closed = true; w.segment == nil {
-		return nil
-	}
-	tail = make([]byte, min(w.written.length, tailSize))
-	n, _ := w.segment.file.ReadAt(tail, w.segment.size+w.written.length-int64(len(tail)))
+// discard drops what was written.
+func (w *spoolWriter) discard() {
 	_ = w.segment.file.Truncate(w.segment.size) // at worst the next item writes over it
 	w.spool.mu.Lock()
 	defer w.spool.mu.Unlock()
 	w.spool.idle = append(w.spool.idle, w.segment)
-	return tail[:n]
+}
+
+// readKilled calls read with the output of an attempt that a kill cut short, which runs to the end of its segment.
+func (s *spool) readKilled(at extent, read func(*io.SectionReader) error) error {
+	file, err := os.Open(s.path(at.segment))
+	if err != nil {
+		return nil //nolint:nilerr // a power cut has left nothing of it
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	return read(io.NewSectionReader(file, at.offset, max(size-at.offset, 0)))
 }
 
 // A spoolReader reads extents, for one goroutine.
@@ -223,7 +229,7 @@ func (r *spoolReader) copy(e extent, write func([]byte) error) (err error) {
 	}
 	for done := int64(0); done < e.length; {
 		part := r.buffer[:min(int64(len(r.buffer)), e.length-done)]
-		if _, err := file.ReadAt(part, int64(e.offset)+done); errors.Is(err, io.EOF) {
+		if _, err := file.ReadAt(part, e.offset+done); errors.Is(err, io.EOF) {
 			return errors.New("an item's output has been cut short")
 		} else if err != nil {
 			return fmt.Errorf("reading an item's output: %w", err)

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/quern-tui/quern/engine/internal/dirsync"
+	"github.com/quern-tui/quern/engine/dirsync"
 )
 
 // A part is the output of an attempt that did not finish, kept under a name of its own.

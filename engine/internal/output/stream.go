@@ -52,6 +52,16 @@ func openStream(ctx context.Context, t Target) (Sink, error) {
 	return s, nil
 }
 
+// ReadStdout opens for reading the regular file that is t's standard output, or returns nil.
+func (t Target) ReadStdout() *os.File {
+	file, _ := t.Stdout.(*os.File)
+	if t.Path != "" || !isRegular(file) {
+		return nil
+	}
+	reader, _ := os.Open(fmt.Sprint("/proc/self/fd/", file.Fd())) // only Linux has this
+	return reader
+}
+
 func isNull(f *os.File) bool {
 	info, err := f.Stat()
 	null, nullErr := os.Stat(os.DevNull)

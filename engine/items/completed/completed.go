@@ -12,8 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/quern-tui/quern/engine/dirsync"
 	"github.com/quern-tui/quern/engine/internal/bytejson"
-	"github.com/quern-tui/quern/engine/internal/dirsync"
 	"github.com/quern-tui/quern/engine/internal/flock"
 	"github.com/quern-tui/quern/engine/journal"
 )

@@ -60,7 +60,7 @@ func newSweep(t *testing.T) *sweep {
 		s.check(inputs.Add(fmt.Sprint(float64(i+1)/100), fmt.Sprint("set\x1b", i%3)))
 	}
 	s.check(inputs.Commit())
-	s.recorder, err = items.OpenRecorder(s.dir, func(items.Outcome) {}, func() error { return nil })
+	s.recorder, err = items.OpenRecorder(s.dir, func(items.Outcome) error { return nil }, func() error { return nil })
 	s.check(err)
 	t.Cleanup(func() { s.recorder.Close() })
 	for index := range 7 {

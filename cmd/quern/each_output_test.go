@@ -1,0 +1,71 @@
+package main
+
+import (
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// continuingItem prints rows 1 to 4 over its attempts. The first stops after row 2, as $2 says.
+const continuingItem = `if [ -e "$QUERN_CHECKPOINT_DIR/half" ]; then echo ${1}3; echo ${1}4; exit; fi
+	echo ${1}1; echo ${1}2; touch "$QUERN_CHECKPOINT_DIR/half"; $2`
+
+func TestNoRowOfAnItemThatContinuesIsLost(t *testing.T) {
+	for _, stop := range []string{"retry", "kill"} {
+		for _, flag := range []string{"--force", "--append"} {
+			t.Run(stop+flag, func(t *testing.T) {
+				u := newUser(t, quernPath)
+				u.write("item.sh", continuingItem)
+				if stop == "retry" {
+					u.run(0, "each", flag, "--retries=1", "--output=rows", "sh", "item.sh", "{}", "false", ":::", "a")
+				} else {
+					p := u.start("each", flag, "--output=rows", "sh", "item.sh", "{}", "sleep 1000", ":::", "a")
+					u.until("two rows and a checkpoint", func() bool {
+						return u.launch(u.shell(`cd "$QUERN_HOME"/jobs/1/work && grep -q a2 output/1 && ls checkpoints/1/half`)).wait() == 0
+					})
+					p.signal(syscall.SIGKILL)
+					p.wait()
+					u.run(0, "resume", "1")
+				}
+				rows, kept, named := "a3\na4\n", "a1\na2\n", u.path("rows.job1.item1")
+				if flag == "--append" {
+					rows, kept, named = kept+rows, "", ""
+				}
+				if got := u.jobs()[0].value("earlier_output"); u.read("rows") != rows || u.read("rows.job1.item1") != kept || got != named {
+					t.Errorf("the output is %q; %q is kept, and named as %q", u.read("rows"), u.read("rows.job1.item1"), got)
+				}
+			})
+		}
+	}
+}
+
+func TestAResumedSweepAddsExactlyWhatItsStandardOutputLacks(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lets standard output be read back")
+	}
+	u := newUser(t, quernPath)
+	want := strings.Repeat("-", 1<<20)
+	u.write("all", want)
+	for _, letter := range "abc" {
+		want += strings.Repeat(string(letter), 60_000)
+	}
+	// The limit, in blocks of 512 bytes, cuts the second item short.
+	u.launch(u.shell(`ulimit -f 2200; quern each 'head -c 60000 /dev/zero | tr "\0" {}' ::: a b c >> all`)).exits(1)
+	if got := len(u.read("all")); got != 2200*512 {
+		t.Fatalf("it stopped after %d bytes", got)
+	}
+	if u.launch(u.shell(`quern resume 1 >> all`)).exits(0); u.read("all") != want {
+		t.Errorf("the file has %d bytes, not %d", len(u.read("all")), len(want))
+	}
+}
+
+func TestItemsThatWaitForOtherJobsLendTheirCores(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.run(0, "limit", "cores", "2")
+	u.run(0, "add", "each", "quern wait $(quern add touch {})", ":::", "a", "b", "c")
+	u.run(0, "wait", "1")
+	if jobs := u.jobs(); len(jobs) != 4 {
+		t.Errorf("there are %d jobs", len(jobs))
+	}
+}
