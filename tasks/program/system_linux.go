@@ -54,7 +54,8 @@ func (c *channel) resetTerminal() (reset bool) {
 	}
 	c.theirs = slave
 	return errors.Join(
-		unix.IoctlSetTermios(slave, unix.TCSETSF, c.modes), // it also drops answers that were not read
+		unix.IoctlSetInt(slave, unix.TCFLSH, unix.TCIFLUSH), // unread answers, also those still on their way, which TCSETSF would miss
+		unix.IoctlSetTermios(slave, setModes, c.modes),
 		unix.IoctlSetInt(slave, unix.TCXONC, unix.TCOON),
 		resize(slave, screen.Rows, screen.Columns),
 	) == nil
