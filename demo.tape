@@ -39,17 +39,20 @@ Sleep 1.5s
 
 # An unmodified training loop gets a bar and a curve.
 Type "n"
-Sleep 300ms
+Sleep 500ms
+Hide
 Type "train: python3 train.py 0.0003 8 1200"
-Sleep 300ms
+Show
+Sleep 1s
 Enter
-Sleep 3.5s
+Sleep 4.5s
 
 # A sweep is one row, and its table sorts by any column.
 Type "n"
-Sleep 300ms
-Type@15ms "sweep: each python3 train.py {1} {2} 30 ::: 0.5 0.1 0.03 0.01 0.003 0.001 ::: 4 8 16 32 64"
-Sleep 300ms
+Hide
+Type@1ms "sweep: each python3 train.py {1} {2} 30 ::: 0.5 0.1 0.03 0.01 0.003 0.001 ::: 4 8 16 32 64"
+Show
+Sleep 1.75s
 Enter
 Sleep 3.5s
 Enter

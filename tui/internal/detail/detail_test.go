@@ -152,7 +152,11 @@ func TestAShortScreenKeepsTheCurvesAboveALogThatIsFollowed(t *testing.T) {
 		t.Errorf("scrolling does not give the log the whole screen:\n%s", view)
 	}
 	s.shows("G", "loss 0.25", "line 100.")
-	s.shows("/line 1.\r", "loss 0.25", "line 1.")
+
+	s.job.Log.Shrink(2) // so that the page begins above the log
+	s.job.Created = time.Now()
+	s.Expand()
+	s.shows("/line 100.\r", "loss 0.25", "line 100.")
 }
 
 func TestAFailedProgramsLastLineIsNotRepeatedBelowItsReason(t *testing.T) {
