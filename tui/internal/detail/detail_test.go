@@ -165,3 +165,14 @@ func TestAFailedProgramsLastLineIsNotRepeatedBelowItsReason(t *testing.T) {
 		t.Errorf("the detail is\n%s", view)
 	}
 }
+
+func TestASearchFindsTheUnfinishedLastLine(t *testing.T) {
+	s := show(t, engine.Status{State: engine.Running, External: true, Report: engine.Report{Tail: "Epoch 1/3"}})
+	for i := range 100 {
+		s.job.Log.Append([]string{fmt.Sprintf("line %d.", i+1)})
+	}
+	s.Expand()
+	if s.shows("g/epoch\r", "Epoch 1/3"); s.err != nil {
+		t.Error(s.err)
+	}
+}

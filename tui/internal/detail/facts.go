@@ -76,6 +76,8 @@ func (m *Model) timingFacts(full bool) (facts []paint.Fact) {
 	switch {
 	case !j.State.Alive() && j.Elapsed > 0:
 		add("elapsed", t.Plain.Text(format.Duration(j.Elapsed)))
+	case j.State.Alive() && j.Report.Items != nil && !full: // its row has the time left, and these facts should fit one line
+		add("elapsed", t.Plain.Text(format.Clock(j.Elapsed)))
 	case j.State.Alive() && j.ETA > 0, j.State == engine.Running && j.EstimatedETA > 0:
 		add("elapsed", t.Plain.Text(format.Clock(j.Elapsed)), t.Muted.Text("· "+format.TimeLeft(j.Status)+" left"))
 	case j.State == engine.Running || j.Elapsed > 0:

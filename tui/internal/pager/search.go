@@ -203,6 +203,10 @@ func withoutColours(text []byte) []byte {
 func (m *Model) handleMatch(msg foundMsg) tea.Cmd {
 	s := m.search
 	s.running = false
+	if msg.match == nil && msg.err == nil && s.pattern.MatchString(ansi.Strip(m.trailer)) {
+		m.follow, s.queued = true, nil // the only match is in the unfinished last line
+		return nil
+	}
 	if msg.match == nil {
 		m.Close()
 		if msg.err != nil {
@@ -240,7 +244,10 @@ func (m *Model) reveal(s *search, found match) {
 // markedRows are a line's rows, with what the search finds in them marked.
 func (m *Model) markedRows(i int) []paint.Text {
 	s := m.search
-	if s == nil || i == len(m.window.lines) || s.count(m.window.lines[i]) == 0 {
+	if s != nil && i == len(m.window.lines) {
+		return m.theme.Marked(m.theme.Plain.Coloured(m.trailer), s.pattern, -1).Wrap(m.width)
+	}
+	if s == nil || s.count(m.window.lines[i]) == 0 {
 		return m.rows(i)
 	}
 	l, current := m.window.lines[i], -1
