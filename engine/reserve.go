@@ -22,7 +22,7 @@ func (w *Worker) Reserve(ctx context.Context, demand resource.Demand) (resource.
 	reservation := &reservation{run: w.run, granted: make(chan struct{})}
 	r := &request{
 		For: requester{job: j, reservation: reservation}, Group: j.group.budget(),
-		Cores: budget.Cores(demand.Cores * float64(budget.OneCore)), Memory: demand.Memory, Uses: demand.Uses,
+		Cores: budget.Cores(demand.Cores * float64(budget.OneCore)), Memory: demand.Memory, Uses: demand.Uses, StartsPart: demand.OpensFiles,
 	}
 	e.post(func() {
 		j.attempt.requests = append(j.attempt.requests, r)

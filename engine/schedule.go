@@ -138,7 +138,7 @@ func (e *Engine) schedule(now time.Time) {
 
 func (e *Engine) usage() (used budget.Usage) {
 	for _, j := range e.started {
-		used.AddJob(j.group.budget(), j.coresInUse(), j.attempt.held.Memory, j.state == Running)
+		used.AddJob(j.group.budget(), j.coresInUse(), j.attempt.held, j.state == Running)
 	}
 	return used
 }

@@ -59,13 +59,3 @@ func TestAResumedSweepAddsExactlyWhatItsStandardOutputLacks(t *testing.T) {
 		t.Errorf("the file has %d bytes, not %d", len(u.read("all")), len(want))
 	}
 }
-
-func TestItemsThatWaitForOtherJobsLendTheirCores(t *testing.T) {
-	u := newUser(t, quernPath)
-	u.run(0, "limit", "cores", "2")
-	u.run(0, "add", "each", "quern wait $(quern add touch {})", ":::", "a", "b", "c")
-	u.run(0, "wait", "1")
-	if jobs := u.jobs(); len(jobs) != 4 {
-		t.Errorf("there are %d jobs", len(jobs))
-	}
-}

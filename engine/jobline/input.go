@@ -1,9 +1,12 @@
 package jobline
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -44,6 +47,8 @@ type Origin struct {
 	// process. Nil means this process's own.
 	Env   []string
 	Umask *fs.FileMode
+	// PID is the submitter's process, or zero if that is this one.
+	PID int
 }
 
 // Environ returns the job's environment, which must not be changed.
@@ -67,11 +72,27 @@ func (o Origin) Getenv(name string) string {
 	return ""
 }
 
-// Path is the file that name means in o.Dir.
+// Path is the file that name means in o.Dir. A name for one of the submitter's
+// descriptors, such as a shell gives for <(...), is never taken for this process's.
+// It can be opened only on Linux, and only while the submitter lives.
 func (o Origin) Path(name string) string {
+	if number, found := Descriptor(name); found && o.PID != 0 {
+		return fmt.Sprint("/proc/", o.PID, "/fd/", number)
+	}
 	if filepath.IsAbs(name) || o.Dir == "" {
 		return name
 	}
 	// Join would resolve ".." without regard to symbolic links.
 	return strings.TrimSuffix(o.Dir, "/") + "/" + strings.TrimPrefix(name, "./")
+}
+
+// Descriptor returns the number of the file descriptor that a path names, if it names one.
+func Descriptor(path string) (number string, found bool) {
+	if i := slices.Index([]string{"/dev/stdin", "/dev/stdout", "/dev/stderr"}, path); i >= 0 {
+		return strconv.Itoa(i), true
+	}
+	if number, found = strings.CutPrefix(path, "/dev/fd/"); !found {
+		number, found = strings.CutPrefix(path, "/proc/self/fd/")
+	}
+	return number, found
 }

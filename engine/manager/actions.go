@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,7 +156,7 @@ func (d *pendingRequest) deliverTo(h *store.Holder, ids []engine.ID) (rest []eng
 	}
 	defer context.AfterFunc(ctx, peer.close)()
 	if rest, err = d.deliver(peer, ids); err != nil {
-		err = fmt.Errorf("process %d has it, and does not answer: %w", h.PID, err)
+		err = noAnswer(h, cmp.Or(ctx.Err(), err))
 	}
 	return rest, err
 }

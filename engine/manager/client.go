@@ -5,12 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
 	"strings"
 	"sync"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/inspect"
+	"github.com/quern-tui/quern/engine/jobline"
 )
 
 // A Client is a [Manager] whose command's jobs run in the queue, and go on when it is closed.
@@ -31,7 +32,7 @@ func Connect(jobs *Jobs, command Command, queue Queue) (*Client, error) {
 	if command.Dir == "" { // the queue's own would stand in for it
 		return nil, &NoQueueError{errors.New("the working directory is gone")}
 	}
-	q := &queueBackend{jobs: jobs, queue: queue, request: openRequest{Command: command, Tag: rand.Text()[:10]}}
+	q := &queueBackend{jobs: jobs, queue: queue, request: openRequest{Command: command, Tag: rand.Text()[:10], PID: os.Getpid()}}
 	if _, err := q.connect(); err != nil {
 		return nil, err
 	}
@@ -105,7 +106,8 @@ func (q *queueBackend) submit(submission Submission) (Receipt, error) {
 
 // belongsToProcess reports whether a path would mean something else in another process.
 func belongsToProcess(path string) bool {
-	return slices.ContainsFunc([]string{"/dev/std", "/dev/fd/", "/proc/self/"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) || path == "/dev/tty"
+	_, isDescriptor := jobline.Descriptor(path)
+	return isDescriptor || strings.HasPrefix(path, "/proc/self/") || path == "/dev/tty"
 }
 
 func (q *queueBackend) resume(resumption Resumption) (started []engine.ID, errs []error) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
@@ -25,6 +26,8 @@ const (
 	maxHooks = 32
 	// maxHookOutput is how much of what a hook prints is logged.
 	maxHookOutput = 16 << 10
+	// slowHook is how long a command waits for a hook before it says so.
+	slowHook = 2 * time.Second
 )
 
 // A hook is a shell command that runs when the last of some jobs has ended,
@@ -235,7 +238,8 @@ func (r *hookRunner) kill() {
 }
 
 // await waits for the hooks that any of ids has started. With no ids it waits for every hook.
-func (r *hookRunner) await(ctx context.Context, ids []engine.ID) error {
+// notice, if set, is told of each that keeps it waiting for long.
+func (r *hookRunner) await(ctx context.Context, ids []engine.ID, notice func(string)) error {
 	ids = slices.Sorted(slices.Values(ids))
 	var runs []*hookRun
 	r.mu.Lock()
@@ -246,11 +250,26 @@ func (r *hookRunner) await(ctx context.Context, ids []engine.ID) error {
 	}
 	r.mu.Unlock()
 	for _, run := range runs {
-		select {
-		case <-run.done:
-		case <-ctx.Done():
-			return ctx.Err()
+		slow := time.After(slowHook)
+		for waiting := true; waiting; {
+			select {
+			case <-run.done:
+				waiting = false
+			case <-slow:
+				r.nameSlow(run, notice)
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
 	}
 	return nil
+}
+
+func (r *hookRunner) nameSlow(run *hookRun, notice func(string)) {
+	r.mu.Lock()
+	process := run.process
+	r.mu.Unlock()
+	if process != nil && notice != nil {
+		notice(fmt.Sprintf("the --on-end command of job %d is still running; 'kill -- -%d' ends it", run.ids[len(run.ids)-1], process.Pid))
+	}
 }

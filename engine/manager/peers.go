@@ -3,6 +3,7 @@ package manager
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -25,7 +26,7 @@ func (j *Jobs) connectTo(ctx context.Context, h *store.Holder) (*connection, err
 	if peer == nil || peer.broken() {
 		var err error
 		if peer, err = dial(ctx, h.Socket, j.Notice); err != nil {
-			return nil, fmt.Errorf("process %d has it, and does not answer: %w", h.PID, err)
+			return nil, noAnswer(h, err)
 		}
 		peer = j.addPeer(h.Socket, peer)
 	}
@@ -47,4 +48,12 @@ func (j *Jobs) addPeer(socket string, peer *connection) *connection {
 	}
 	j.peers[socket] = peer
 	return peer
+}
+
+// noAnswer explains why a job's process could not be reached.
+func noAnswer(h *store.Holder, cause error) error {
+	if errors.Is(cause, context.DeadlineExceeded) && !h.Queue {
+		return fmt.Errorf("process %d has it, and does not answer; if that is suspended, continue it with fg or 'kill -CONT %[1]d'", h.PID)
+	}
+	return fmt.Errorf("process %d has it, and does not answer: %w", h.PID, cause)
 }

@@ -54,6 +54,7 @@ type idList struct{ IDs []engine.ID }
 type openRequest struct {
 	Command Command
 	Tag     string
+	PID     int
 }
 
 type submitRequest struct {

@@ -144,7 +144,7 @@ func (r *resumer) submissionOf(job *store.Job) *storedSubmission {
 	key := job.Submission()
 	if r.submissions[key] == nil {
 		submitter, missing := r.jobs.store.Submitter(job, r.origin.Env)
-		origin := jobline.Origin{Dir: job.Dir, Env: submitter.Env, Umask: cmp.Or(submitter.Umask, r.origin.Umask)}
+		origin := jobline.Origin{Dir: job.Dir, Env: submitter.Env, Umask: cmp.Or(submitter.Umask, r.origin.Umask), PID: r.origin.PID}
 		r.submissions[key] = &storedSubmission{origin: origin, missing: missing, hook: r.newBatchHook(submitter.OnEnd, origin)}
 	}
 	return r.submissions[key]

@@ -148,7 +148,7 @@ func (r *runner) wait(ctx context.Context) error {
 		return err
 	}
 	r.handleAll()
-	return r.hooks.await(ctx, nil)
+	return r.hooks.await(ctx, nil, nil)
 }
 
 // apply returns the IDs of the jobs that it does not have.
@@ -175,8 +175,8 @@ func (r *runner) settle(ctx context.Context, ids []engine.ID) error {
 }
 
 // awaitHooks is settle, and then waits for the hooks that the jobs' ends have set off.
-func (r *runner) awaitHooks(ctx context.Context, ids []engine.ID) error {
+func (r *runner) awaitHooks(ctx context.Context, ids []engine.ID, notice func(string)) error {
 	err := r.settle(ctx, ids)
 	r.handleAll()
-	return errors.Join(err, r.hooks.await(ctx, ids))
+	return errors.Join(err, r.hooks.await(ctx, ids, notice))
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -109,7 +110,7 @@ func (c *serverConn) receive() error {
 	case methodSettle:
 		return handle(c, h, false, func(list idList) (nothing, error) { return true, r.settle(c.ctx, list.IDs) })
 	case methodAwaitHooks:
-		return handle(c, h, false, func(list idList) (nothing, error) { return true, r.awaitHooks(c.ctx, list.IDs) })
+		return handle(c, h, false, func(list idList) (nothing, error) { return true, r.awaitHooks(c.ctx, list.IDs, c.sendNotice) })
 	case methodList:
 		return handle(c, h, false, func(list idList) (eventList, error) {
 			jobs := r.engine.Lookup(list.IDs)
@@ -151,7 +152,13 @@ func (c *serverConn) open(request openRequest) (_ nothing, err error) {
 	if c.session, err = c.runner.open(request.Command, request.Tag, c.sendNotices()); err != nil {
 		return false, err
 	}
+	c.session.origin.PID = request.PID
 	return true, nil
+}
+
+// sendNotice blocks while the client does not read.
+func (c *serverConn) sendNotice(text string) {
+	_ = send[nothing](c.wire, header{Method: methodNotice, Notice: text}, nil, nil) // the reader finds that the connection has ended
 }
 
 // sendNotices returns a function that sends the client a notice, in order, and never blocks.
@@ -163,7 +170,7 @@ func (c *serverConn) sendNotices() (notice func(string)) {
 		for c.ctx.Err() == nil || len(unsent) > 0 {
 			select {
 			case text := <-unsent:
-				_ = send[nothing](c.wire, header{Method: methodNotice, Notice: text}, nil, nil) // the reader finds that the connection has ended
+				c.sendNotice(text)
 			case <-c.ctx.Done():
 			}
 		}
@@ -187,7 +194,10 @@ func (c *serverConn) submit(request submitRequest, stdin *os.File) (receipt Rece
 				stdin.Close()
 			}
 		}()
-		confirm = c.ping // an input that ended because the user gave up is not whole
+	}
+	// An input that ended because the user gave up is not whole.
+	if request.HasStdin || slices.ContainsFunc(request.Lines, func(l submittedLine) bool { return strings.Contains(l.Line, "/fd/") }) {
+		confirm = c.ping
 	}
 	conserveMemory(len(request.Lines))
 	specs := make([]engine.Spec, len(request.Lines))

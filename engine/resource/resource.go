@@ -7,6 +7,8 @@ type Demand struct {
 	Cores  float64  // may be a fraction, or zero for work that mostly waits
 	Memory uint64   // bytes
 	Uses   []string // named limits, of each of which it takes one slot
+	// OpensFiles counts the part as one more started job, of which the limit on open files allows only so many.
+	OpensFiles bool
 }
 
 // A Slot is one place under a named limit, such as one of several GPUs.

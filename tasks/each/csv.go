@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,7 +20,7 @@ import (
 const maxRow = 16 << 20
 
 // readCSV adds a list whose columns the first row names.
-func readCSV(w *items.InputWriter, file *os.File) error {
+func (j *job) readCSV(w *items.InputWriter, file *os.File) error {
 	table := newTable(file)
 	header, err := table.next()
 	if errors.Is(err, io.EOF) {
@@ -36,6 +37,9 @@ func readCSV(w *items.InputWriter, file *os.File) error {
 		} else if name != "" {
 			names = append(names, name)
 		}
+	}
+	if slices.ContainsFunc(names, isNumber) && !slices.ContainsFunc(names, j.line.command.namesColumn) {
+		return fmt.Errorf("line %d has a number, so it looks like a row of inputs; the first line must name the columns", headerLine)
 	}
 	w.List(names...)
 
@@ -66,6 +70,16 @@ func readCSV(w *items.InputWriter, file *os.File) error {
 			return err
 		}
 	}
+}
+
+func isNumber(cell string) bool {
+	_, err := strconv.ParseFloat(cell, 64)
+	return err == nil && strings.ContainsAny(cell, "0123456789") // unlike "inf"
+}
+
+// namesColumn reports whether the command has a placeholder that begins with a name, which no input's number could be.
+func (t typedCommand) namesColumn(name string) bool {
+	return !isNumber(name) && strings.Contains(strings.Join(t.Words, " ")+t.Script, "{"+name)
 }
 
 func isTotal(values []string) bool {

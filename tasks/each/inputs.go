@@ -33,7 +33,7 @@ func (j *job) storeInputs(dir string) error {
 
 	sources := j.line.sources
 	if j.csv != "" {
-		if err := j.readFile(w, j.csv, readCSV); err != nil {
+		if err := j.readFile(w, j.csv, j.readCSV); err != nil {
 			return err
 		}
 	} else if len(sources) == 0 {

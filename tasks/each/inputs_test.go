@@ -102,5 +102,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	} {
 		newFolder(t, "t", saved).expect(line, "refused: "+cause)
 	}
+	newFolder(t).piping("0.1,32\n0.2,64\n").expect("each --csv - p {1} {2}", "refused: line 1 has a number")
+	newFolder(t).piping("a.txt,32\nb.txt,64\n").expect("each --csv - p", "refused: line 1 has a number")
+	newFolder(t).piping("town,2020\nBern,7\n").expect("each --csv - p {town} {2020}", "p Bern 7")
 	newFolder(t).piping("a,b\n1,2\n").expect("each --csv - p {b} {3} ::: x y", "p 2 x / p 2 y")
 }

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/items"
 	"github.com/quern-tui/quern/engine/jobline"
@@ -30,6 +28,7 @@ type description struct {
 	Number          int
 	Job             engine.ID
 	CheckpointDir   string
+	Programs        []string // that the command names, and the job's own machine has
 
 	Dir      string
 	Env      []string
@@ -75,7 +74,7 @@ func (p remotePlace) Run(item *items.Item) error {
 		origin := a.program.Origin
 		d := description{
 			Command: a.line.command, Columns: a.inputs.Columns(), Inputs: a.fields.Inputs, Number: a.fields.Number,
-			Job: a.w.ID(), CheckpointDir: checkpointDir,
+			Job: a.w.ID(), CheckpointDir: checkpointDir, Programs: programsIn(a.command.program(a.program, a.fields)),
 			Dir: origin.Dir, Env: origin.Environ(), Progress: a.program.Progress, Weight: a.program.Weight, Grace: a.program.Grace,
 		}
 		if origin.Umask != nil {
@@ -112,12 +111,8 @@ func remoteTask(described []byte, slot int, started func(session int)) (engine.T
 		return nil, fmt.Errorf("there is no directory %s", jobline.Quote(d.Dir))
 	}
 	command := c.program(base, template.Item{Inputs: d.Inputs, Number: d.Number, Slot: slot})
-	if name := programName(command); name != "" {
-		path, err := program.LookPath(base.Origin, name)
-		if err == nil {
-			_, err = os.Stat(base.Origin.Path(path))
-		}
-		if err != nil {
+	for _, name := range append(d.Programs, programName(command)) {
+		if name != "" && findProgram(base.Origin, name) == nil {
 			return nil, fmt.Errorf("there is no program %s", jobline.Quote(name))
 		}
 	}
@@ -162,26 +157,3 @@ func (t unsharedStoreTask) Run(w *engine.Worker) error {
 	}
 	return t.command.Task().Run(w)
 }
-
-// programName is the program that a command begins with, or "" if only the shell can tell.
-func programName(command program.Command) string {
-	if command.Words != nil {
-		return command.Words[0]
-	}
-	file, err := template.Parse(command.Script)
-	if err != nil || len(file.Stmts) != 1 {
-		return ""
-	}
-	call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Assigns) > 0 || expands(call.Args[0]) {
-		return ""
-	}
-	name := call.Args[0].Lit()
-	if strings.Contains(name, "/") || !slices.Contains(strings.Fields(shellBuiltins), name) && command.Origin.Getenv("BASH_FUNC_"+name+"%%") == "" {
-		return name
-	}
-	return ""
-}
-
-// shellBuiltins are those that make sense as a whole command.
-const shellBuiltins = ". : [ builtin cd command echo eval exec exit false kill printf pwd source test true type ulimit umask"

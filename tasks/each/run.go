@@ -109,7 +109,7 @@ func (r *run) runner() items.Runner {
 		Limit: r.jobs, Retries: r.input.Item.Retries, Timeout: r.input.Item.Timeout, FailFast: r.failFast,
 		LeftRemote: r.leftRemote, Ended: r.ended, Label: r.label, Sizes: r.sizes,
 	}
-	demand := resource.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses}
+	demand := resource.Demand{Cores: float64(r.program.Weight), Memory: r.input.Item.Memory, Uses: r.input.Item.Uses, OpensFiles: true}
 	remote := items.RemoteOf(r.w)
 	if r.command.builtIn != nil {
 		remote, demand.Memory = nil, 0 // see runBuiltIn

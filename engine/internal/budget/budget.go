@@ -29,31 +29,32 @@ type Allotment struct {
 	Cores  Cores
 	Memory uint64
 	Slots  []resource.Slot
+	Parts  int // of a job, that open files of their own
 }
 
 // Add sets more aside.
 func (a *Allotment) Add(more Allotment) {
 	a.Cores, a.Memory, a.Slots = a.Cores+more.Cores, a.Memory+more.Memory, append(slices.Clip(a.Slots), more.Slots...)
+	a.Parts += more.Parts
 }
 
 // Subtract undoes Add.
 func (a *Allotment) Subtract(less Allotment) {
-	a.Cores, a.Memory = a.Cores-less.Cores, a.Memory-less.Memory
+	a.Cores, a.Memory, a.Parts = a.Cores-less.Cores, a.Memory-less.Memory, a.Parts-less.Parts
 	a.Slots = slices.DeleteFunc(slices.Clone(a.Slots), func(slot resource.Slot) bool { return slices.Contains(less.Slots, slot) })
 }
 
 // Usage is what the started jobs have set aside between them.
 type Usage struct {
-	cores   Cores
-	memory  uint64
-	jobs    int
-	byGroup map[Group]Cores // has each group that has a running job
+	cores       Cores
+	memory      uint64
+	jobs, parts int
+	byGroup     map[Group]Cores // has each group that has a running job
 }
 
 // AddJob counts a started job. Its cores count only while it is running.
-func (u *Usage) AddJob(group Group, cores Cores, memory uint64, running bool) {
-	u.jobs++
-	u.memory += memory
+func (u *Usage) AddJob(group Group, cores Cores, held Allotment, running bool) {
+	u.jobs, u.parts, u.memory = u.jobs+1, u.parts+held.Parts, u.memory+held.Memory
 	if running {
 		u.addCores(group, cores)
 	}

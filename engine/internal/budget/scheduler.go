@@ -27,8 +27,9 @@ type Request[T any] struct {
 	Cores  Cores
 	Memory uint64
 	Uses   []string
-	// StartsJob is set if granting the request adds to the started jobs.
-	StartsJob bool
+	// StartsJob is set if granting the request adds to the started jobs, and
+	// StartsPart if it is for a part of one that opens as many files as a job does.
+	StartsJob, StartsPart bool
 
 	queue           *queue[T] // nil while it is in none
 	place           int
@@ -62,10 +63,10 @@ type queue[T any] struct {
 }
 
 type queueKey struct {
-	group                 Group
-	uses                  string
-	memoryBits            int
-	needsCores, startsJob bool
+	group                             Group
+	uses                              string
+	memoryBits                        int
+	needsCores, startsJob, startsPart bool
 }
 
 // A Scheduler holds the limits and the requests that wait for them.
@@ -105,7 +106,7 @@ func (s *Scheduler[T]) Enqueue(r *Request[T], priority, order int) {
 		return
 	}
 	s.Dequeue(r)
-	key := queueKey{group: r.Group, uses: strings.Join(r.Uses, " "), memoryBits: bits.Len64(r.Memory), needsCores: r.Cores > 0, startsJob: r.StartsJob}
+	key := queueKey{group: r.Group, uses: strings.Join(r.Uses, " "), memoryBits: bits.Len64(r.Memory), needsCores: r.Cores > 0, startsJob: r.StartsJob, startsPart: r.StartsPart}
 	if s.queues[key] == nil {
 		s.queues[key] = &queue[T]{key: key}
 	}
@@ -167,7 +168,7 @@ func (p *pass[T]) decide(r *Request[T]) Decision[T] {
 	wait := func(reason string) Decision[T] { return Decision[T]{Request: r, WaitsFor: reason} }
 	granted := Allotment{Cores: min(r.Cores, p.CoresOf(r.Group)), Memory: r.Memory}
 	switch {
-	case r.StartsJob && p.used.jobs >= p.maxJobs:
+	case (r.StartsJob || r.StartsPart && p.used.parts > 0) && p.used.jobs+p.used.parts >= p.maxJobs: // one part can always run
 		return wait(forTurn)
 	case r.Memory > p.Memory:
 		return wait("for a higher memory limit")
@@ -194,6 +195,8 @@ func (p *pass[T]) decide(r *Request[T]) Decision[T] {
 	p.used.addCores(r.Group, granted.Cores)
 	if p.used.memory += granted.Memory; r.StartsJob {
 		p.used.jobs++
+	} else if r.StartsPart {
+		p.used.parts, granted.Parts = p.used.parts+1, 1
 	}
 	return Decision[T]{Request: r, Granted: granted}
 }
