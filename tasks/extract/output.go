@@ -26,13 +26,13 @@ func (p *preview) add(chunk []byte) {
 // String marks where the text goes on.
 func (p *preview) String() string {
 	if rest := p.size - uint64(len(p.start)); rest > 0 {
-		return onScreen(p.start) + "…\n\n[" + humanize.Bytes(rest) + " more]\n"
+		return displayable(p.start) + "…\n\n[" + humanize.Bytes(rest) + " more]\n"
 	}
-	return onScreen(p.start)
+	return displayable(p.start)
 }
 
-// onScreen is text without tabs, or a character that was cut in two.
-func onScreen(text []byte) string {
+// displayable is text without tabs, or a character that was cut in two.
+func displayable(text []byte) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(string(text), ""), "\t", "    ")
 }
 
@@ -63,7 +63,7 @@ func (o *outputWriter) write(chunk []byte) error {
 			line = text[:breakPoint(text)]
 			text = text[len(line):]
 		}
-		lines = append(lines, onScreen(line))
+		lines = append(lines, displayable(line))
 	}
 	o.held = append(o.held[:0], text...)
 	o.w.Log(lines...)

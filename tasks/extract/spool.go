@@ -31,18 +31,18 @@ func (s *spool) ReadAt(p []byte, offset int64) (n int, err error) {
 
 // fill reads pipe to its end. It waits for data without a slot.
 func (s *spool) fill(w *engine.Worker, pipe *os.File) error {
-	alarm, ring, err := os.Pipe()
+	wakeReader, wakeWriter, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer alarm.Close()
-	defer ring.Close()
-	fd, alarmFD := int(pipe.Fd()), int(alarm.Fd())
+	defer wakeReader.Close()
+	defer wakeWriter.Close()
+	fd, wakeFD := int(pipe.Fd()), int(wakeReader.Fd())
 
 	for s.size <= saved.MaxSize {
 		err := w.Wait(func(ctx context.Context) error {
-			defer context.AfterFunc(ctx, func() { ring.Close() })()
-			return awaitEither(fd, alarmFD)
+			defer context.AfterFunc(ctx, func() { wakeWriter.Close() })()
+			return awaitEither(fd, wakeFD)
 		})
 		if err == nil {
 			err = w.Yield()

@@ -75,40 +75,7 @@ func styleAppearance(style []byte) (a appearance) {
 	return a | when(flat && clipped, undisplayed)
 }
 
-// when is flags if the condition holds, and else none.
-func when[Flags ~uint8 | ~uint16 | ~uint32](condition bool, flags Flags) Flags {
-	if condition {
-		return flags
-	}
-	return 0
-}
-
-func containsAny(text []byte, parts ...string) bool {
-	for _, part := range parts {
-		if len(part) <= len(text) && bytes.Contains(text, []byte(part)) {
-			return true
-		}
-	}
-	return false
-}
-
 // isZero holds for such lengths as "0" and "0.0px".
 func isZero(length []byte) bool {
 	return len(length) > 0 && length[0] == '0' && !bytes.ContainsAny(length, "123456789")
-}
-
-// integer reads the number that begins text, as HTML does, or returns otherwise.
-func integer(text []byte, otherwise int32) int32 {
-	digits, negative := bytes.CutPrefix(bytes.TrimLeft(text, " +"), []byte("-"))
-	var n, count int32
-	for ; int(count) < min(len(digits), 9) && digits[count]-'0' < 10; count++ {
-		n = 10*n + int32(digits[count]-'0')
-	}
-	switch {
-	case count == 0:
-		return otherwise
-	case negative:
-		return -n
-	}
-	return n
 }

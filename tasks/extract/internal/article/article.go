@@ -1,12 +1,13 @@
 // Package article finds the readable text of a web page.
 //
 // One pass turns the page into blocks of text, and the boxes and frames around
-// them (parse.go). Rules find the body of an article (choose.go), which settles
-// a book. For other pages a fitted classifier then weighs every block
-// (measure.go), and its verdict is made whole (decide.go). What is kept is
-// written as text or Markdown (render.go). Nothing recurses, and time and
-// memory are linear in the page. Decoding may treble a page of saved.MaxSize,
-// so offsets have 32 bits.
+// them (parse.go). Rules find the body of an article (choose.go), which is enough
+// for a book. For other pages a fitted classifier then scores every block
+// (measure.go), and more rules fill the gaps in its choice (decide.go). What is
+// kept is written as text or Markdown (render.go).
+//
+// Nothing recurses, and time and memory are linear in the page. Decoding may
+// treble a page of saved.MaxSize, so offsets have 32 bits.
 package article
 
 import (
@@ -29,7 +30,7 @@ type Options struct {
 	All bool
 	// Markdown writes CommonMark, with GitHub's tables, in place of plain text.
 	Markdown bool
-	// CellSeparator parts the cells of plain text. It is a tab if empty.
+	// CellSeparator separates the cells of plain text. It is a tab if empty.
 	CellSeparator string
 	// Encoding, if not nil, is that of a page that is not UTF-8.
 	Encoding encoding.Encoding
@@ -45,7 +46,7 @@ const (
 	writing  = 0.85
 )
 
-// between is the Step of one phase.
+// between returns the Step of a phase that covers this range of the whole work.
 func (step Step) between(from, to float64) Step {
 	return func(fraction float64) error { return step(from + fraction*(to-from)) }
 }
@@ -58,7 +59,7 @@ type Article struct {
 
 	page      *page
 	span      span
-	showTitle bool     // no heading in the text says it
+	showTitle bool     // no heading in the text repeats the title
 	base      *url.URL // or nil
 	options   Options
 	step      Step
@@ -75,7 +76,7 @@ func Read(content *io.SectionReader, options Options, step Step) (*Article, erro
 	if err != nil {
 		return nil, err
 	}
-	credit := page.credit(c.headline)
+	credit := page.attribution(c.headline)
 	return &Article{
 		Title: c.bestTitle, Author: credit.author, Date: credit.date,
 		page: page, span: chosen, showTitle: !chosen.holds(c.headline) || page.blocks.at(c.headline).drop,
@@ -105,7 +106,7 @@ func readPage(content *io.SectionReader, options Options, step Step) (p *page, e
 }
 
 // Write hands the text to emit in chunks, which it must not keep, and counts
-// its words. Paragraphs are parted by an empty line, and the last one ends its line.
+// its words. Paragraphs are separated by an empty line, and the last one ends its line.
 func (a *Article) Write(emit func(chunk []byte) error) (words int, err error) {
 	r := newRenderer(a, emit)
 	r.render()

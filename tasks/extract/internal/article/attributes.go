@@ -11,11 +11,11 @@ import (
 type attributes struct {
 	class
 	idHints hints
-	id      uint32 // a hash of its letters, or 0
-	states  fact   // what its text or value says of the page
+	id      uint32    // a hash of its letters, or 0
+	field   metaField // what its text or value says of the page
 
-	link   bool // it has an address
-	inward bool // which is another page of the same site
+	link         bool // it has an address
+	internalLink bool // which is another page of the same site
 
 	number           int32 // start or value, or else unnumbered
 	colspan, rowspan int32
@@ -58,7 +58,7 @@ func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 			a.id, r.idWords = hashLetters(value), appendNameWords(r.idWords, value)
 			styled |= when(r.sheet.hides('#', value), undisplayed)
 		case "href":
-			a.link, a.inward, r.address = true, r.inward(value), append(r.address[:0], value...)
+			a.link, a.internalLink, r.address = true, r.isInternal(value), append(r.address[:0], value...)
 		case "hidden":
 			styled |= undisplayed | when(string(r.fold(value)) == "until-found", panel)
 		case "popover":
@@ -75,7 +75,7 @@ func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 		case "role", "itemprop", "rel":
 			role := r.fold(value)
 			hints, styled = hints|when(string(key) != "rel", roleHints(role)), styled|roleAppearance(role)
-			a.states, r.roleWords = max(a.states, statedBy(role)), appendNameWords(r.roleWords, value)
+			a.field, r.roleWords = max(a.field, fieldOfRole(role)), appendNameWords(r.roleWords, value)
 		case "itemtype", "data-testid", "data-test", "data-component", "data-section-type", "data-widget_type":
 			r.roleWords = appendNameWords(r.roleWords, value[bytes.LastIndexByte(value, '/')+1:])
 		case "alt", "aria-label":
@@ -100,7 +100,7 @@ func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 		}
 	}
 	if slug && (t.traits&titled != 0 || (hints|a.hints)&content != 0) || t.kind >= preformatted || t.name == "dt" {
-		a.idHints &^= doubtful | caption | when(t.kind != loose, discussion) // it spells a heading, such as "the-social-contract"
+		a.idHints &^= weakHints | caption | when(t.kind != loose, discussion) // it spells a heading, such as "the-social-contract"
 		r.idWords = r.idWords[:0]
 	}
 	a.hints |= hints
@@ -131,23 +131,4 @@ func (r *attributeReader) fold(value []byte) []byte {
 		}
 	}
 	return r.folded
-}
-
-// site is the host in an absolute address, without "www.".
-func site(address []byte) []byte {
-	scheme, rest, found := bytes.Cut(address, []byte("//"))
-	if !found || len(scheme) > len("https:") {
-		return nil
-	}
-	host, _, _ := bytes.Cut(rest, []byte("/"))
-	return bytes.TrimPrefix(host, []byte("www."))
-}
-
-// inward reports whether an address is that of another page of this site, as far as is known.
-func (r *attributeReader) inward(address []byte) bool {
-	if len(address) > 1 && address[0] == '#' {
-		return false
-	}
-	host := site(address)
-	return host == nil || bytes.HasSuffix(host, r.site) || bytes.HasSuffix(r.site, host)
 }

@@ -15,7 +15,7 @@ var weights []byte
 var model = sync.OnceValue(func() *classifier.Model { return classifier.Decode(weights) })
 
 const (
-	// stride is how many blocks or boxes are visited between two steps.
+	// stride is how many blocks or boxes are visited between two calls of the Step.
 	stride = 2048
 	// mostClassified is the most blocks that the classifier is given, which bounds its memory.
 	mostClassified = 20_000
@@ -31,12 +31,12 @@ type chooser struct {
 	repeatsTitle bool   // the headline is the title, and so need not be in the text
 	anchor       uint32 // the headline, or else the block that best stands for it
 	story        span   // the <article> that holds the headline and a text, or else the page
-	opening      uint32 // the end of a text that comes straight after the headline, or none
-	winner       uint32 // the box that is most like an article
+	leadEnd      uint32 // the end of a text that comes straight after the headline, or none
+	best         uint32 // the box that is most like an article
 
 	step              Step
 	visits, untilStep int
-	err               error // from step; once set, every sweep ends at once
+	err               error // from step; once it is set, every loop ends at once
 }
 
 func newChooser(p *page, step Step) *chooser {
@@ -51,16 +51,16 @@ func (c *chooser) choose(all bool) (span, error) {
 		return span{0, c.blocks.len}, c.err
 	}
 	c.followRules()
-	switch ruled := c.kept(span{0, c.blocks.len}); {
-	case c.isBook() && ruled > c.text.len-c.text.len/50: // there is nothing left to judge
+	switch keptByRules := c.kept(span{0, c.blocks.len}); {
+	case c.isBook() && keptByRules > c.text.len-c.text.len/50: // there is nothing left to judge
 	case !c.classifiable():
-		if ruled < c.text.len/2 { // so large a page is a list or a thread, and most of it is main text
+		if keptByRules < c.text.len/2 { // so large a page is a list or a thread, and most of it is main text
 			c.keepAllButLandmarks()
 		}
 		c.keepHeadings(func(uint32) bool { return true })
 	default:
 		if s := c.measure(); c.err == nil {
-			c.decide(s, model().Judge(&s.evidence, c.goOnSlowly))
+			c.decide(s, model().Predict(&s.input, c.proceedSlow))
 			s.rows.release()
 		}
 	}
@@ -70,19 +70,19 @@ func (c *chooser) choose(all bool) (span, error) {
 // followRules marks the blocks that are no part of the page's article, if it is one.
 func (c *chooser) followRules() {
 	c.findStory()
-	c.findOpening()
-	c.winner = c.bestBox()
-	chosen := c.prune(c.grow(c.winner), c.winner)
+	c.findLeadEnd()
+	c.best = c.findBestBox()
+	chosen := c.prune(c.extend(c.best), c.best)
 	for _, outside := range [...]span{{0, chosen.first}, {chosen.end, c.blocks.len}} {
 		c.mark(outside, true)
 	}
 	if c.anchor == none {
-		c.anchor = c.boxes.at(c.winner).first
+		c.anchor = c.boxes.at(c.best).first
 	}
 }
 
 func (c *chooser) keepAllButLandmarks() {
-	for i := uint32(0); i < c.blocks.len && c.goOn(); i++ {
+	for i := uint32(0); i < c.blocks.len && c.proceed(); i++ {
 		b := c.blocks.at(i)
 		b.drop = b.hints&(landmark|sidebar|advert) != 0 || b.within&inButton != 0 || b.drop && i <= c.headline && c.headline != none
 	}
@@ -90,7 +90,7 @@ func (c *chooser) keepAllButLandmarks() {
 }
 
 func (c *chooser) mark(s span, drop bool) {
-	for i := s.first; i < s.end && c.goOn(); i++ {
+	for i := s.first; i < s.end && c.proceed(); i++ {
 		c.blocks.at(i).drop = drop
 	}
 }
@@ -105,8 +105,8 @@ func (c *chooser) keptSpan() span {
 	return all
 }
 
-// goOn is called for each visit to a block or a box, and says whether to make it.
-func (c *chooser) goOn() bool {
+// proceed is called for each visit to a block or a box, and says whether to make it.
+func (c *chooser) proceed() bool {
 	c.visits++
 	if c.untilStep--; c.untilStep < 0 && c.err == nil {
 		c.untilStep = stride
@@ -116,8 +116,8 @@ func (c *chooser) goOn() bool {
 	return c.err == nil
 }
 
-// goOnSlowly is goOn for a visit that takes some microseconds.
-func (c *chooser) goOnSlowly() bool {
+// proceedSlow is proceed for a visit that takes some microseconds.
+func (c *chooser) proceedSlow() bool {
 	c.untilStep -= stride / 64
-	return c.goOn()
+	return c.proceed()
 }

@@ -120,25 +120,3 @@ func cleanLine(text []byte) string {
 	}
 	return string(clean)
 }
-
-// A wordCounter counts runs of bytes between ASCII white space in clean text.
-type wordCounter struct {
-	words  int
-	inWord uint64 // 0x80 or 0
-}
-
-func (w *wordCounter) add(text []byte) {
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
-		ink := word&highs | atLeast(word, '!')
-		w.words += bits.OnesCount64(ink &^ (ink<<8 | w.inWord))
-		w.inWord = ink >> 56
-	}
-	for _, c := range text {
-		if c <= ' ' {
-			w.inWord = 0
-		} else if w.inWord == 0 {
-			w.words, w.inWord = w.words+1, 0x80
-		}
-	}
-}

@@ -8,35 +8,35 @@ import (
 	"github.com/quern-tui/quern/tasks/extract/internal/classifier"
 )
 
-// A decider turns the classifier's verdict into the blocks to drop. The
+// A decider turns the classifier's prediction into the blocks to drop. The
 // classifier judges blocks one at a time, but a reader is misled by a text that
 // lacks a paragraph, a thread that lacks a post, or a table that lacks a cell.
 type decider struct {
 	*chooser
 	*measurements
-	classifier.Verdict
-	ruled     float32 // the size of what the rules keep
-	agreement float32 // the mean chance of that
+	classifier.Prediction
+	keptByRules float32 // the size of what the rules keep
+	agreement   float32 // the mean chance of that
 }
 
-func (c *chooser) decide(measured *measurements, verdict classifier.Verdict) {
-	s := decider{chooser: c, measurements: measured, Verdict: verdict}
-	for i, chance := range verdict.Blocks {
-		if size := s.evidence.Sizes[i]; s.evidence.Prior[i] {
-			s.ruled, s.agreement = s.ruled+size, s.agreement+size*chance
+func (c *chooser) decide(measured *measurements, prediction classifier.Prediction) {
+	s := decider{chooser: c, measurements: measured, Prediction: prediction}
+	for i, chance := range prediction.Blocks {
+		if size := s.input.Sizes[i]; s.input.Prior[i] {
+			s.keptByRules, s.agreement = s.keptByRules+size, s.agreement+size*chance
 		}
 	}
-	s.agreement /= s.ruled + 1
+	s.agreement /= s.keptByRules + 1
 
-	chances := s.leanOnRules()
-	least := threshold(s.evidence.Sizes, chances)
+	chances := s.blendWithRules()
+	least := threshold(s.input.Sizes, chances)
 	for i, chance := range chances {
 		c.blocks.at(uint32(i)).drop = chance < least
 	}
 	s.keepBody()
 	s.keepEntries()
 	s.keepPrice()
-	s.dropForeign()
+	s.dropNonContent()
 	s.dropLandmarks()
 	s.keepWholeFrames()
 	if s.Genres[classifier.Thread] > 0.5 {
@@ -50,31 +50,31 @@ func (c *chooser) decide(measured *measurements, verdict classifier.Verdict) {
 	}
 }
 
-// isProse is the chance that the page is one text.
-func (s *decider) isProse() float32 {
+// proseChance is the chance that the page is one text.
+func (s *decider) proseChance() float32 {
 	return s.Genres[classifier.Article] + s.Genres[classifier.Documentation]
 }
 
-// isNews weighs the signs that the page is a news story, from 0.2 to 1.5.
-func (s *decider) isNews() float32 {
+// newsScore weighs the signs that the page is a news story, from 0.2 to 1.5.
+func (s *decider) newsScore() float32 {
 	return 0.2 + 0.3*flag(s.linked.date+s.meta.date != "") + flag(slices.Contains(s.types, "newsarticle"))
 }
 
-// hintsAt are the hints of a block, and of the boxes that part it from the article.
+// hintsAt are the hints of a block, and of the boxes around it that do not hold the article.
 func (s *decider) hintsAt(i uint32) hints {
 	return s.blocks.at(i).hints | s.nodes[s.holder[i]].nearHints
 }
 
-// leanOnRules returns the chances, moved toward what the rules say as far as the
+// blendWithRules returns the chances, moved toward what the rules say as far as the
 // page is news and the two agree on its text. The rules are more exact at its edges.
-func (s *decider) leanOnRules() []float32 {
+func (s *decider) blendWithRules() []float32 {
 	article := s.Genres[classifier.Article]
-	trust := float64(s.isNews() * article * article * article * max(0, min(1, 5*s.agreement-3)))
-	up, down := float32(math.Exp(trust)), float32(math.Exp(-3*trust))
+	weight := float64(s.newsScore() * article * article * article * max(0, min(1, 5*s.agreement-3)))
+	up, down := float32(math.Exp(weight)), float32(math.Exp(-3*weight))
 	chances := make([]float32, len(s.Blocks))
 	for i, chance := range s.Blocks {
 		odds := chance * down
-		if s.evidence.Prior[i] {
+		if s.input.Prior[i] {
 			odds = chance * up
 		}
 		chances[i] = odds / (odds + 1 - chance)
@@ -82,7 +82,7 @@ func (s *decider) leanOnRules() []float32 {
 	return chances
 }
 
-// threshold is the chance above which keeping a block raises the expected F1, which is half of that F1.
+// threshold is the chance above which keeping a block raises the expected F1. That chance is half of the best expected F1.
 func threshold(sizes, chances []float32) (least float32) {
 	const steps = 50
 	var size, wanted [steps + 1]float32
@@ -101,25 +101,25 @@ func threshold(sizes, chances []float32) (least float32) {
 
 // keepBody keeps all that the rules found in a book, or in an article's body of which most is kept.
 func (s *decider) keepBody() {
-	body := s.boxes.at(s.winner).span
-	if s.isBook() || s.isProse() > 0.5 {
+	body := s.boxes.at(s.best).span
+	if s.isBook() || s.proseChance() > 0.5 {
 		body = span{0, s.blocks.len}
 	}
-	var ruled, agreed uint32
-	for i := body.first; i < body.end && s.goOn(); i++ {
-		size := when(s.evidence.Prior[i], s.size(span{i, i + 1}))
-		ruled, agreed = ruled+size, agreed+when(!s.blocks.at(i).drop || !s.blocks.at(s.byText[i].first).drop, size)
+	var keptByRules, agreed uint32
+	for i := body.first; i < body.end && s.proceed(); i++ {
+		size := when(s.input.Prior[i], s.size(span{i, i + 1}))
+		keptByRules, agreed = keptByRules+size, agreed+when(!s.blocks.at(i).drop || !s.blocks.at(s.byText[i].first).drop, size)
 	}
-	if ratio(agreed, ruled) < 0.9-0.4*s.isProse() && !s.isBook() {
+	if ratio(agreed, keptByRules) < 0.9-0.4*s.proseChance() && !s.isBook() {
 		return
 	}
-	for i := body.first; i < body.end && s.goOn(); i++ {
+	for i := body.first; i < body.end && s.proceed(); i++ {
 		b := s.blocks.at(i)
-		b.drop = b.drop && !s.evidence.Prior[i]
+		b.drop = b.drop && !s.input.Prior[i]
 	}
 }
 
-// keepEntries keeps a part of every post or entry if a good share of that part is kept.
+// keepEntries keeps the same element in every post or entry, if it is kept in many of them.
 func (s *decider) keepEntries() {
 	s.keepAlike(s.byPath, func(i uint32) bool { return s.nodes[s.holder[i]].record != none && s.byText[i].first == i })
 	s.keepAlike(s.byRole, func(i uint32) bool {
@@ -132,7 +132,7 @@ func (s *decider) keepEntries() {
 func (s *decider) keepAuthors() {
 	named := none
 	for _, seen := range s.mentions {
-		if seen.fact != authorFact || seen.block >= s.blocks.len || !s.goOn() {
+		if seen.field != authorField || seen.block >= s.blocks.len || !s.proceed() {
 			continue
 		}
 		post := s.nodes[s.holder[seen.block]].record
@@ -149,7 +149,7 @@ func (s *decider) keepAuthors() {
 func (s *decider) keepPrice() {
 	reach := 4 + uint32(12*s.Genres[classifier.Product])
 	for i := s.anchor + 1; i < min(s.anchor+reach, s.blocks.len); i++ {
-		if b := s.blocks.at(i); s.texts[i].price && s.texts[i].numbers > 0 && s.texts[i].count <= shortText && b.linked == 0 && s.hintsAt(i)&foreign&^header == 0 {
+		if b := s.blocks.at(i); s.texts[i].price && s.texts[i].numbers > 0 && s.texts[i].count <= shortText && b.linked == 0 && s.hintsAt(i)&nonContent&^header == 0 {
 			b.drop = false
 			return
 		}
@@ -158,10 +158,10 @@ func (s *decider) keepPrice() {
 
 func (s *decider) keepAlike(groups []*group, eligible func(block uint32) bool) {
 	kept := make([]uint32, s.blocks.len)
-	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+	for i := uint32(0); i < s.blocks.len && s.proceed(); i++ {
 		kept[groups[i].first] += when(!s.blocks.at(i).drop, s.size(span{i, i + 1}))
 	}
-	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+	for i := uint32(0); i < s.blocks.len && s.proceed(); i++ {
 		if b, g := s.blocks.at(i), groups[i]; ratio(kept[g.first], g.size) >= 0.4 && eligible(i) {
 			b.drop = false
 		}
@@ -170,13 +170,13 @@ func (s *decider) keepAlike(groups []*group, eligible func(block uint32) bool) {
 
 // trimTail drops the labels and links at the end of an article, if they are unlikely to be main text.
 func (s *decider) trimTail() {
-	if s.isNews() < 0.5 || s.Genres[classifier.Article] < 0.8 || s.agreement < 0.85 || s.isBook() {
+	if s.newsScore() < 0.5 || s.Genres[classifier.Article] < 0.8 || s.agreement < 0.85 || s.isBook() {
 		return
 	}
 	text := s.trim(span{0, s.blocks.len})
-	for i := text.end - 1; i > text.first && i < text.end && s.goOn(); i-- {
+	for i := text.end - 1; i > text.first && i < text.end && s.proceed(); i-- {
 		b := s.blocks.at(i)
-		if !b.drop && (s.Blocks[i] > 0.85 || b.stops && b.linked == 0 || b.kind == cell || b.kind == preformatted || b.kind == item && b.linked == 0) {
+		if !b.drop && (s.Blocks[i] > 0.85 || b.isSentence && b.linked == 0 || b.kind == cell || b.kind == preformatted || b.kind == item && b.linked == 0) {
 			return
 		}
 		b.drop = true
@@ -191,33 +191,33 @@ func (s *decider) dropLandmarks() {
 		return hints&landmark != 0 && b.within&(inNavigation|inFooter|inPopup) != 0 || hints&sidebar != 0 && b.within&(inArticle|inMain) == 0
 	}
 	var apart, rest uint32
-	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+	for i := uint32(0); i < s.blocks.len && s.proceed(); i++ {
 		if size := when(!s.blocks.at(i).drop, s.size(span{i, i + 1})); isApart(i) {
 			apart += size
 		} else {
 			rest += size
 		}
 	}
-	for i := uint32(0); i < s.blocks.len && apart < 2*rest && s.goOn(); i++ {
+	for i := uint32(0); i < s.blocks.len && apart < 2*rest && s.proceed(); i++ {
 		s.blocks.at(i).drop = s.blocks.at(i).drop || isApart(i)
 	}
 }
 
-// dropForeign drops what the classifier has added to an article, if the page plainly marks it as something else.
-func (s *decider) dropForeign() {
-	article := s.isProse() > 0.6 && s.agreement > 0.85 && s.ruled > 2*longParagraph
-	body := s.boxes.at(s.winner).span
-	for i := uint32(0); i < s.blocks.len && s.goOn(); i++ {
+// dropNonContent drops what the classifier has added to an article, if the page plainly marks it as something else.
+func (s *decider) dropNonContent() {
+	article := s.proseChance() > 0.6 && s.agreement > 0.85 && s.keptByRules > 2*longParagraph
+	body := s.boxes.at(s.best).span
+	for i := uint32(0); i < s.blocks.len && s.proceed(); i++ {
 		b, hints, size := s.blocks.at(i), s.hintsAt(i), s.size(span{i, i + 1})
 		switch {
-		case b.drop || s.evidence.Prior[i]:
-		case s.isAdvertLabel(i), hints&discussion != 0 && !s.story.holds(i) && s.isProse() > 0.5 && s.agreement > 0.5:
+		case b.drop || s.input.Prior[i]:
+		case s.isAdvertLabel(i), hints&discussion != 0 && !s.story.holds(i) && s.proseChance() > 0.5 && s.agreement > 0.5:
 			b.drop = true
 		case article:
 			hinted := hints&(discussion|landmark) != 0 || hints&caption != 0 && size < longParagraph ||
 				hints&boilerplate != 0 && size < longLine && body.holds(i) && s.nodes[s.holder[i]].alikeSiblings < 2
-			leadsAway := !s.story.holds(i) || s.isAppeal(i) || b.pointer && b.kind <= paragraph
-			unlikely := s.Blocks[i] < 0.5 && s.isNews() >= 0.5 && (b.linked > 0 || s.isLabel(i))
+			leadsAway := !s.story.holds(i) || s.isCallToAction(i) || b.linkOnly && b.kind <= paragraph
+			unlikely := s.Blocks[i] < 0.5 && s.newsScore() >= 0.5 && (b.linked > 0 || s.isLabel(i))
 			b.drop = hinted || leadsAway || unlikely
 		}
 	}

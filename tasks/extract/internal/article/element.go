@@ -1,29 +1,29 @@
 package article
 
-// An element is one that is open.
+// An element is an HTML element that the parser has opened and not yet closed.
 type element struct {
 	tag   *tag
 	outer int // the depth of the next open element with this tag, or 0
-	setting
-	box                // so far
-	start       uint32 // in the page's text
-	mutedBefore uint32 // the parser's mutedSize when it opened
-	has         features
-	names       elementNames
-	idHints     hints
-	id          uint32
-	states      fact
-	breaks      bool // it begins and ends blocks
-	framed      bool // the setting's frame is its own
+	inheritedState
+	box                  // so far
+	start         uint32 // in the page's text
+	skippedBefore uint32 // the parser's skippedSize when it opened
+	has           contents
+	names         elementNames
+	idHints       hints
+	id            uint32
+	field         metaField
+	breaks        bool // it begins and ends blocks
+	framed        bool // its frame is its own, and not inherited
 }
 
-// A setting is what an element hands down to the text and elements inside it.
-type setting struct {
+// An inheritedState is what an element passes on to the text and elements inside it.
+type inheritedState struct {
 	kind                 kind
 	level                uint8 // of a heading
-	muted                muting
+	skipped              skipReasons
 	verbatim, keepsLines bool
-	discussed, struck    bool
+	inComments, struck   bool
 	symbolic             bool  // a picture here is a formula
 	quotes               uint8 // how many <q> are open
 	collapsible          uint8 // for how many more levels a hidden element is a panel that a click opens
@@ -31,25 +31,25 @@ type setting struct {
 	frame                uint32
 	path                 uint32    // see block
 	classes              [2]uint32 // the styles of the two innermost elements that have a class
-	// The depths of the innermost elements that are a block, a list and a fence.
-	block, list, fence int32
+	// The depths of the innermost elements that are a block, a list and a scope boundary.
+	block, list, scope int32
 }
 
 // push opens an element, unless it is an inline one that says nothing of its text.
 func (p *parser) push(t *tag, a *attributes) {
 	top := p.top()
-	muted := p.muting(t, a)
+	skipped := p.skipReasons(t, a)
 	isBlock := p.isBlock(t, a)
 	hints := p.hintsOf(t, a)
-	if muted == 0 {
+	if skipped == 0 {
 		if isBlock {
 			p.breakAround(t, false)
 		} else {
 			p.startPhrase(t, a)
 		}
 	}
-	states := max(a.states, when(a.author, authorFact), when(t.name == "time", dateFact))
-	silent := hints|a.idHints == 0 && states == noFact && a.appearance&^(decorative|panel) == 0 && muted == top.muted && !isBlock
+	states := max(a.field, when(a.author, authorField), when(t.name == "time", dateField))
+	silent := hints|a.idHints == 0 && states == noField && a.appearance&^(decorative|panel) == 0 && skipped == top.skipped && !isBlock
 	if silent && t.traits&^special == 0 && t.innermost == 0 {
 		return
 	}
@@ -57,30 +57,30 @@ func (p *parser) push(t *tag, a *attributes) {
 		p.scanner.Raw(t.name == "textarea")
 	}
 	depth := len(p.open)
-	if depth >= maxDepth && (muted == top.muted && t.traits&verbatim == 0 && hints&foreign == 0 || depth >= 2*maxDepth) {
+	if depth >= maxDepth && (skipped == top.skipped && t.traits&verbatim == 0 && hints&nonContent == 0 || depth >= 2*maxDepth) {
 		t.overflow++
 		return
 	}
 	p.open = append(p.open, element{})
 	e := p.top() // set in place, since a literal would be built and then copied
-	e.tag, e.outer, e.setting, e.start, e.mutedBefore = t, t.innermost, top.setting, p.page.text.len, p.mutedSize
+	e.tag, e.outer, e.inheritedState, e.start, e.skippedBefore = t, t.innermost, top.inheritedState, p.page.text.len, p.skippedSize
 	e.first, e.firstBox, e.style, e.hints = p.page.blocks.len, p.page.boxes.len, t.style^a.style, hints
-	e.idHints, e.id, e.states, e.breaks = when(!top.verbatim && top.kind < heading, a.idHints), a.id, states, isBlock
+	e.idHints, e.id, e.field, e.breaks = when(!top.verbatim && top.kind < heading, a.idHints), a.id, states, isBlock
 	t.innermost = depth
-	e.muted = muted
+	e.skipped = skipped
 	e.inherit(a, int32(depth))
 	p.names.open(p.page, e, &p.attributes, a)
-	if muted != 0 {
-		if t == p.svg && top.muted == 0 {
-			p.offer(p.attributes.alternative)
+	if skipped != 0 {
+		if t == p.svg && top.skipped == 0 {
+			p.setAltText(p.attributes.alternative)
 		}
 		return
 	}
 	if e.verbatim && !p.open[depth-1].verbatim {
-		p.fresh = true
+		p.atListingStart = true
 	}
-	if states == dateFact && len(p.attributes.value) > 0 && len(p.page.mentions) < mostMentions {
-		p.page.mentions = append(p.page.mentions, mention{dateFact, e.first, string(p.attributes.value), e.discussed})
+	if states == dateField && len(p.attributes.value) > 0 && len(p.page.mentions) < mostMentions {
+		p.page.mentions = append(p.page.mentions, mention{dateField, e.first, string(p.attributes.value), e.inComments})
 	}
 	p.setStruck(e.struck)
 	p.openFrame(e, a)
@@ -97,7 +97,7 @@ func (p *parser) isBlock(t *tag, a *attributes) bool {
 	return t.traits&breaks != 0 || a.appearance&ownLine != 0 && t != p.a && p.top().kind < heading
 }
 
-// hintsOf returns the hints of an element that is about to open, but for those of its id.
+// hintsOf returns the hints of an element that is about to open, without those of its id.
 func (p *parser) hintsOf(t *tag, a *attributes) hints {
 	top := p.top()
 	if top.verbatim { // a "comment" here is part of a program
@@ -105,9 +105,9 @@ func (p *parser) hintsOf(t *tag, a *attributes) hints {
 	}
 	hints := t.hints | a.hints
 	switch {
-	case t.style^a.style == p.doubtfulRun.cleared:
-		hints &^= doubtful
-	case hints&note != 0 && hints&(doubtful|discussion) == 0, t.name == "footer" && top.within&inQuote != 0:
+	case t.style^a.style == p.hintedRun.cleared:
+		hints &^= weakHints
+	case hints&note != 0 && hints&(weakHints|discussion) == 0, t.name == "footer" && top.within&inQuote != 0:
 		hints &^= landmark
 	case t.name == "button" && (top.kind >= heading || top.collapsible > 0 || a.appearance&(collapsible|panel) != 0):
 		hints &^= boilerplate // it is the question or the title of a panel
@@ -120,14 +120,14 @@ func (p *parser) startPhrase(t *tag, a *attributes) {
 	top := p.top()
 	styled := a.style != 0 || t == p.a || t.name == "time"
 	if p.closed && styled && top.kind != paragraph && !top.verbatim && p.open[top.block].tag != p.dt && p.emphasis&monospace == 0 {
-		p.abutting, p.unlike = true, a.style != 0 && p.phraseStyle != 0 && a.style != p.phraseStyle
+		p.adjacent, p.classesDiffer = true, a.style != 0 && p.phraseStyle != 0 && a.style != p.phraseStyle
 	}
 	p.phraseStyle = a.style
 	p.names.phrase(p.page, t, &p.attributes, a)
 	p.emphasis |= when(!top.verbatim, t.emphasis)
 	p.nameLanguage(a)
 	if t == p.a {
-		p.link(a.link && (a.inward || top.kind < heading), a.inward)
+		p.link(a.link && (a.internalLink || top.kind < heading), a.internalLink)
 		p.linkTo(p.attributes.address)
 		if last := len(p.captures) - 1; last >= 0 && a.link {
 			p.captures[last].footnote = true
@@ -146,10 +146,10 @@ func (p *parser) nameLanguage(a *attributes) {
 	}
 }
 
-// inherit adds what an element says to the setting that it was given.
+// inherit adds what an element says to the state that it inherited.
 func (e *element) inherit(a *attributes, depth int32) {
 	t, look := e.tag, a.appearance
-	e.discussed = e.discussed || (e.hints|e.idHints)&discussion != 0
+	e.inComments = e.inComments || (e.hints|e.idHints)&discussion != 0
 	e.struck = e.struck || look&struck != 0
 	e.keepsLines = look&keepsLines != 0 || e.keepsLines && !e.breaks
 	e.symbolic = look&symbolic != 0 && t.kind == loose
@@ -173,8 +173,8 @@ func (e *element) inherit(a *attributes, depth int32) {
 	if t.hints&flowing != 0 && t.kind != paragraph {
 		e.list = depth
 	}
-	if t.traits&fence != 0 {
-		e.fence = depth
+	if t.traits&scopeBoundary != 0 {
+		e.scope = depth
 	}
 }
 
@@ -182,7 +182,7 @@ func (e *element) inherit(a *attributes, depth int32) {
 func (p *parser) closeTo(depth int) {
 	for len(p.open) > depth {
 		e := p.top()
-		if e.muted == 0 {
+		if e.skipped == 0 {
 			p.closeText(e)
 		}
 		e.tag.innermost = e.outer
@@ -193,7 +193,7 @@ func (p *parser) closeTo(depth int) {
 		} else if e.tag.name == "tfoot" && p.page.frames.at(e.frame).kind == tableFrame {
 			p.counts().footer = e.span
 		}
-		p.fileBox(e)
+		p.closeBox(e)
 		if len(p.open) > 0 {
 			p.setStruck(p.top().struck)
 		}
@@ -203,7 +203,7 @@ func (p *parser) closeTo(depth int) {
 // closeText ends the text of the innermost element.
 func (p *parser) closeText(e *element) {
 	p.closeInline(e)
-	if e.states != noFact {
+	if e.field != noField {
 		p.mention(e)
 	}
 	switch {

@@ -5,13 +5,11 @@ import "slices"
 // Any change to the features, or to the blocks and hints that they are made
 // from, calls for the weights to be fitted again: see package fit.
 
-func flag(condition bool) float32 { return float32(when(condition, uint8(1))) }
-
 func (c *chooser) pageFeatures(s *measurements) []float32 {
 	declares := func(parts ...string) float32 {
 		return flag(slices.ContainsFunc(c.types, func(name string) bool { return containsAny([]byte(name), parts...) }))
 	}
-	all, winner := s.within(span{0, c.blocks.len}), c.boxes.at(c.winner)
+	all, best := s.within(span{0, c.blocks.len}), c.boxes.at(c.best)
 	var inMainSize, inArticleSize uint32
 	for i := range c.blocks.len {
 		size, within := c.size(span{i, i + 1}), c.blocks.at(i).within
@@ -19,23 +17,23 @@ func (c *chooser) pageFeatures(s *measurements) []float32 {
 	}
 	var series, roles uint32 // the most prose in the blocks of one series, or one role
 	for i := range c.blocks.len {
-		series += when(s.nodes[s.holder[i]].record != none, c.mass(i).prose)
+		series += when(s.nodes[s.holder[i]].record != none, c.stats(i).prose)
 		roles = max(roles, when(s.byRole[i].count >= 5, s.byRole[i].size))
 	}
 	return []float32{
 		declares("newsarticle"), flag(c.linked.date+c.meta.date != ""), ratio(series, all.prose), ratio(roles, all.size), float32(len(c.mentions)),
 		declares("article", "blogposting"), declares("product"), declares("collection", "itemlist"), declares("discussion", "qapage"),
-		float32(all.ruled), ratio(all.ruled, all.size), ratio(all.ruled, all.prose), winner.votes / float32(max(all.prose, 1)),
+		float32(all.keptByRules), ratio(all.keptByRules, all.size), ratio(all.keptByRules, all.prose), best.proseScore / float32(max(all.prose, 1)),
 		ratio(all.prices, c.blocks.len), flag(inMainSize > 0), flag(inArticleSize > 0), flag(c.headline == none),
 	}
 }
 
 // appendOwn appends the features of a block itself.
 func (c *chooser) appendOwn(row []float32, s *measurements, i uint32) []float32 {
-	b, m, text := c.blocks.at(i), c.mass(i), &s.texts[i]
+	b, m, text := c.blocks.at(i), c.stats(i), &s.texts[i]
 	f := c.frames.at(b.frame)
 	row = append(row,
-		float32(m.size), m.linkDensity(), float32(m.prose), float32(b.links), float32(b.pictures), flag(b.inLink), flag(b.pointer), flag(b.stops),
+		float32(m.size), m.linkDensity(), float32(m.prose), float32(b.links), float32(b.pictures), flag(b.inLink), flag(b.linkOnly), flag(b.isSentence),
 		float32(b.kind), float32(b.level), float32(f.kind), flag(c.gridTable(i) != 0), flag(b.drop), flag(i == c.headline),
 		ratio(text.capitals, text.count), ratio(text.numbers, text.count), ratio(text.marks, text.count), ratio(text.topical, text.count),
 		flag(text.price), float32(text.ending))
@@ -47,22 +45,22 @@ func (c *chooser) appendOwn(row []float32, s *measurements, i uint32) []float32 
 	}
 	alike, same := s.byPath[i], s.byText[i]
 	row = append(row, float32(alike.count), ratio(alike.size, c.text.len), ratio(alike.prose, s.before[c.blocks.len].prose), ratio(alike.size, alike.count),
-		alike.linkDensity(), ratio(alike.ruled, alike.size), float32(same.count), float32(same.seen), ratio(same.count, alike.count),
-		float32(s.byRole[i].count), ratio(s.byRole[i].prose, s.before[c.blocks.len].prose), ratio(s.byRole[i].ruled, s.byRole[i].size))
+		alike.linkDensity(), ratio(alike.keptByRules, alike.size), float32(same.count), float32(same.seen), ratio(same.count, alike.count),
+		float32(s.byRole[i].count), ratio(s.byRole[i].prose, s.before[c.blocks.len].prose), ratio(s.byRole[i].keptByRules, s.byRole[i].size))
 	same.seen++
 	return row
 }
 
 // appendPlace appends the features of where a block is.
 func (c *chooser) appendPlace(row []float32, s *measurements, i uint32) []float32 {
-	n, all, winner := &s.nodes[s.holder[i]], &s.before[c.blocks.len], c.boxes.at(c.winner)
+	n, all, best := &s.nodes[s.holder[i]], &s.before[c.blocks.len], c.boxes.at(c.best)
 	here, anchor := &s.before[i], &s.before[c.anchor]
 	row = append(row,
-		ratio(here.size, all.size), ratio(here.prose, all.prose), ratio(here.ruled, all.ruled),
+		ratio(here.size, all.size), ratio(here.prose, all.prose), ratio(here.keptByRules, all.keptByRules),
 		float32(i)-float32(c.anchor), float32(here.prose)-float32(anchor.prose), float32(here.headings)-float32(anchor.headings),
-		float32(max(i+1, winner.end)-winner.end)-float32(winner.first-min(i, winner.first)), flag(c.story.holds(i)),
-		ratio(c.size(c.boxes.at(n.withHeadline).span), all.size), ratio(c.size(c.boxes.at(n.withWinner).span), c.size(winner.span)),
-		float32(n.depth-s.nodes[n.withHeadline].depth), float32(n.depth-s.nodes[n.withWinner].depth), float32(n.alikeSiblings))
+		float32(max(i+1, best.end)-best.end)-float32(best.first-min(i, best.first)), flag(c.story.holds(i)),
+		ratio(c.size(c.boxes.at(n.withHeadline).span), all.size), ratio(c.size(c.boxes.at(n.withBest).span), c.size(best.span)),
+		float32(n.depth-s.nodes[n.withHeadline].depth), float32(n.depth-s.nodes[n.withBest].depth), float32(n.alikeSiblings))
 	for _, repeated := range [...]uint32{n.record, n.series} {
 		if repeated == none {
 			row = append(row, 0, 0, 0, 0)
@@ -76,13 +74,13 @@ func (c *chooser) appendPlace(row []float32, s *measurements, i uint32) []float3
 			row = append(row, 0, 0, 0, 0)
 			continue
 		}
-		m := c.mass(other)
+		m := c.stats(other)
 		row = append(row, float32(m.size), m.linkDensity(), float32(c.blocks.at(other).kind), flag(s.holder[other] == s.holder[i]))
 	}
 	const reach = 5
 	for _, side := range [...]span{{i - min(i, reach), i}, {i + 1, min(i+1+reach, c.blocks.len)}} {
 		sum := s.within(side)
-		row = append(row, float32(sum.prose), sum.linkDensity(), ratio(sum.ruled, sum.size))
+		row = append(row, float32(sum.prose), sum.linkDensity(), ratio(sum.keptByRules, sum.size))
 	}
 	return row
 }
@@ -91,5 +89,5 @@ func (c *chooser) appendPlace(row []float32, s *measurements, i uint32) []float3
 func (c *chooser) appendScope(row []float32, o *outline, scope span, i uint32) []float32 {
 	sum, blocks := o.within(scope), scope.end-scope.first
 	return append(row, float32(sum.size), ratio(sum.prose, o.before[c.blocks.len].prose), ratio(sum.size, blocks), sum.linkDensity(),
-		ratio(sum.pictures, blocks), ratio(sum.prices, blocks), ratio(sum.ruled, sum.size), ratio(i-scope.first, blocks))
+		ratio(sum.pictures, blocks), ratio(sum.prices, blocks), ratio(sum.keptByRules, sum.size), ratio(i-scope.first, blocks))
 }

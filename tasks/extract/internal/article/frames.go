@@ -2,8 +2,6 @@ package article
 
 import (
 	"math"
-	"strconv"
-	"strings"
 )
 
 // A frame is an element that shapes the lines of the blocks inside it: a list,
@@ -48,68 +46,6 @@ const (
 	maxSpan = 128
 )
 
-// A numbering is the way in which a list marks its items.
-type numbering uint8
-
-const (
-	inherited numbering = iota
-	bullets
-	decimal
-	lowerAlpha
-	upperAlpha
-	lowerRoman
-	upperRoman
-	noMarks
-)
-
-func typeNumbering(letter byte) numbering {
-	if i := strings.IndexByte("1aAiI", letter); i >= 0 {
-		return decimal + numbering(i)
-	}
-	return inherited
-}
-
-func styleNumbering(style []byte) numbering {
-	switch {
-	case !containsAny(style, "list-style"):
-	case containsAny(style, ":decimal"):
-		return decimal
-	case containsAny(style, "lower-alpha", "lower-latin"):
-		return lowerAlpha
-	case containsAny(style, "upper-alpha", "upper-latin"):
-		return upperAlpha
-	case containsAny(style, "lower-roman"):
-		return lowerRoman
-	case containsAny(style, "upper-roman"):
-		return upperRoman
-	case containsAny(style, ":disc", ":circle", ":square"):
-		return bullets
-	}
-	return inherited
-}
-
-// format writes a number as a list would, without the full stop.
-func (style numbering) format(n int32) string {
-	var text string
-	switch {
-	case n > 0 && (style == lowerAlpha || style == upperAlpha):
-		for ; n > 0; n = (n - 1) / 26 {
-			text = string('a'+(n-1)%26) + text
-		}
-	case n > 0 && n < 4000 && (style == lowerRoman || style == upperRoman):
-		numerals := [...]string{"m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"}
-		for i, value := range [...]int32{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1} {
-			text, n = text+strings.Repeat(numerals[i], int(n/value)), n%value
-		}
-	default:
-		return strconv.Itoa(int(n))
-	}
-	if style == upperAlpha || style == upperRoman {
-		return strings.ToUpper(text)
-	}
-	return text
-}
-
 // frameCounts are what an open list or table has counted.
 type frameCounts struct {
 	next     int32  // the number of the next item, or the next column of the row
@@ -117,12 +53,12 @@ type frameCounts struct {
 	lastItem uint32 // the frame of the latest item that has text
 	relative bool   // next counts from the end of the list, whose length is not yet known
 
-	spannedTo []int32 // by column, the first row that no cell above reaches
-	rowFirst  uint32  // the row's first block
-	footer    span    // of a <tfoot>
-	nested    bool    // the table holds another
-	roomy     bool    // a cell holds as much as a part of a page does
-	layout    bool
+	spannedTo    []int32 // by column, the first row that no cell above reaches
+	rowFirst     uint32  // the row's first block
+	footer       span    // of a <tfoot>
+	nested       bool    // the table holds another
+	hasLargeCell bool    // a cell holds as much as a part of a page does
+	layout       bool
 }
 
 // openFrame gives the element that has just opened its frame, if it needs one.
@@ -219,7 +155,7 @@ func (p *parser) openCell(cell, row *frame, t *tag, a *attributes) {
 	}
 	whole := p.page.frames.at(row.parent)
 	row.number, whole.number = table.next, max(whole.number, table.next)
-	row.flags = when(t == p.th || p.thead.innermost > int(p.top().fence), headed)
+	row.flags = when(t == p.th || p.thead.innermost > int(p.top().scope), headed)
 	whole.flags |= row.flags
 }
 
@@ -259,10 +195,10 @@ func (p *parser) closeFrame(e *element) {
 	case cellFrame:
 		table, blocks := p.counts(), e.end-e.first
 		table.nested = table.nested || e.has&subtable != 0
-		table.roomy = table.roomy || e.has&listing != 0 || blocks > 8 || blocks > 1 && e.has&title != 0 || p.page.size(e.span) > 4*longParagraph
+		table.hasLargeCell = table.hasLargeCell || e.has&listing != 0 || blocks > 8 || blocks > 1 && e.has&title != 0 || p.page.size(e.span) > 4*longParagraph
 	case tableFrame:
 		table := p.counts()
-		plain := !table.roomy && !table.nested
+		plain := !table.hasLargeCell && !table.nested
 		if f.number > 1 && !table.layout && (plain || f.flags&headed != 0 && table.items > 1) {
 			f.flags |= grid
 		}

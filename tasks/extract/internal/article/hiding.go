@@ -2,30 +2,30 @@ package article
 
 import "bytes"
 
-// muting is the reasons for which text is not written.
-type muting uint8
+// skipReasons are the reasons for which text is not written.
+type skipReasons uint8
 
 const (
-	notText     muting = 1 << iota // it is a template, a fallback or a glyph's name
-	notShown                       // a script might show it
-	notVisible                     // the same, and an element inside may undo it
-	screenOnly                     // it is for screen readers
-	chosenLabel                    // it names a picture, or is the option that a list shows
+	notText     skipReasons = 1 << iota // it is a template, a fallback or a glyph's name
+	notShown                            // a script might show it
+	notVisible                          // the same, and an element inside may undo it
+	screenOnly                          // it is for screen readers
+	chosenLabel                         // it names a picture, or is the option that a list shows
 )
 
-// muting returns why the text of an element that is about to open is not written.
-func (p *parser) muting(t *tag, a *attributes) muting {
+// skipReasons returns why the text of an element that is about to open is not written.
+func (p *parser) skipReasons(t *tag, a *attributes) skipReasons {
 	top, look := p.top(), a.appearance
-	m := top.muted &^ when(look&visible != 0, notVisible) &^ chosenLabel
+	m := top.skipped &^ when(look&visible != 0, notVisible) &^ chosenLabel
 	inline := t.traits&breaks == 0
 	switch {
 	case t.name == "template" && a.on: // a shadow root
 	case t.name == "rt" && p.options.All:
-	case t.traits&mute != 0, look&icon != 0, t.name == "button" && top.verbatim:
+	case t.traits&noText != 0, look&icon != 0, t.name == "button" && top.verbatim:
 		m |= notText
 	}
-	if t.name == "option" && (a.on || len(p.standIn) == 0) || t.name == "title" {
-		m |= when(top.muted&^notText == 0, chosenLabel)
+	if t.name == "option" && (a.on || len(p.altText) == 0) || t.name == "title" {
+		m |= when(top.skipped&^notText == 0, chosenLabel)
 	}
 	if t.name == "dialog" && !a.on {
 		look |= undisplayed
@@ -41,19 +41,19 @@ func (p *parser) muting(t *tag, a *attributes) muting {
 	return m | when(look&undisplayed != 0, notShown) | when(look&invisible != 0, notVisible) | when(look&offscreen != 0, screenOnly)
 }
 
-// mutedText takes text that is not written.
-func (p *parser) mutedText(text []byte) {
+// skipText takes text that is not written.
+func (p *parser) skipText(text []byte) {
 	top := p.top()
 	text = bytes.TrimSpace(text)
-	p.mutedSize += uint32(len(text))
+	p.skippedSize += uint32(len(text))
 	switch {
-	case top.muted&chosenLabel != 0:
-		p.offer(text)
-	case top.muted == screenOnly && p.pending() == 0:
-		p.offer(text)
-	case top.muted&^(notShown|notVisible) == 0 && top.within&(inPopup|inNavigation|inFooter) == 0 && len(text) >= longestLabel/2:
-		plea := p.noscript.innermost > 0 && containsAny(text, "JavaScript", "Javascript", "javascript")
-		p.page.hiddenProse += when(!plea, uint32(len(text)))
+	case top.skipped&chosenLabel != 0:
+		p.setAltText(text)
+	case top.skipped == screenOnly && p.pending() == 0:
+		p.setAltText(text)
+	case top.skipped&^(notShown|notVisible) == 0 && top.within&(inPopup|inNavigation|inFooter) == 0 && len(text) >= longestLabel/2:
+		request := p.noscript.innermost > 0 && containsAny(text, "JavaScript", "Javascript", "javascript")
+		p.page.hiddenProse += when(!request, uint32(len(text)))
 	}
 }
 

@@ -26,8 +26,8 @@ const (
 
 	hintCount = iota
 
-	// foreign hints mark what is no part of an article's text.
-	foreign = discussion | landmark | header | boilerplate | byline | caption
+	// nonContent hints mark what is not part of an article's text.
+	nonContent = discussion | landmark | header | boilerplate | byline | caption
 )
 
 // wordHints reads one lower-case word of a class or an id.
@@ -84,15 +84,15 @@ func nameHints(name []byte) (found hints) {
 				return 0
 			}
 		}
-		if len(word) > 3 || !byChance(name, start, end) {
+		if len(word) > 3 || !isAccidental(name, start, end) {
 			found |= wordHints(word)
 		}
 	}
 	return resolveHints(found)
 }
 
-// byChance reports whether a short word may be part of a generated name, like "ad" in "8ad1".
-func byChance(name []byte, start, end int) bool {
+// isAccidental reports whether a short word may be part of a generated name, like "ad" in "8ad1".
+func isAccidental(name []byte, start, end int) bool {
 	before, after := byte('-'), byte('-')
 	if start > 0 {
 		before = name[start-1]
@@ -103,11 +103,9 @@ func byChance(name []byte, start, end int) bool {
 	return before-'0' < 10 || after-'0' < 10 || isLetter(before) && isLetter(after)
 }
 
-func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
-
 // resolveHints makes "article-comments" comments, and no article.
 func resolveHints(found hints) hints {
-	if found&foreign != 0 {
+	if found&nonContent != 0 {
 		return found &^ content
 	}
 	return found

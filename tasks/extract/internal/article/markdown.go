@@ -2,8 +2,6 @@ package article
 
 import (
 	"bytes"
-	"fmt"
-	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -53,8 +51,6 @@ func (r *renderer) escape(line []byte) {
 		}
 	}
 }
-
-func isAlphanumeric(c byte) bool { return isLetter(c) || c-'0' < 10 }
 
 // relink writes the white space from start up to end, between the text of one link and that of the next.
 func (r *renderer) relink(address, start, end uint32) {
@@ -135,7 +131,7 @@ func (r *renderer) fence(start, end uint32) {
 func (r *renderer) longestBackticks(start, end uint32) (longest int) {
 	for length := 0; start < end && r.err == nil; {
 		piece := r.page.text.piece(start, end)
-		if start += uint32(len(piece)); len(piece) == ropeChunk {
+		if start += uint32(len(piece)); len(piece) == bytesChunk {
 			r.takeStep()
 		}
 		if bytes.IndexByte(piece, '`') < 0 {
@@ -150,49 +146,4 @@ func (r *renderer) longestBackticks(start, end uint32) (longest int) {
 		}
 	}
 	return longest
-}
-
-// baseURL is what the page's relative addresses are relative to, or nil if it does not say.
-func (m *metadata) baseURL() *url.URL {
-	base, err := url.Parse(m.address)
-	if err != nil {
-		base = &url.URL{}
-	}
-	if declared, err := base.Parse(m.base); err == nil {
-		base = declared
-	}
-	if base.Scheme != "http" && base.Scheme != "https" {
-		return nil
-	}
-	return base
-}
-
-// destination is an address in the form for a link, or "" if it leads nowhere or would run a program.
-func destination(address string, base *url.URL) string {
-	address = strings.TrimSpace(strings.Join(strings.FieldsFunc(address, func(c rune) bool { return c == '\n' || c == '\r' || c == '\t' }), ""))
-	if end := strings.IndexAny(address, ":/?#"); end >= 0 && address[end] == ':' {
-		switch strings.ToLower(address[:end]) {
-		case "http", "https", "ftp", "mailto", "tel":
-		default:
-			return ""
-		}
-	} else if address == "" || address == "#" {
-		return ""
-	} else if base != nil {
-		if absolute, err := base.Parse(address); err == nil {
-			address = absolute.String()
-		}
-	}
-	var safe strings.Builder
-	for i, c := range []byte(address) {
-		switch {
-		case c <= ' ' || c >= 0x7F || strings.IndexByte("()<>\\|`\"", c) >= 0:
-			fmt.Fprintf(&safe, "%%%02X", c)
-		case c == '&' && strings.Contains(address[i:min(len(address), i+40)], ";"):
-			safe.WriteString("&amp;")
-		default:
-			safe.WriteByte(c)
-		}
-	}
-	return safe.String()
 }

@@ -10,14 +10,14 @@ import (
 // A group is the blocks that have the same path, or the same text.
 type group struct {
 	first, count, seen uint32
-	mass
-	ruled uint32
+	textStats
+	keptByRules uint32
 }
 
 func (c *chooser) groupBy(o *outline, key func(block uint32) uint32) []*group {
 	byKey, groups := make(map[uint32]*group, c.blocks.len/2), make([]*group, c.blocks.len)
-	var store list[group]
-	for i := uint32(0); i < c.blocks.len && c.goOn(); i++ {
+	var store chunkedList[group]
+	for i := uint32(0); i < c.blocks.len && c.proceed(); i++ {
 		k := key(i)
 		g := byKey[k]
 		if g == nil {
@@ -25,8 +25,8 @@ func (c *chooser) groupBy(o *outline, key func(block uint32) uint32) []*group {
 			g.first, byKey[k] = i, g
 		}
 		sum := o.within(span{i, i + 1})
-		g.add(sum.mass)
-		g.count, g.ruled, groups[i] = g.count+1, g.ruled+sum.ruled, g
+		g.add(sum.textStats)
+		g.count, g.keptByRules, groups[i] = g.count+1, g.keptByRules+sum.keptByRules, g
 	}
 	return groups
 }
@@ -36,8 +36,8 @@ type measurements struct {
 	*outline
 	texts                  []textFeatures
 	byPath, byRole, byText []*group
-	evidence               classifier.Page
-	rows                   rowStore // holds evidence.Features
+	input                  classifier.Page
+	rows                   featureRows // holds input.Features
 }
 
 // measure needs the blocks to be marked as the rules would have them.
@@ -51,12 +51,12 @@ func (c *chooser) measure() *measurements {
 		return s
 	}
 	n := c.blocks.len
-	e := &s.evidence
+	e := &s.input
 	e.Sizes, e.Features = make([]float32, n), make([][]float32, n)
 	e.Scopes, e.Groups = make([][classifier.ScopeCount]classifier.Span, n), make([][classifier.GroupCount]uint32, n)
 	e.Bags, e.Prior = c.nameBags(), make([]bool, n)
 	common, section, width := c.pageFeatures(s), span{}, 0
-	for i := uint32(0); i < n && c.goOnSlowly(); i++ {
+	for i := uint32(0); i < n && c.proceedSlow(); i++ {
 		if i == section.end {
 			section = c.sectionFrom(s.outline, i)
 			if c.blocks.at(i).kind >= heading && section.end > i+1 {
@@ -114,12 +114,12 @@ func (c *chooser) genreWords(s *measurements, measures []float32) (words []uint3
 			add(uint32(i)<<16+again<<24, math.Float32bits(measure)>>23) // its power of two
 		}
 	}
-	for i := uint32(0); i < c.names.len && c.goOnSlowly(); i++ {
+	for i := uint32(0); i < c.names.len && c.proceedSlow(); i++ {
 		if n := c.names.at(i); c.blocks.at(n.first).within&(inNavigation|inFooter|inPopup) == 0 && n.end > c.anchor {
 			add(0, n.words...)
 		}
 	}
-	for i := c.anchor; i < c.blocks.len && c.goOn(); i++ {
+	for i := c.anchor; i < c.blocks.len && c.proceed(); i++ {
 		if s.texts[i].count <= shortText && c.blocks.at(i).within&(inNavigation|inFooter|inPopup) == 0 {
 			add(1, s.texts[i].words...)
 		}
@@ -131,7 +131,7 @@ func (c *chooser) genreWords(s *measurements, measures []float32) (words []uint3
 func (c *chooser) nameBags() []classifier.Bag {
 	bags := make([]classifier.Bag, 0, c.names.len+c.blocks.len+c.blocks.len/8)
 	budget := 64 * int(c.blocks.len) // bounds the work on a deeply nested page
-	for i := uint32(0); i < c.names.len && budget > 0 && c.goOn(); i++ {
+	for i := uint32(0); i < c.names.len && budget > 0 && c.proceed(); i++ {
 		n := c.names.at(i)
 		if n.inline || n.end-n.first < c.blocks.len-c.blocks.len/10 {
 			bags = append(bags, classifier.Bag{Span: classifier.Span{First: n.first, End: n.end}, Source: when(n.inline, classifier.InlineNames), Words: n.words})

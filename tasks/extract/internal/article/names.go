@@ -22,7 +22,7 @@ func (p *page) classifiable() bool { return p.blocks.len < mostClassified }
 
 func (n *nameRecorder) open(p *page, e *element, r *attributeReader, a *attributes) {
 	e.names.start = int32(len(n.words))
-	if !p.classifiable() || e.muted != 0 {
+	if !p.classifiable() || e.skipped != 0 {
 		e.names.id = e.names.start
 		return
 	}
@@ -64,8 +64,8 @@ func (n *nameRecorder) page(p *page, words []uint32) {
 	}
 }
 
-// A naming is the words of one element, or of the inline elements in one block.
-type naming struct {
+// A nameWords is the words of one element, or of the inline elements in one block.
+type nameWords struct {
 	span
 	words  []uint32
 	inline bool
@@ -77,7 +77,7 @@ func (p *page) addNames(s span, words []uint32, inline bool) {
 	}
 	start := len(p.wordStore)
 	p.wordStore = append(p.wordStore, words...)
-	p.names.add(naming{s, p.wordStore[start:], inline})
+	p.names.add(nameWords{s, p.wordStore[start:], inline})
 }
 
 // appendNameWords appends the hashes of the words in such names as "post-footer shareBar".

@@ -15,9 +15,9 @@ type node struct {
 	record        uint32 // the nearest box, from this one up, that is one of a series; or none
 	series        uint32 // the farthest such box; or none
 	section       uint32 // the widest box around it that is a lesser part of the page
-	// These are the innermost boxes around it that also hold the headline, and the winner.
-	withHeadline, withWinner uint32
-	// nearHints are those of this box and of the boxes around it that do not hold the winner.
+	// These are the innermost boxes around it that also hold the headline, and the best box.
+	withHeadline, withBest uint32
+	// nearHints are those of this box and of the boxes around it that do not hold the best box.
 	// apartHints are the same, for the boxes that hold neither the headline nor half of the page.
 	nearHints, apartHints hints
 	// hinted is, for each hint, the share of the page outside the nearest box that has it, or -1.
@@ -25,38 +25,38 @@ type node struct {
 }
 
 type totals struct {
-	mass
+	textStats
 	links, pictures, headings, prices uint32
-	ruled                             uint32 // the size of what the rules keep
+	keptByRules                       uint32 // the size of what the rules keep
 }
 
 func (o *outline) within(s span) totals {
 	a, b := &o.before[s.first], &o.before[s.end]
 	return totals{
-		mass{b.size - a.size, b.linked - a.linked, b.prose - a.prose},
-		b.links - a.links, b.pictures - a.pictures, b.headings - a.headings, b.prices - a.prices, b.ruled - a.ruled,
+		textStats{b.size - a.size, b.linked - a.linked, b.prose - a.prose},
+		b.links - a.links, b.pictures - a.pictures, b.headings - a.headings, b.prices - a.prices, b.keptByRules - a.keptByRules,
 	}
 }
 
 // newOutline needs the blocks to be marked as the rules would have them.
 func (c *chooser) newOutline(texts []textFeatures) *outline {
 	o := &outline{nodes: make([]node, c.boxes.len), holder: make([]uint32, c.blocks.len), before: make([]totals, c.blocks.len+1)}
-	for i := uint32(0); i < c.blocks.len && c.goOn(); i++ {
-		b, sum, m := c.blocks.at(i), o.before[i], c.mass(i)
+	for i := uint32(0); i < c.blocks.len && c.proceed(); i++ {
+		b, sum, m := c.blocks.at(i), o.before[i], c.stats(i)
 		sum.add(m)
 		sum.links, sum.pictures = sum.links+uint32(b.links), sum.pictures+uint32(b.pictures)
 		sum.headings += when(b.kind >= heading, uint32(1))
 		sum.prices += when(texts[i].price, uint32(1))
-		sum.ruled += when(!b.drop, m.size)
+		sum.keptByRules += when(!b.drop, m.size)
 		o.before[i+1] = sum
 	}
 	root := c.boxes.len - 1
-	o.nodes[root] = node{parent: root, record: none, series: none, section: root, withHeadline: root, withWinner: root}
+	o.nodes[root] = node{parent: root, record: none, series: none, section: root, withHeadline: root, withBest: root}
 	for hint := range hintCount {
 		o.nodes[root].hinted[hint] = -1
 	}
 	styles := map[uint32]uint32{}
-	for outer := root; outer != none && c.goOn(); outer-- {
+	for outer := root; outer != none && c.proceed(); outer-- {
 		if b := c.boxes.at(outer); b.end-b.first == 1 && outer != root {
 			continue
 		}
@@ -98,8 +98,8 @@ func (c *chooser) child(o *outline, outer, inner, alikeSiblings uint32) node {
 	} else if share < 0.5 {
 		n.apartHints |= b.hints
 	}
-	if b.covers(c.boxes.at(c.winner).span) {
-		n.withWinner = inner
+	if b.covers(c.boxes.at(c.best).span) {
+		n.withBest = inner
 	} else {
 		n.nearHints |= b.hints
 	}
@@ -110,5 +110,3 @@ func (c *chooser) child(o *outline, outer, inner, alikeSiblings uint32) node {
 	}
 	return n
 }
-
-func ratio(part, whole uint32) float32 { return float32(part) / float32(max(whole, 1)) }

@@ -2,19 +2,19 @@ package article
 
 // A page is all the text of a document, in flat arrays.
 type page struct {
-	text   rope
-	blocks list[block]
+	text   chunkedBytes
+	blocks chunkedList[block]
 	// boxes are in the order that they closed, so each follows those inside it,
 	// and the last is the whole page.
-	boxes list[box]
+	boxes chunkedList[box]
 
-	frames    list[frame]
-	footers   list[earlyFooter] // in order, and none inside the table of another
-	runs      list[run]
-	addresses list[string] // of links; a run has the index plus one
-	languages list[string] // of listings; a frame has the index plus one
+	frames    chunkedList[frame]
+	footers   chunkedList[earlyFooter] // in order, and none inside the table of another
+	runs      chunkedList[run]
+	addresses chunkedList[string] // of links; a run has the index plus one
+	languages chunkedList[string] // of listings; a frame has the index plus one
 
-	names     list[naming]
+	names     chunkedList[nameWords]
 	wordStore []uint32 // the names' words are cut from it
 	rootWords []uint32
 
@@ -39,8 +39,8 @@ type block struct {
 	hints           hints
 	kind            kind
 	gap             gap  // before it
-	stops           bool // it ends as a sentence does
-	pointer         bool // it is a link to another page, perhaps after a label such as "Read more:"
+	isSentence      bool // it ends as a sentence does
+	linkOnly        bool // it is a link to another page, perhaps after a label such as "Read more:"
 	formula         bool // it has one
 	drop            bool
 }
@@ -82,7 +82,7 @@ const (
 	regionCount = iota
 )
 
-// A gap is white space that is owed before the next text. The widest one wins.
+// A gap is white space to be written before the next text. Of several, the widest is used.
 type gap uint8
 
 const (
@@ -95,8 +95,8 @@ const (
 
 func (g gap) String() string { return [...]string{"", " ", "\n", "\n\n", "\n\n"}[g] }
 
-// A box is an element that holds several blocks, or a long one. Elements that
-// hold just the same text are one box, so depth alone costs nothing.
+// A box is an element that holds several blocks, or a long one. Nested elements
+// with the same text share one box, so deep nesting costs no memory.
 type box struct {
 	span
 	firstBox uint32 // the boxes from here up to this one are inside it
@@ -105,8 +105,8 @@ type box struct {
 	hints    hints
 
 	// These leave out whatever inside the box is hinted to be no part of an article.
-	mass
-	votes float32 // prose, discounted by how deep in the box it lies
+	textStats
+	proseScore float32 // prose, discounted by how deep in the box it lies
 }
 
 func (b *box) prosePerBlock() uint32 { return b.prose / (b.end - b.first) }
@@ -118,19 +118,19 @@ func (s span) holds(block uint32) bool { return s.first <= block && block < s.en
 
 func (s span) covers(other span) bool { return s.first <= other.first && other.end <= s.end }
 
-// A mass measures text in bytes, which suits ideographs too: they say more each.
-type mass struct {
+// textStats measure text in bytes. That suits ideographs too, which take more bytes and say more.
+type textStats struct {
 	size, linked, prose uint32
 }
 
-func (m *mass) add(other mass) {
+func (m *textStats) add(other textStats) {
 	m.size += other.size
 	m.linked += other.linked
 	m.prose += other.prose
 }
 
-func (m mass) linkDensity() float32  { return float32(m.linked) / float32(max(m.size, 1)) }
-func (m mass) proseDensity() float32 { return float32(m.prose) / float32(max(m.size, 1)) }
+func (m textStats) linkDensity() float32  { return float32(m.linked) / float32(max(m.size, 1)) }
+func (m textStats) proseDensity() float32 { return float32(m.prose) / float32(max(m.size, 1)) }
 
 // start is where a block begins in the text. It may be the one after the last.
 func (p *page) start(block uint32) uint32 {
@@ -147,14 +147,14 @@ const (
 	longParagraph = 250
 )
 
-// mass weighs a block. Labels, headings and links are hardly prose.
-func (p *page) mass(i uint32) mass {
+// stats measures a block. Labels, headings and links count as little or no prose.
+func (p *page) stats(i uint32) textStats {
 	b := p.blocks.at(i)
-	m := mass{size: b.end - p.start(i), linked: b.linked}
+	m := textStats{size: b.end - p.start(i), linked: b.linked}
 	unlinked := m.size - m.linked
 	switch {
-	case b.pointer, m.linked > unlinked && (!b.stops || unlinked < longLine/2):
-	case b.kind >= heading || !b.stops && !b.formula && unlinked < longLine:
+	case b.linkOnly, m.linked > unlinked && (!b.isSentence || unlinked < longLine/2):
+	case b.kind >= heading || !b.isSentence && !b.formula && unlinked < longLine:
 		m.prose = unlinked / 4
 	default:
 		m.prose = unlinked

@@ -13,34 +13,34 @@ const maxDepth = 1 << 14
 // A parser makes a page in one pass. Of HTML's tree building it keeps what
 // decides where text belongs: implied end tags, and stray ones.
 type parser struct {
-	writer
+	blockWriter
 	inlineState
-	names       nameRecorder
-	options     Options
-	reveal      bool // what a script might show is shown
-	scanner     *markup.Scanner
-	attributes  attributeReader
-	tags        tagSet
-	doubtfulRun doubtfulRun
+	names      nameRecorder
+	options    Options
+	reveal     bool // what a script might show is shown
+	scanner    *markup.Scanner
+	attributes attributeReader
+	tags       tagSet
+	hintedRun  hintedRun
 	// open holds the page itself, then the open elements. Inline elements that
 	// say nothing of their text are left out, so unclosed ones cost nothing.
-	open       []element
-	openCounts []frameCounts // of the open lists and tables
-	mutedSize  uint32        // of all the text that was not written
-	raw        []byte
+	open        []element
+	openCounts  []frameCounts // of the open lists and tables
+	skippedSize uint32        // of all the text that was not written
+	raw         []byte
 
 	a, p, li, dt, dd, td, th, tr, thead, svg, figure, noscript, caption *tag
 }
 
 func parse(source io.Reader, options Options, reveal bool) (*page, error) {
 	p := &parser{
-		writer:     writer{page: &page{}, markdown: options.Markdown},
-		options:    options,
-		reveal:     reveal,
-		scanner:    markup.NewScanner(source),
-		attributes: attributeReader{classes: map[string]*class{}},
-		tags:       tagSet{all: map[string]*tag{}},
-		open:       append(make([]element, 0, 32), element{tag: &tag{traits: breaks}, breaks: true}),
+		blockWriter: blockWriter{page: &page{}, markdown: options.Markdown},
+		options:     options,
+		reveal:      reveal,
+		scanner:     markup.NewScanner(source),
+		attributes:  attributeReader{classes: map[string]*class{}},
+		tags:        tagSet{all: map[string]*tag{}},
+		open:        append(make([]element, 0, 32), element{tag: &tag{traits: breaks}, breaks: true}),
 	}
 	p.page.frames.add(frame{})
 	named := func(name string) *tag { return p.tags.named([]byte(name)) }
@@ -76,18 +76,18 @@ func (p *parser) startTag(t *tag) {
 	if t.traits&breaks != 0 {
 		p.closeImplied(t)
 	} else if t.name == "option" {
-		p.closeInside(t, p.top().fence)
+		p.closeInside(t, p.top().scope)
 	}
 	switch {
 	case t.traits&ignored != 0:
 		p.names.page(p.page, a.words)
 	case t.traits&void != 0:
-		if t.traits&breaks != 0 && p.top().muted == 0 {
+		if t.traits&breaks != 0 && p.top().skipped == 0 {
 			p.breakAround(t, false)
 		}
-	case p.scanner.SelfClosing && (t.traits&breaks == 0 || (a.hints|a.idHints)&foreign != 0 || a.appearance&unseen != 0):
+	case p.scanner.SelfClosing && (t.traits&breaks == 0 || (a.hints|a.idHints)&nonContent != 0 || a.appearance&unseen != 0):
 		// XHTML means it, and in HTML it would swallow the rest of the page.
-	case t.traits&code != 0:
+	case t.traits&rawNoText != 0:
 		p.scanner.SkipRaw()
 	default:
 		p.push(t, a)
@@ -120,7 +120,7 @@ func (p *parser) startSpecial(t *tag) bool {
 			p.page.title = cleanLine(title)
 		}
 	case t.name == "style":
-		if sheet, whole := p.rawText(false, longestSheet); whole && !a.conditional && p.top().muted == 0 {
+		if sheet, whole := p.rawText(false, longestSheet); whole && !a.conditional && p.top().skipped == 0 {
 			if p.attributes.sheet.read(sheet, p.attributes.fold) {
 				clear(p.attributes.classes)
 			}
@@ -152,7 +152,7 @@ func (p *parser) breakAround(t *tag, closing bool) {
 		}
 	case t.name == "hr":
 		p.endBlock(ruleGap)
-	case t.kind == item || t.traits&(tablePart|fence) == tablePart || t.frame == listFrame && p.isSublist(closing):
+	case t.kind == item || t.traits&(tablePart|scopeBoundary) == tablePart || t.frame == listFrame && p.isSublist(closing):
 		p.endBlock(lineGap)
 	default:
 		p.endBlock(paragraphGap)
@@ -161,18 +161,18 @@ func (p *parser) breakAround(t *tag, closing bool) {
 
 // closeImplied closes what the start of a block ends.
 func (p *parser) closeImplied(t *tag) {
-	p.closeInside(p.svg, p.top().fence)
-	if t.traits&tablePart != 0 || p.top().muted == 0 || p.top().tag == p.p {
-		p.closeInside(p.p, p.top().fence)
+	p.closeInside(p.svg, p.top().scope)
+	if t.traits&tablePart != 0 || p.top().skipped == 0 || p.top().tag == p.p {
+		p.closeInside(p.p, p.top().scope)
 	}
 	top := p.top()
-	switch table, list := top.fence, max(top.list, top.fence); {
+	switch table, list := top.scope, max(top.list, top.scope); {
 	case t == p.li:
 		p.closeInside(p.li, list)
 	case t == p.dt, t == p.dd:
 		p.closeInside(p.dt, list)
 		p.closeInside(p.dd, list)
-	case t.traits&(tablePart|fence) == tablePart:
+	case t.traits&(tablePart|scopeBoundary) == tablePart:
 		p.closeInside(p.td, table)
 		p.closeInside(p.th, table)
 		p.closeInside(p.caption, table)
@@ -215,9 +215,9 @@ func (p *parser) endTag(t *tag) {
 		if t.traits&breaks != 0 {
 			p.breakAround(t, false)
 		}
-	case t.innermost == 0 || t.innermost < int(top.fence) && t.traits&fence == 0:
+	case t.innermost == 0 || t.innermost < int(top.scope) && t.traits&scopeBoundary == 0:
 		switch { // a stray end tag
-		case t == p.p && top.muted == 0:
+		case t == p.p && top.skipped == 0:
 			p.breakAround(t, false)
 		case t.name == "br":
 			p.lineBreak()
@@ -232,7 +232,7 @@ func (p *parser) endTag(t *tag) {
 
 func (p *parser) lineBreak() {
 	top := p.top()
-	if top.muted != 0 {
+	if top.skipped != 0 {
 		return
 	}
 	p.flushInline()
@@ -242,6 +242,17 @@ func (p *parser) lineBreak() {
 	case p.gap >= lineGap:
 		p.endBlock(paragraphGap)
 	default:
-		p.widen(lineGap)
+		p.widenGap(lineGap)
 	}
+}
+
+// rawText returns the content of an element that holds no tags, and whether it is within the limit.
+func (p *parser) rawText(references bool, limit int) (text []byte, whole bool) {
+	p.scanner.Raw(references)
+	for p.raw = p.raw[:0]; p.scanner.Next() == markup.Text; {
+		if len(p.raw) <= limit {
+			p.raw = append(p.raw, p.scanner.Text...)
+		}
+	}
+	return p.raw, len(p.raw) <= limit
 }

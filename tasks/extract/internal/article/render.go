@@ -1,10 +1,7 @@
 package article
 
 import (
-	"bytes"
 	"slices"
-	"sort"
-	"strings"
 )
 
 // chunkSize is about how much text is handed over at once.
@@ -25,7 +22,7 @@ type renderer struct {
 	indent         []byte // what begins each further line of this block
 	lineEnd        string // what a line end in the text becomes, before the indent
 	column         int32  // of the row that is being written
-	owed           gap    // before the next block
+	pendingGap     gap    // before the next block
 	begun          bool
 
 	nextRun uint32
@@ -83,12 +80,12 @@ func (r *renderer) blocks(s span) {
 			r.at = max(r.at, r.page.start(i))
 			r.flush()
 		}
-		if r.owed = max(r.owed, b.gap); b.drop {
-			r.owed = min(r.owed, paragraphGap)
+		if r.pendingGap = max(r.pendingGap, b.gap); b.drop {
+			r.pendingGap = min(r.pendingGap, paragraphGap)
 			continue
 		}
-		r.block(b, r.page.start(i), r.owed)
-		r.owed = noGap
+		r.block(b, r.page.start(i), r.pendingGap)
+		r.pendingGap = noGap
 	}
 }
 
@@ -168,183 +165,4 @@ func (r *renderer) locate(innermost uint32) {
 		}
 	}
 	slices.Reverse(p.nesting)
-}
-
-// startLine parts a block from the one before, and writes the marks of its lists and quotations.
-func (r *renderer) startLine(gap gap, isText bool) {
-	here, earlier := &r.place, &r.earlier
-	shared := 0
-	for shared < min(len(here.nesting), len(earlier.nesting)) && here.nesting[shared] == earlier.nesting[shared] {
-		shared++
-	}
-	r.indent = r.indent[:0]
-	for _, i := range here.nesting[:shared] {
-		r.indent = r.appendIndent(r.indent, i, r.marker(i))
-	}
-	if r.begun {
-		r.write("\n")
-		if r.needsEmptyLine(gap, shared) {
-			r.out = append(append(r.out, bytes.TrimRight(r.indent, " ")...), '\n')
-		}
-		if gap == ruleGap && r.options.Markdown && len(here.nesting) == 0 && here.table == 0 {
-			r.write("---\n\n")
-		}
-	}
-	r.begun, r.out = true, append(r.out, r.indent...)
-	for _, i := range here.nesting[shared:] {
-		marker := r.marker(i)
-		r.write(marker)
-		r.indent = r.appendIndent(r.indent, i, marker)
-		// A number that is mere text to Markdown can share its line only with more text.
-		if strings.HasSuffix(marker, `\. `) && (!isText || i != here.nesting[len(here.nesting)-1]) {
-			r.write("\n" + strings.TrimRight(string(r.indent), " ") + "\n" + string(r.indent))
-		}
-	}
-	if here.code != 0 && here.cell == 0 && !r.options.Markdown { // a listing is not indented, so that it can be copied
-		if shared == len(here.nesting) {
-			r.out = r.out[:len(r.out)-len(r.indent)]
-		} else { // its first line must be level with the rest
-			r.out = append(bytes.TrimRight(r.out, " "), '\n')
-		}
-		r.indent = r.indent[:0]
-	}
-	if here.row != 0 {
-		r.startRow()
-	}
-}
-
-func (r *renderer) needsEmptyLine(gap gap, shared int) bool {
-	here, earlier := &r.place, &r.earlier
-	switch {
-	case here.table != 0 || earlier.table != 0:
-		return here.table != earlier.table
-	case gap >= paragraphGap || !r.options.Markdown:
-		return gap >= paragraphGap
-	case shared == len(here.nesting) || r.page.frames.at(here.nesting[shared]).kind != itemFrame:
-		return true
-	}
-	// In Markdown, a list that starts at another number than 1 cannot interrupt a paragraph.
-	marker := r.marker(here.nesting[shared])
-	return shared == len(earlier.nesting) && marker[0] != '-' && marker != "1. "
-}
-
-// marker is what begins the first line of a frame.
-func (r *renderer) marker(i uint32) string {
-	f := r.page.frames.at(i)
-	switch {
-	case f.kind == quoteFrame:
-		return "> "
-	case f.kind == definitionFrame, f.numbering == noMarks:
-		return "  "
-	case f.numbering == bullets:
-		return "- "
-	}
-	list, number := r.page.frames.at(f.parent), f.number
-	if f.flags&relative != 0 {
-		number += list.number
-	}
-	label := f.numbering.format(number)
-	if r.options.Markdown && (f.numbering != decimal || list.flags&descending != 0 || number < 0) {
-		return "- " + label + `\. ` // Markdown's lists only count up, in figures
-	}
-	return label + ". "
-}
-
-func (r *renderer) appendIndent(indent []byte, i uint32, marker string) []byte {
-	if r.page.frames.at(i).kind == quoteFrame {
-		return append(indent, marker...)
-	}
-	width := len(marker)
-	if strings.HasPrefix(marker, "- ") {
-		width = 2
-	}
-	return append(indent, "                        "[:width]...)
-}
-
-// styled writes text with its links and emphasis.
-func (r *renderer) styled(start, end uint32) {
-	written := start // what lies between this and the next ink is white space
-	for start < end && r.err == nil {
-		l, until := r.lookAt(start)
-		first, last := start, min(until, end)
-		if start = last; l == (look{}) && r.address == 0 {
-			r.copy(written, last, r.options.Markdown)
-			written = last
-			continue
-		}
-		for limit := min(last, first+stride); first < limit && r.page.text.at(first) <= ' '; {
-			first++
-		}
-		for limit := last - min(last-first, stride); last > limit && r.page.text.at(last-1) <= ' '; {
-			last--
-		}
-		if first < last {
-			r.relink(l.address, written, first)
-			r.emphasise(first, last, end, l.emphasis)
-			written = last
-		}
-	}
-	r.relink(0, written, end)
-}
-
-// lookAt returns the look of the text at an offset, and where it ends.
-func (r *renderer) lookAt(offset uint32) (l look, until uint32) {
-	runs := &r.page.runs
-	isLater := func(i int) bool { return i >= int(runs.len) || runs.at(uint32(i)).start > offset }
-	switch next := int(r.nextRun); {
-	case next > 0 && isLater(next-1), !isLater(next + 1):
-		r.nextRun = uint32(sort.Search(int(runs.len), isLater))
-	case !isLater(next):
-		r.nextRun++
-	}
-	if until = none; r.nextRun < runs.len {
-		until = runs.at(r.nextRun).start
-	}
-	if r.nextRun > 0 {
-		l = runs.at(r.nextRun - 1).look
-	}
-	return l, until
-}
-
-// copy writes a stretch of the page's text, and indents its lines.
-func (r *renderer) copy(start, end uint32, escaped bool) {
-	for start < end && r.err == nil {
-		if len(r.out) >= chunkSize {
-			r.at = max(r.at, start)
-			r.flush()
-		}
-		piece := r.page.text.piece(start, end)
-		if escaped || r.inCell || r.lineEnd != "\n" || len(r.indent) > 0 {
-			piece = r.copyLine(piece, escaped)
-		} else {
-			r.out = append(r.out, piece...)
-		}
-		start += uint32(len(piece))
-	}
-}
-
-// copyLine writes the first line of text, and returns it.
-func (r *renderer) copyLine(text []byte, escaped bool) []byte {
-	line, _, ended := bytes.Cut(text, []byte{'\n'})
-	from := len(r.out)
-	switch {
-	case escaped:
-		r.escape(line)
-	case r.inCell && r.options.Markdown:
-		r.out = append(r.out, bytes.ReplaceAll(line, []byte("|"), []byte(`\|`))...)
-	default:
-		r.out = append(r.out, line...)
-	}
-	for i := from; r.inCell && i < len(r.out); i++ {
-		if r.out[i] == '\t' { // of a listing
-			r.out[i] = ' '
-		}
-	}
-	if !ended {
-		return line
-	}
-	if r.write(r.lineEnd); strings.HasSuffix(r.lineEnd, "\n") {
-		r.out, r.line = append(r.out, r.indent...), atLineStart
-	}
-	return text[:len(line)+1]
 }

@@ -17,7 +17,7 @@ type tag struct {
 	appearance appearance
 	emphasis   emphasis
 	frame      frameKind
-	feature    features
+	contents   contents
 	region     regions
 	level      uint8 // of a heading
 	// innermost is the depth of the latest such element that is open, or 0.
@@ -29,17 +29,17 @@ type tag struct {
 type traits uint16
 
 const (
-	breaks    traits = 1 << iota // it begins and ends blocks
-	void                         // it has no content
-	code                         // its content is raw text that nobody reads
-	mute                         // its content is markup that nobody reads
-	verbatim                     // its white space counts
-	literal                      // its content is raw text
-	fence                        // end tags inside it close nothing outside
-	tablePart                    // its end tag closes cells
-	titled                       // its id is often made from a heading
-	tracked                      // its end tag matters
-	special                      // see startSpecial
+	breaks        traits = 1 << iota // it begins and ends blocks
+	void                             // it has no content
+	rawNoText                        // its content is raw text that nobody reads
+	noText                           // its content is markup that nobody reads
+	verbatim                         // its white space counts
+	literal                          // its content is raw text
+	scopeBoundary                    // end tags inside it close nothing outside
+	tablePart                        // its end tag closes cells
+	titled                           // its id is often made from a heading
+	tracked                          // its end tag matters
+	special                          // see startSpecial
 	ignored
 )
 
@@ -94,7 +94,7 @@ func (t *tag) describeBlock() bool {
 	case "main":
 		t.hints, t.region = content, inMain
 	case "blockquote":
-		t.hints, t.frame, t.feature, t.region = flowing, quoteFrame, quotation, inQuote
+		t.hints, t.frame, t.contents, t.region = flowing, quoteFrame, quotation, inQuote
 	case "ul", "ol", "dir", "menu":
 		t.hints, t.frame = flowing, listFrame
 	case "dl":
@@ -124,11 +124,11 @@ func (t *tag) describeBlock() bool {
 	case "h2", "h3", "h4", "h5", "h6":
 		t.traits, t.kind, t.level = titled, heading, t.name[1]-'0'
 	case "pre", "listing":
-		t.traits, t.kind, t.feature = verbatim, preformatted, listing
+		t.traits, t.kind, t.contents = verbatim, preformatted, listing
 	case "xmp", "plaintext":
 		t.traits, t.kind = verbatim|literal, preformatted
 	case "table":
-		t.traits, t.hints, t.frame, t.feature, t.region = fence|tablePart, tabular, tableFrame, subtable, inTable
+		t.traits, t.hints, t.frame, t.contents, t.region = scopeBoundary|tablePart, tabular, tableFrame, subtable, inTable
 	case "thead", "tbody", "tfoot":
 		t.traits, t.hints = tablePart, tabular
 	case "tr":
@@ -151,15 +151,15 @@ func (t *tag) describeOther(name []byte) {
 	case "base", "br", "img", "input", "link", "meta", "script", "style", "title", "math", "m:math", "mml:math":
 		t.traits = special
 	case "iframe", "noembed", "noframes":
-		t.traits = code
+		t.traits = rawNoText
 	case "textarea":
 		t.traits, t.hints, t.appearance, t.region = verbatim|literal, boilerplate, ownLine, inForm
 	case "noscript":
-		t.traits, t.appearance = fence, undisplayed
+		t.traits, t.appearance = scopeBoundary, undisplayed
 	case "template":
-		t.traits = mute | fence
+		t.traits = noText | scopeBoundary
 	case "svg", "select", "datalist", "video", "audio", "canvas", "object", "rt", "rp", "annotation", "annotation-xml":
-		t.traits = mute
+		t.traits = noText
 	case "ruby", "q", "option":
 		t.traits = tracked
 	case "sup":

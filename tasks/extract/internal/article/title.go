@@ -18,7 +18,7 @@ func (c *chooser) findHeadline() string {
 	titles := []string{letters(c.sharedTitle), letters(c.title)}
 	var headline, firstTop string
 	var best float32
-	for i := uint32(0); i < min(c.blocks.len, headlineWithin) && c.goOnSlowly(); i++ {
+	for i := uint32(0); i < min(c.blocks.len, headlineWithin) && c.proceedSlow(); i++ {
 		b := c.blocks.at(i)
 		size := int(b.end - c.start(i))
 		couldBe := b.kind >= heading || b.kind <= paragraph && b.linked == 0 && best == 0 && size <= max(len(c.title), len(c.sharedTitle))
@@ -33,14 +33,14 @@ func (c *chooser) findHeadline() string {
 		}
 		switch {
 		case likeness < 0.4:
-			if c.headline == none && b.kind == topHeading && size >= longestLabel && !b.pointer && !c.isBook() {
+			if c.headline == none && b.kind == topHeading && size >= longestLabel && !b.linkOnly && !c.isBook() {
 				c.headline = i // the title may be worded for search engines
 			}
 			continue
 		case b.kind == topHeading:
 			likeness *= 2
 		case b.kind < heading:
-			if likeness /= 4; size < longestLabel/2 || b.stops {
+			if likeness /= 4; size < longestLabel/2 || b.isSentence {
 				continue
 			}
 		}

@@ -60,38 +60,40 @@ func newTable(examples []Example, features [][][]float32) *table {
 	return t
 }
 
-// slopes are the first and second derivatives of the log-likelihood.
-type slopes struct{ first, second float32 }
+// derivatives are the first and second derivatives of the log-likelihood.
+type derivatives struct{ first, second float32 }
 
-func (s *slopes) add(other slopes) { s.first, s.second = s.first+other.first, s.second+other.second }
+func (s *derivatives) add(other derivatives) {
+	s.first, s.second = s.first+other.first, s.second+other.second
+}
 
-func (s slopes) gain() float32 { return s.first * s.first / (s.second + shrinkage) }
+func (s derivatives) gain() float32 { return s.first * s.first / (s.second + shrinkage) }
 
 type sample struct {
 	bins []uint8
-	slopes
+	derivatives
 }
 
 // fitForest boosts trees on the rows that are not in one fold.
 func (t *table) fitForest(without, trees int) forest {
 	rows := slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return r.fold == without })
 	random := rand.New(rand.NewPCG(2, 2))
-	odds, all := make([]float32, len(rows)), make([]slopes, len(rows))
+	odds, all := make([]float32, len(rows)), make([]derivatives, len(rows))
 	f := make(forest, trees)
 	var samples []sample
 	for i := range f {
-		// Rows are drawn in proportion to their slopes, and weighted to make up for it.
-		importance := func(s slopes) float32 { return max(s.first, -s.first) + s.second }
+		// Rows are drawn in proportion to their derivatives, and weighted to make up for it.
+		importance := func(s derivatives) float32 { return max(s.first, -s.first) + s.second }
 		var total float32
 		for j, r := range rows {
 			chance := logistic(odds[j])
-			all[j] = slopes{r.weight * (r.label - chance), r.weight * chance * (1 - chance)}
+			all[j] = derivatives{r.weight * (r.label - chance), r.weight * chance * (1 - chance)}
 			total += importance(all[j])
 		}
 		samples = samples[:0]
 		for j, s := range all {
 			if chance := min(1, importance(s)*sampleSize/total); random.Float32() < chance {
-				samples = append(samples, sample{rows[j].bins, slopes{s.first / chance, s.second / chance}})
+				samples = append(samples, sample{rows[j].bins, derivatives{s.first / chance, s.second / chance}})
 			}
 		}
 		features := random.Perm(len(t.edges))[:int(math.Ceil(featureShare*float64(len(t.edges))))]
@@ -110,27 +112,27 @@ func (t *table) fitForest(without, trees int) forest {
 
 // grow fits the part of a tree from a node down. It sets the last bin that goes left at each node.
 func (t *table) grow(fitted *tree, lastBins *[leafCount]uint8, node int, samples []sample, features []int) {
-	var whole slopes
+	var whole derivatives
 	for _, s := range samples {
-		whole.add(s.slopes)
+		whole.add(s.derivatives)
 	}
 	if node >= leafCount {
 		fitted.Leaves[node-leafCount] = learningRate * whole.first / (whole.second + shrinkage)
 		return
 	}
-	histograms := make([][binCount]slopes, len(features))
+	histograms := make([][binCount]derivatives, len(features))
 	for _, s := range samples {
 		for i, feature := range features {
-			histograms[i][s.bins[feature]%binCount].add(s.slopes)
+			histograms[i][s.bins[feature]%binCount].add(s.derivatives)
 		}
 	}
 	best := whole.gain()
 	lastBins[node], fitted.Thresholds[node] = binCount, rankOf(math.MaxFloat32)
 	for i, feature := range features {
-		var left slopes
+		var left derivatives
 		for bin, edge := range t.edges[feature] {
 			left.add(histograms[i][bin])
-			right := slopes{whole.first - left.first, whole.second - left.second}
+			right := derivatives{whole.first - left.first, whole.second - left.second}
 			if gain := left.gain() + right.gain(); gain > best && min(left.second, right.second) >= lightestLeaf {
 				best, lastBins[node], fitted.Features[node], fitted.Thresholds[node] = gain, uint8(bin), uint8(feature), rankOf(edge)
 			}

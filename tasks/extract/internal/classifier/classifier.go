@@ -1,10 +1,10 @@
 // Package classifier estimates, for each block of a page, the chance that it is
 // part of the main text.
 //
-// It works in three stages. A logistic regression over words, the lexicon,
-// scores the names around a block and the text in it, and another tells the
-// page's genre. A forest of boosted trees takes those scores and the block's features. A second forest takes all that
-// again, with the first one's estimates for the blocks nearby and alike.
+// It works in three stages. One logistic regression over words scores the names
+// around a block and the text in it, and another tells the page's genre. A forest
+// of boosted trees takes those scores and the block's features. A second forest
+// takes all that again, with the first one's estimates for the blocks nearby and alike.
 package classifier
 
 import (
@@ -36,29 +36,29 @@ const (
 // A Span is the blocks from First up to End.
 type Span struct{ First, End uint32 }
 
-// A Pace is called before each small piece of work, and says whether to go on.
+// A Proceed is called before each small piece of work, and says whether to go on.
 // Once it has said no, results are meaningless.
-type Pace func() bool
+type Proceed func() bool
 
 // A Model is a fitted classifier.
 type Model struct {
-	lexicon       lexicon
-	genres        genreLexicon
+	words         wordModel
+	genres        genreModel
 	first, second forest
 }
 
-// A Verdict has the chance that each block is main text, and that the page is of each genre.
-type Verdict struct {
+// A Prediction has the chance that each block is main text, and that the page is of each genre.
+type Prediction struct {
 	Blocks []float32
 	Genres Genres
 }
 
-// Judge returns the verdict on a page.
-func (m *Model) Judge(p *Page, pace Pace) Verdict {
+// Predict returns the prediction for a page.
+func (m *Model) Predict(p *Page, proceed Proceed) Prediction {
 	genres := m.genres.chances(p)
-	rows := withWordScores(p, m.lexicon, genres, pace)
-	addContext(p, rows, m.first.chances(rows, pace), pace)
-	return Verdict{m.second.chances(rows, pace), genres}
+	rows := withWordScores(p, m.words, genres, proceed)
+	addContext(p, rows, m.first.chances(rows, proceed), proceed)
+	return Prediction{m.second.chances(rows, proceed), genres}
 }
 
 const contextCount = 24 + ScopeCount + GroupCount
@@ -67,17 +67,17 @@ const contextCount = 24 + ScopeCount + GroupCount
 const AddedFeatures = len(wordScores{}) + len(Genres{}) + contextCount
 
 // withWordScores returns the rows for the first forest, with room for the second's.
-func withWordScores(p *Page, words lexicon, genres Genres, pace Pace) [][]float32 {
-	scores := words.scores(p, pace)
+func withWordScores(p *Page, words wordModel, genres Genres, proceed Proceed) [][]float32 {
+	scores := words.scores(p, proceed)
 	rows := make([][]float32, len(scores))
-	for i := 0; i < len(rows) && pace(); i++ {
+	for i := 0; i < len(rows) && proceed(); i++ {
 		rows[i] = append(append(slices.Grow(p.Features[i], AddedFeatures), scores[i][:]...), genres[:]...)
 	}
 	return rows
 }
 
 // addContext adds to each row the chances of its block and of the others.
-func addContext(p *Page, rows [][]float32, chances []float32, pace Pace) {
+func addContext(p *Page, rows [][]float32, chances []float32, proceed Proceed) {
 	n := len(rows)
 	size, kept := make([]float64, n+1), make([]float64, n+1) // of the blocks before each
 	type mass struct{ size, kept float32 }
@@ -100,7 +100,7 @@ func addContext(p *Page, rows [][]float32, chances []float32, pace Pace) {
 		return float32((kept[end] - kept[first]) / (size[end] - size[first]))
 	}
 	best, previous, next := slices.Max(chances), -1, 0 // the nearest likely blocks
-	for i := 0; i < n && pace(); i++ {
+	for i := 0; i < n && proceed(); i++ {
 		for next <= i || next < n && chances[next] < 0.6 {
 			next++
 		}

@@ -34,8 +34,8 @@ func TestFittedModelJudgesNewPagesAndSurvivesEncoding(t *testing.T) {
 	}
 	fitted, _ := Fit(examples)
 	fresh := example(101)
-	verdict := Decode(fitted.Encode()).Judge(fresh.Page, always)
-	if !slices.Equal(verdict.Blocks, fitted.Judge(fresh.Page, always).Blocks) {
+	verdict := Decode(fitted.Encode()).Predict(fresh.Page, always)
+	if !slices.Equal(verdict.Blocks, fitted.Predict(fresh.Page, always).Blocks) {
 		t.Error("the decoded model judges differently")
 	}
 	if misaligned := append([]byte{0}, fitted.Encode()...)[1:]; !reflect.DeepEqual(Decode(misaligned), fitted) {

@@ -27,8 +27,8 @@ func Decode(data []byte) *Model {
 }
 
 func (c *coder) model(m *Model) {
-	c.vocabulary(&m.lexicon.vocabulary)
-	codeList(c, &m.lexicon.weights)
+	c.vocabulary(&m.words.vocabulary)
+	codeList(c, &m.words.weights)
 	c.vocabulary(&m.genres.vocabulary)
 	codeList(c, &m.genres.weights)
 	codeList(c, (*[]tree)(&m.first))

@@ -18,16 +18,16 @@ func always() bool { return true }
 
 // Fit returns a model, which depends on nothing but the examples. Each stage
 // learns from what the stage before says of sites that it has not seen, as it
-// will be in use. The verdicts that Fit returns on the examples are made so too.
-func Fit(examples []Example) (*Model, []Verdict) {
-	m := &Model{lexicon: fitLexicon(outside(examples, -1)), genres: fitGenres(outside(examples, -1))}
-	rows, verdicts := make([][][]float32, len(examples)), make([]Verdict, len(examples))
+// will be in use. The predictions that Fit returns for the examples are made so too.
+func Fit(examples []Example) (*Model, []Prediction) {
+	m := &Model{words: fitWords(outside(examples, -1)), genres: fitGenres(outside(examples, -1))}
+	rows, predictions := make([][][]float32, len(examples)), make([]Prediction, len(examples))
 	for fold := range folds {
-		words, genres := fitLexicon(outside(examples, fold)), fitGenres(outside(examples, fold))
+		words, genres := fitWords(outside(examples, fold)), fitGenres(outside(examples, fold))
 		for i, e := range examples {
 			if e.fold() == fold {
-				verdicts[i].Genres = genres.chances(e.Page)
-				rows[i] = withWordScores(e.Page, words, verdicts[i].Genres, always)
+				predictions[i].Genres = genres.chances(e.Page)
+				rows[i] = withWordScores(e.Page, words, predictions[i].Genres, always)
 			}
 		}
 	}
@@ -37,10 +37,10 @@ func Fit(examples []Example) (*Model, []Verdict) {
 		addContext(e.Page, rows[i], chances[i], always)
 	}
 	m.second, chances = fitStage(examples, rows, secondTrees)
-	for i := range verdicts {
-		verdicts[i].Blocks = chances[i]
+	for i := range predictions {
+		predictions[i].Blocks = chances[i]
 	}
-	return m, verdicts
+	return m, predictions
 }
 
 // outside returns the examples that are not in a fold.

@@ -58,10 +58,10 @@ func (t *tree) addLeaves(sums *[len(batch{})]float32, rows *batch) {
 	sums[7] += t.Leaves[h%leafCount]
 }
 
-func (f forest) chances(rows [][]float32, pace Pace) []float32 {
+func (f forest) chances(rows [][]float32, proceed Proceed) []float32 {
 	chances := make([]float32, len(rows))
 	var ranks batch
-	for first := 0; first < len(rows) && pace(); first += len(ranks) {
+	for first := 0; first < len(rows) && proceed(); first += len(ranks) {
 		count := min(len(ranks), len(rows)-first)
 		for i, row := range rows[first : first+count] {
 			ranked := ranks[i][:len(row)]

@@ -22,14 +22,14 @@ const (
 // Genres has a number for each genre.
 type Genres [genreCount]float32
 
-// A genreLexicon is a multinomial regression over the words of a whole page.
-type genreLexicon struct {
+// A genreModel is a multinomial regression over the words of a whole page.
+type genreModel struct {
 	vocabulary
 	weights []Genres
 }
 
 // chances returns the chance of each genre.
-func (l genreLexicon) chances(p *Page) (chances Genres) {
+func (l genreModel) chances(p *Page) (chances Genres) {
 	var total, known float32
 	for _, word := range p.Words {
 		if n, ok := l.number(word); ok {
@@ -50,9 +50,9 @@ func (l genreLexicon) chances(p *Page) (chances Genres) {
 }
 
 // fitGenres fits by stochastic gradient descent.
-func fitGenres(examples []*Example) genreLexicon {
+func fitGenres(examples []*Example) genreModel {
 	const epochs, rate = 12, 0.08
-	l := genreLexicon{vocabulary: commonWords(examples, func(e *Example) []uint32 { return e.Words })}
+	l := genreModel{vocabulary: commonWords(examples, func(e *Example) []uint32 { return e.Words })}
 	l.weights = make([]Genres, len(l.words))
 	random := rand.New(rand.NewPCG(3, 3))
 	for range epochs {

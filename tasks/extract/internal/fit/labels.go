@@ -49,12 +49,12 @@ func label(texts []string, expected string) (labels, weights []float32) {
 	for i, text := range texts {
 		blocks[i] = words(text)
 	}
-	matched, sureness := match(blocks, want)
+	matched, confidence := match(blocks, want)
 	order := make([]int, len(blocks))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sureness[b], sureness[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(confidence[b], confidence[a]) })
 
 	labels, weights = make([]float32, len(blocks)), make([]float32, len(blocks))
 	left, found := count(want), 0
@@ -75,18 +75,18 @@ func label(texts []string, expected string) (labels, weights []float32) {
 		labels[i], found = float32(len(taken))/float32(max(1, len(blocks[i]))), found+len(taken)
 	}
 	// A page counts for less if its expected text is not to be found in it.
-	trust := float32(found) / float32(max(1, len(want)))
+	weight := float32(found) / float32(max(1, len(want)))
 	for i, block := range blocks {
 		if len(block) > 0 {
-			weights[i] = trust * trust * min(0.3, float32(max(len(block), len(texts[i])/12)+1)/float32(max(len(want), len(expected)/12)+100))
+			weights[i] = weight * weight * min(0.3, float32(max(len(block), len(texts[i])/12)+1)/float32(max(len(want), len(expected)/12)+100))
 		}
 	}
 	return labels, weights
 }
 
-// excuseOmissions gives no weight to a block that is left out though many like
+// ignoreOmissions gives no weight to a block that is left out though many like
 // it are in. Some expected texts stop after a few posts or entries, and that is not to be learnt.
-func excuseOmissions(e *classifier.Example) {
+func ignoreOmissions(e *classifier.Example) {
 	const path, text = 0, 2 // the groups
 	in, last := map[uint32]int{}, 0
 	for i, label := range e.Labels {
@@ -105,7 +105,7 @@ func excuseOmissions(e *classifier.Example) {
 }
 
 // match returns the words of each block that are in a phrase of the expected text, and how sure that makes the block.
-func match(blocks [][]string, want []string) (matched [][]string, sureness []float32) {
+func match(blocks [][]string, want []string) (matched [][]string, confidence []float32) {
 	phrases := map[phrase]bool{}
 	for i := range want {
 		for n := 1; n <= len(phrase{}) && i+n <= len(want); n++ {
@@ -129,7 +129,7 @@ func match(blocks [][]string, want []string) (matched [][]string, sureness []flo
 		}
 		return n / float32(max(1, end-first))
 	}
-	matched, sureness = make([][]string, len(blocks)), make([]float32, len(blocks))
+	matched, confidence = make([][]string, len(blocks)), make([]float32, len(blocks))
 	start := 0
 	for i, block := range blocks {
 		end := start + len(block)
@@ -139,8 +139,8 @@ func match(blocks [][]string, want []string) (matched [][]string, sureness []flo
 				matched[i] = append(matched[i], word)
 			}
 		}
-		sureness[i] = share(start, end) + share(start-10, end+10) + share(start-60, end+60)
+		confidence[i] = share(start, end) + share(start-10, end+10) + share(start-60, end+60)
 		start = end
 	}
-	return matched, sureness
+	return matched, confidence
 }

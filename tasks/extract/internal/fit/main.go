@@ -28,13 +28,13 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	model, verdicts := classifier.Fit(examples(pages))
+	model, predictions := classifier.Fit(examples(pages))
 	if err := os.WriteFile(*output, model.Encode(), 0o644); err != nil {
 		log.Fatal(err)
 	}
 	scores := map[string][]float64{}
 	for i, p := range pages {
-		scores[p.kind] = append(scores[p.kind], f1(words(p.expected), words(p.study.Text(verdicts[i]))))
+		scores[p.kind] = append(scores[p.kind], f1(words(p.expected), words(p.training.Text(predictions[i]))))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(scores)) {
 		var sum float64
@@ -48,9 +48,9 @@ func main() {
 func examples(pages []page) []classifier.Example {
 	all := make([]classifier.Example, len(pages))
 	for i, p := range pages {
-		all[i] = classifier.Example{Page: p.study.Evidence, Site: p.site, Genre: genre(p.kind)}
-		all[i].Labels, all[i].Weights = label(p.study.Blocks, p.expected)
-		excuseOmissions(&all[i])
+		all[i] = classifier.Example{Page: p.training.Input, Site: p.site, Genre: genre(p.kind)}
+		all[i].Labels, all[i].Weights = label(p.training.Blocks, p.expected)
+		ignoreOmissions(&all[i])
 		for block := range all[i].Weights {
 			all[i].Weights[block] *= p.weight()
 		}

@@ -20,7 +20,7 @@ import (
 type page struct {
 	path, kind, site, expected string
 	exact                      bool // its text was cut from the page word for word
-	study                      *article.Study
+	training                   *article.TrainingPage
 }
 
 func loadAll(dirs []string) (pages []page, err error) {
@@ -34,11 +34,11 @@ func loadAll(dirs []string) (pages []page, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if p.study, err = article.NewStudy(io.NewSectionReader(bytes.NewReader(html), 0, int64(len(html)))); err != nil {
+			if p.training, err = article.NewTrainingPage(io.NewSectionReader(bytes.NewReader(html), 0, int64(len(html)))); err != nil {
 				fmt.Fprintf(os.Stderr, "leaving out %s: %v\n", p.path, err)
 				continue
 			}
-			p.site = cmp.Or(p.site, host(p.study.Address), p.path)
+			p.site = cmp.Or(p.site, host(p.training.Address), p.path)
 			pages = append(pages, p)
 		}
 	}

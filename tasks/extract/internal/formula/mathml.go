@@ -21,7 +21,7 @@ type MathML struct {
 type element struct {
 	name        string
 	open, close string // the brackets of an <mfenced>
-	unruled     bool   // an <mfrac> has no line
+	noLine      bool   // an <mfrac> has no line
 	text        []byte
 	children    []string
 }
@@ -45,14 +45,14 @@ func (m *MathML) Attribute(key, value string) {
 	case "close":
 		e.close = value
 	case "linethickness":
-		e.unruled = strings.Trim(value, "0.ptxem") == ""
+		e.noLine = strings.Trim(value, "0.ptxem") == ""
 	}
 }
 
 // Text adds text to the innermost element.
 func (m *MathML) Text(text []byte) {
 	e := &m.open[len(m.open)-1]
-	if !e.silent() {
+	if !e.isHidden() {
 		e.text, m.size = append(e.text, text...), m.size+len(text)
 	}
 }
@@ -83,7 +83,7 @@ func (m *MathML) closeTo(depth int) {
 	m.open = m.open[:depth]
 }
 
-func (e *element) silent() bool {
+func (e *element) isHidden() bool {
 	return e.name == "annotation" || e.name == "annotation-xml" || e.name == "mphantom"
 }
 
@@ -99,16 +99,16 @@ func (e *element) child(i int) string {
 const prescripts = "\x00"
 
 func (e *element) line() string {
-	if e.silent() {
+	if e.isHidden() {
 		return ""
 	}
 	switch e.name {
 	case "msup":
-		return e.base() + Superscript(tight(e.child(1))) + e.afterScripts()
+		return e.base() + Superscript(withoutSpaces(e.child(1))) + e.afterScripts()
 	case "msub", "munder":
-		return e.base() + Subscript(tight(e.child(1))) + e.afterScripts()
+		return e.base() + Subscript(withoutSpaces(e.child(1))) + e.afterScripts()
 	case "msubsup", "munderover":
-		return e.base() + Subscript(tight(e.child(1))) + Superscript(tight(e.child(2))) + e.afterScripts()
+		return e.base() + Subscript(withoutSpaces(e.child(1))) + Superscript(withoutSpaces(e.child(2))) + e.afterScripts()
 	case "mover":
 		if mark, name := accent(e.child(1)); name != "" {
 			if utf8.RuneCountInString(e.child(0)) == 1 {
@@ -116,13 +116,13 @@ func (e *element) line() string {
 			}
 			return " " + name + "(" + e.child(0) + ")"
 		}
-		return e.base() + Superscript(tight(e.child(1)))
+		return e.base() + Superscript(withoutSpaces(e.child(1)))
 	case "mprescripts":
 		return prescripts
 	case "mmultiscripts":
 		return e.multiscripts()
 	case "mfrac":
-		if e.unruled {
+		if e.noLine {
 			return e.child(0) + " choose " + e.child(1)
 		}
 		return fractionEdge + group(e.child(0)) + "/" + group(e.child(1)) + fractionEdge
@@ -180,9 +180,9 @@ func (e *element) base() string {
 	return base
 }
 
-// afterScripts parts a script that is written with ^ or _ from the next symbol.
+// afterScripts returns the space that separates a script written with ^ or _ from the next symbol.
 func (e *element) afterScripts() string {
-	last := tight(e.child(max(1, len(e.children)-1)))
+	last := withoutSpaces(e.child(max(1, len(e.children)-1)))
 	if strings.Trim(last, "0123456789′") == "" {
 		return ""
 	}
@@ -193,7 +193,7 @@ func (e *element) multiscripts() string {
 	var before, after string
 	side, lower := &after, true
 	for i := 1; i < len(e.children); i++ {
-		switch script := tight(e.child(i)); {
+		switch script := withoutSpaces(e.child(i)); {
 		case script == prescripts:
 			side, lower = &before, true
 		case lower:
@@ -205,7 +205,7 @@ func (e *element) multiscripts() string {
 	return before + e.base() + after
 }
 
-func tight(text string) string { return strings.Join(strings.Fields(text), "") }
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // token spaces relations and the names of functions, and drops invisible operators.
 func token(name, text string) string {

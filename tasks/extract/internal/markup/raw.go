@@ -52,7 +52,7 @@ func (s *Scanner) SkipRaw() {
 		case closes(next, s.Name):
 			nested = false
 		case commented:
-			nested = nested || names(next, s.Name)
+			nested = nested || startsWithName(next, s.Name)
 		default:
 			commented = script && bytes.HasPrefix(next, []byte("!--"))
 		}
@@ -61,9 +61,9 @@ func (s *Scanner) SkipRaw() {
 
 // closes reports whether what follows a "<" is the end tag of name.
 func closes(next, name []byte) bool {
-	return len(next) > 0 && next[0] == '/' && names(next[1:], name)
+	return len(next) > 0 && next[0] == '/' && startsWithName(next[1:], name)
 }
 
-func names(next, name []byte) bool {
+func startsWithName(next, name []byte) bool {
 	return len(next) > len(name) && nameEnd.has(next[len(name)]) && bytes.EqualFold(next[:len(name)], name)
 }

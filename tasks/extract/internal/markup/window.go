@@ -49,31 +49,31 @@ func (w *window) through(stop byte, kept []byte) []byte {
 	for next := w.peek(1); len(next) > 0; next = w.peek(1) {
 		if i := bytes.IndexByte(next, stop); i >= 0 {
 			w.at += i + 1
-			return keep(kept, next[:i])
+			return appendWithinCap(kept, next[:i])
 		}
 		w.at += len(next)
-		kept = keep(kept, next)
+		kept = appendWithinCap(kept, next)
 	}
 	return kept
 }
 
 // until is like through, but stops before any byte of a set.
-func (w *window) until(stops set, kept []byte) []byte {
+func (w *window) until(stops byteSet, kept []byte) []byte {
 	for next := w.peek(1); len(next) > 0; next = w.peek(1) {
 		for i, c := range next {
 			if stops.has(c) {
 				w.at += i
-				return keep(kept, next[:i])
+				return appendWithinCap(kept, next[:i])
 			}
 		}
 		w.at += len(next)
-		kept = keep(kept, next)
+		kept = appendWithinCap(kept, next)
 	}
 	return kept
 }
 
 // skip consumes the bytes of a set, and returns the next one, or 0 at the end.
-func (w *window) skip(skipped set) byte {
+func (w *window) skip(skipped byteSet) byte {
 	for next := w.peek(1); len(next) > 0; next = w.peek(1) {
 		if !skipped.has(next[0]) {
 			return next[0]
@@ -83,18 +83,18 @@ func (w *window) skip(skipped set) byte {
 	return 0
 }
 
-func keep(kept, more []byte) []byte {
+func appendWithinCap(kept, more []byte) []byte {
 	return append(kept, more[:min(len(more), cap(kept)-len(kept))]...)
 }
 
-// A set holds bytes below 64, which is where HTML's delimiters lie.
-type set uint64
+// A byteSet holds bytes below 64, which is where HTML's delimiters lie.
+type byteSet uint64
 
 const (
-	spaces   set = 1<<' ' | 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r'
-	valueEnd     = spaces | 1<<'>'
-	nameEnd      = valueEnd | 1<<'/'
-	keyEnd       = nameEnd | 1<<'='
+	spaces   byteSet = 1<<' ' | 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r'
+	valueEnd         = spaces | 1<<'>'
+	nameEnd          = valueEnd | 1<<'/'
+	keyEnd           = nameEnd | 1<<'='
 )
 
-func (s set) has(c byte) bool { return s>>c&1 != 0 }
+func (s byteSet) has(c byte) bool { return s>>c&1 != 0 }

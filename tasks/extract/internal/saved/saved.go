@@ -109,7 +109,7 @@ func (f *File) checkSize() error {
 	case UnpackedSize(f.Content) <= MaxSize:
 		return nil
 	}
-	// The claim is false if the file was cut short, so count.
+	// The size in a gzip trailer is wrong if the file was cut short, so count the bytes.
 	page, _, err := f.open()
 	if err == nil {
 		_, err = io.Copy(io.Discard, page)
@@ -125,13 +125,13 @@ func (f *File) open() (page *bufio.Reader, charset string, err error) {
 		f.reached = min(1, from+(1-from)*float64(at)/float64(max(file.Size(), 1)))
 		return f.Step(f.reached)
 	}
-	var source io.Reader = &meter{source: file, step: step}
+	var source io.Reader = &progressReader{source: file, step: step}
 	if isGzip(file) {
 		unpacked, err := gzip.NewReader(source)
 		if err != nil {
 			return nil, "", damaged("gzip", err)
 		}
-		source = &meter{source: unpacker{"gzip", unpacked}, step: step}
+		source = &progressReader{source: formatReader{"gzip", unpacked}, step: step}
 	}
 	page = bufio.NewReaderSize(source, headSize)
 	if head, _ := page.Peek(headSize); !isMHTML(head) {
@@ -142,18 +142,18 @@ func (f *File) open() (page *bufio.Reader, charset string, err error) {
 		return nil, "", damaged("MHTML", err)
 	}
 	f.Address = root.address
-	return bufio.NewReaderSize(unpacker{"MHTML", root.body}, headSize), root.charset, nil
+	return bufio.NewReaderSize(formatReader{"MHTML", root.body}, headSize), root.charset, nil
 }
 
-// A meter takes a step before each read, and holds its source to MaxSize. Its first error is final.
-type meter struct {
+// A progressReader calls step before each read, and limits its source to MaxSize. Its first error is final.
+type progressReader struct {
 	source io.Reader
 	step   func() error
 	read   int64
 	err    error
 }
 
-func (m *meter) Read(p []byte) (n int, err error) {
+func (m *progressReader) Read(p []byte) (n int, err error) {
 	if m.err == nil {
 		m.err = m.step()
 	}
@@ -166,13 +166,13 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	return n, m.err
 }
 
-// An unpacker says in which format its source's errors arose.
-type unpacker struct {
+// A formatReader adds the name of a format to its source's errors.
+type formatReader struct {
 	format string
 	source io.Reader
 }
 
-func (u unpacker) Read(p []byte) (int, error) {
+func (u formatReader) Read(p []byte) (int, error) {
 	n, err := u.source.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
 		err = damaged(u.format, err)

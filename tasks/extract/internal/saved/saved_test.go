@@ -95,7 +95,7 @@ func TestWhatCannotBeReadNamesItsCause(t *testing.T) {
 }
 
 func TestTheLimitHoldsOnceUnpacked(t *testing.T) {
-	m := meter{source: strings.NewReader("more"), step: func() error { return nil }, read: MaxSize - 3}
+	m := progressReader{source: strings.NewReader("more"), step: func() error { return nil }, read: MaxSize - 3}
 	if _, err := io.ReadAll(&m); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}

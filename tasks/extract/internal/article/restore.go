@@ -1,11 +1,11 @@
 package article
 
-// unit returns the table of data or the list that a block is directly part of, or 0.
-func (c *chooser) unit(i uint32) uint32 {
+// tableOrList returns the table of data or the list that a block is directly part of, or 0.
+func (c *chooser) tableOrList(i uint32) uint32 {
 	if table := c.gridTable(i); table != 0 {
 		return table
 	}
-	if b := c.blocks.at(i); c.frames.at(b.frame).kind == itemFrame && b.hints&foreign == 0 {
+	if b := c.blocks.at(i); c.frames.at(b.frame).kind == itemFrame && b.hints&nonContent == 0 {
 		return c.frames.at(b.frame).parent
 	}
 	return 0
@@ -13,9 +13,9 @@ func (c *chooser) unit(i uint32) uint32 {
 
 // keepWholeFrames keeps all of a table or a list, or else none of it.
 func (c *chooser) keepWholeFrames() {
-	for first := uint32(0); first < c.blocks.len && c.goOn(); {
-		unit, end := c.unit(first), first+1
-		for unit != 0 && end < c.blocks.len && c.unit(end) == unit && c.goOn() {
+	for first := uint32(0); first < c.blocks.len && c.proceed(); {
+		unit, end := c.tableOrList(first), first+1
+		for unit != 0 && end < c.blocks.len && c.tableOrList(end) == unit && c.proceed() {
 			end++
 		}
 		if whole := (span{first, end}); end > first+1 {
@@ -30,22 +30,22 @@ const longestGap = 16
 
 // keepInserts keeps what belongs to the text in each short gap after a kept block.
 func (s *decider) keepInserts() {
-	for first := uint32(1); first < s.blocks.len && s.goOn(); first++ {
+	for first := uint32(1); first < s.blocks.len && s.proceed(); first++ {
 		if !s.blocks.at(first).drop || s.blocks.at(first-1).drop {
 			continue
 		}
 		gap := span{first, first}
-		for gap.end < s.blocks.len && s.blocks.at(gap.end).drop && s.goOn() {
+		for gap.end < s.blocks.len && s.blocks.at(gap.end).drop && s.proceed() {
 			gap.end++
 		}
 		within := gap.end < s.blocks.len && gap.end-gap.first <= longestGap
-		for i := first; i < min(gap.end, first+longestGap) && s.goOn(); i++ {
+		for i := first; i < min(gap.end, first+longestGap) && s.proceed(); i++ {
 			shared := s.nodes[s.holder[i]].withHeadline
 			near := within || s.boxes.at(s.holder[first-1]).holds(i) || shared == s.nodes[s.holder[first-1]].withHeadline && shared != s.boxes.len-1
-			if near && s.isInsert(i, gap) || s.resumes(i, gap) {
+			if near && s.isInsert(i, gap) || s.continuesAfterAdvert(i, gap) {
 				s.blocks.at(i).drop = false
 			}
-			if near && (i == first || i == first+1 && s.blocks.at(first).kind >= heading) && s.hintsAt(i)&foreign == 0 {
+			if near && (i == first || i == first+1 && s.blocks.at(first).kind >= heading) && s.hintsAt(i)&nonContent == 0 {
 				s.keepTable(i)
 			}
 		}
@@ -56,7 +56,7 @@ func (s *decider) keepInserts() {
 // keepTable keeps the table of data that begins at a block, if one does and it is not mostly links.
 func (s *decider) keepTable(first uint32) {
 	table, cells := s.gridTable(first), span{first, first}
-	for table != 0 && s.gridTable(cells.end) == table && s.goOn() {
+	for table != 0 && s.gridTable(cells.end) == table && s.proceed() {
 		cells.end++
 	}
 	if table != 0 && s.frames.at(table).flags&headed != 0 && s.within(cells).linkDensity() < 0.5 {
@@ -67,14 +67,14 @@ func (s *decider) keepTable(first uint32) {
 // isInsert holds for a note, a formula, a listing and its caption, the header of a
 // section, and plain prose that is only named like boilerplate or an aside.
 func (s *decider) isInsert(i uint32, gap span) bool {
-	b, hints, m := s.blocks.at(i), s.hintsAt(i)&foreign, s.mass(i)
+	b, hints, m := s.blocks.at(i), s.hintsAt(i)&nonContent, s.stats(i)
 	switch {
 	case hints == 0:
 		return (b.within&inNote != 0 || b.formula) && m.linkDensity() < 0.5 || b.kind == preformatted && s.byText[i].first == i
 	case hints == header && gap.end < s.blocks.len && i > s.anchor:
-		return s.blocks.at(gap.end-1).within&inHeader != 0 && s.within(gap).headings > 0 && m.linked == 0 && s.boxes.at(s.winner).holds(i)
-	case hints&^doubtful == 0 && s.hintsAt(i)&(advert|sidebar) == 0 && s.isPlainProse(gap):
-		return hints == byline && b.stops || s.blocks.at(gap.first).kind >= heading
+		return s.blocks.at(gap.end-1).within&inHeader != 0 && s.within(gap).headings > 0 && m.linked == 0 && s.boxes.at(s.best).holds(i)
+	case hints&^weakHints == 0 && s.hintsAt(i)&(advert|sidebar) == 0 && s.isPlainProse(gap):
+		return hints == byline && b.isSentence || s.blocks.at(gap.first).kind >= heading
 	case hints == landmark && b.within&inAside != 0:
 		return s.isPlainProse(gap)
 	case hints == caption && b.within&inFigure != 0:
@@ -103,14 +103,14 @@ func (s *decider) isPlainProse(gap span) bool {
 	return true
 }
 
-// resumes holds for a plain paragraph that only an advert parts from an article's text.
-func (s *decider) resumes(i uint32, gap span) bool {
+// continuesAfterAdvert holds for a plain paragraph that only an advert separates from an article's text.
+func (s *decider) continuesAfterAdvert(i uint32, gap span) bool {
 	b := s.blocks.at(i)
-	if b.kind != paragraph || !b.stops || b.linked > 0 || s.hintsAt(i)&foreign != 0 || s.blocks.at(gap.first-1).kind != paragraph || !s.story.holds(i) {
+	if b.kind != paragraph || !b.isSentence || b.linked > 0 || s.hintsAt(i)&nonContent != 0 || s.blocks.at(gap.first-1).kind != paragraph || !s.story.holds(i) {
 		return false
 	}
-	shared := s.nodes[s.holder[i]].withWinner
-	if shared == s.boxes.len-1 && s.nodes[s.winner].depth > 2 {
+	shared := s.nodes[s.holder[i]].withBest
+	if shared == s.boxes.len-1 && s.nodes[s.best].depth > 2 {
 		return false
 	}
 	for j := gap.first; j < i; j++ {
@@ -118,17 +118,17 @@ func (s *decider) resumes(i uint32, gap span) bool {
 			return false
 		}
 	}
-	return i > gap.first && s.isProse() > 0.5
+	return i > gap.first && s.proseChance() > 0.5
 }
 
 // keepHeadings keeps an eligible heading that is straight above a kept block.
 // Above the first it must be a link, as an entry's is and a subtitle is not.
 func (c *chooser) keepHeadings(eligible func(block uint32) bool) {
 	text := c.trim(span{0, c.blocks.len})
-	for end := text.end; end > max(text.first, 1) && c.goOn(); end-- {
+	for end := text.end; end > max(text.first, 1) && c.proceed(); end-- {
 		above := end - 2
 		b := c.blocks.at(above)
-		if b.kind >= heading && b.hints&foreign&^header == 0 && !c.blocks.at(above+1).drop && eligible(above) &&
+		if b.kind >= heading && b.hints&nonContent&^header == 0 && !c.blocks.at(above+1).drop && eligible(above) &&
 			(above >= text.first || b.linked > 0 && above > c.anchor) {
 			b.drop = false
 		}

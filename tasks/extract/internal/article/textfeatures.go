@@ -64,7 +64,7 @@ func (c *chooser) readTexts() []textFeatures {
 	texts := make([]textFeatures, c.blocks.len)
 	var text []byte
 	var store []uint32 // each block's words are cut from it
-	for i := uint32(0); i < c.blocks.len && c.goOnSlowly(); i++ {
+	for i := uint32(0); i < c.blocks.len && c.proceedSlow(); i++ {
 		start, end := c.start(i), c.blocks.at(i).end
 		text = c.text.appendTo(text[:0], start, min(end, start+sampledBytes))
 		if len(store) < sampledWords {

@@ -2,9 +2,9 @@ package article
 
 import "sync"
 
-// A rowStore hands out memory for rows of features. They are the largest thing
+// A featureRows hands out memory for rows of features. They are the largest thing
 // that a page needs, so one page's are reused for the next, to spare the garbage collector.
-type rowStore struct {
+type featureRows struct {
 	chunks []*rowChunk
 	free   []float32 // of the last chunk
 }
@@ -14,7 +14,7 @@ type rowChunk [16 << 10]float32
 var spareRowChunks = sync.Pool{New: func() any { return new(rowChunk) }}
 
 // take returns an empty row with the given capacity.
-func (s *rowStore) take(capacity int) []float32 {
+func (s *featureRows) take(capacity int) []float32 {
 	if len(s.free) < capacity {
 		chunk, _ := spareRowChunks.Get().(*rowChunk)
 		s.chunks, s.free = append(s.chunks, chunk), chunk[:]
@@ -25,9 +25,9 @@ func (s *rowStore) take(capacity int) []float32 {
 }
 
 // release ends the life of every row that was taken.
-func (s *rowStore) release() {
+func (s *featureRows) release() {
 	for _, chunk := range s.chunks {
 		spareRowChunks.Put(chunk)
 	}
-	*s = rowStore{}
+	*s = featureRows{}
 }

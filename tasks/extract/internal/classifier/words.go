@@ -30,8 +30,8 @@ func (b *Bag) key(word uint32) uint32 { return word + uint32(b.Source)*0x9E3779B
 // scale keeps a long bag from outweighing a short one.
 func (b *Bag) scale() float32 { return float32(1 / math.Sqrt(float64(len(b.Words)+1))) }
 
-// A lexicon has the weights of words, by key.
-type lexicon struct {
+// A wordModel has the weights of words, by key.
+type wordModel struct {
 	vocabulary
 	weights []float32
 }
@@ -48,9 +48,9 @@ const (
 )
 
 // scores takes time in the sum of the bags' spans, and needs inner elements before outer ones.
-func (l lexicon) scores(p *Page, pace Pace) []wordScores {
+func (l wordModel) scores(p *Page, proceed Proceed) []wordScores {
 	scores := make([]wordScores, len(p.Sizes))
-	for i := 0; i < len(p.Bags) && pace(); i++ {
+	for i := 0; i < len(p.Bags) && proceed(); i++ {
 		bag := &p.Bags[i]
 		var score float32
 		for _, word := range bag.Words {
@@ -59,7 +59,7 @@ func (l lexicon) scores(p *Page, pace Pace) []wordScores {
 			}
 		}
 		score *= bag.scale()
-		for block := bag.First; block < bag.End && (block%64 != 0 || pace()); block++ {
+		for block := bag.First; block < bag.End && (block%64 != 0 || proceed()); block++ {
 			s := &scores[block]
 			if bag.Source == ElementNames {
 				s[lowestScore], s[highestScore] = min(s[lowestScore], score), max(s[highestScore], score)
@@ -83,10 +83,10 @@ func (e *Example) keys() (keys []uint32) {
 	return keys
 }
 
-// fitLexicon fits by AdaGrad, a page at a time.
-func fitLexicon(examples []*Example) lexicon {
+// fitWords fits by AdaGrad, a page at a time.
+func fitWords(examples []*Example) wordModel {
 	const epochs, rate, damping = 3, 0.25, 0.003
-	l := lexicon{vocabulary: commonWords(examples, (*Example).keys)}
+	l := wordModel{vocabulary: commonWords(examples, (*Example).keys)}
 	l.weights = make([]float32, len(l.words))
 	squares := make([]float32, len(l.words))
 	random := rand.New(rand.NewPCG(1, 1))
