@@ -14,39 +14,39 @@ import (
 	"github.com/quern-tui/quern/tasks/polyominoes/internal/sweep"
 )
 
-// counting is the task that counts every size up to cells.
-type counting struct {
+// A countTask counts every size up to cells.
+type countTask struct {
 	cells  int
 	kind   shapes.Kind
 	format string
 }
 
-// lanes returns how many strips to sweep at once. Small strips have too few
+// parallelStrips returns how many strips to sweep at once. Small strips have too few
 // buckets to keep every core busy, and large ones take too much memory to share.
-func (c counting) lanes(limits engine.Limits) int {
+func (c countTask) parallelStrips(limits engine.Limits) int {
 	strip, _ := sweep.Memory(c.cells)
 	return max(1, min(limits.Cores, int(min(256<<20, limits.Memory/2)/strip)))
 }
 
-func (c counting) Needs(limits engine.Limits) engine.Needs {
+func (c countTask) Needs(limits engine.Limits) engine.Needs {
 	strip, core := sweep.Memory(c.cells)
-	lanes := c.lanes(limits)
+	strips := c.parallelStrips(limits)
 	// With several strips under way, some buckets wait for a core, half swept.
-	buckets := min(lanes, 2) * limits.Cores
+	buckets := min(strips, 2) * limits.Cores
 	return engine.Needs{
-		Memory:         uint64(lanes)*strip + uint64(buckets)*core,
+		Memory:         uint64(strips)*strip + uint64(buckets)*core,
 		Output:         engine.OutputWhole,
 		OutputOptional: c.format == formatTable,
 	}
 }
 
-func (c counting) Run(w *engine.Worker) error {
-	var t tally
+func (c countTask) Run(w *engine.Worker) error {
+	var t totals
 	all, total := terms(c.cells), 0.0
 	for _, term := range all {
 		total += term.cost()
 	}
-	return engine.Divide(w, engine.Plan[tally, term, solved]{
+	return engine.Divide(w, engine.Plan[totals, term, solved]{
 		State: &t,
 		Begin: func(w *engine.Worker) error { return c.publish(w, &t, 1) },
 		Next: func(i int, _ term) (term, bool) {
@@ -60,16 +60,16 @@ func (c counting) Run(w *engine.Worker) error {
 			if final, err := t.add(s); err != nil || !final {
 				return err
 			}
-			return c.announce(w, &t)
+			return c.reportFinalSize(w, &t)
 		},
 		Weight: term.cost,
 		Total:  total,
-		Lanes:  c.lanes(w.Limits()),
+		Lanes:  c.parallelStrips(w.Limits()),
 	})
 }
 
-// announce makes known the size that has just become final.
-func (c counting) announce(w *engine.Worker, t *tally) error {
+// reportFinalSize reports the size that has just become final.
+func (c countTask) reportFinalSize(w *engine.Worker, t *totals) error {
 	latest, err := t.counts(t.Final)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (c counting) announce(w *engine.Worker, t *tally) error {
 }
 
 // publish reports all final sizes, and writes those from first on.
-func (c counting) publish(w *engine.Worker, t *tally, first int) error {
+func (c countTask) publish(w *engine.Worker, t *totals, first int) error {
 	report := engine.Report{
 		Table:    stats.Table{Header: []string{"n", "free", "one-sided", "fixed"}},
 		Pictures: shapes.Sample(max(t.Final, min(c.cells, 5)), picturedShapes),
@@ -118,7 +118,7 @@ func (c counts) values() engine.Values {
 }
 
 // text returns one size's line of output, after the header if it is the first.
-func (c counting) text(row counts) string {
+func (c countTask) text(row counts) string {
 	if c.format == formatBFile {
 		return fmt.Sprintf("%d %v\n", row.cells, row.of(c.kind))
 	}

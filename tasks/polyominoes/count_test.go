@@ -17,10 +17,10 @@ import (
 
 var cells = flag.Int("cells", 24, "the size up to which counts are compared with the published ones, at most 44")
 
-func tallyOf(t *testing.T, n int) (result tally) {
+func tallyOf(t *testing.T, n int) (result totals) {
 	t.Helper()
 	task := engine.TaskFunc(func(w *engine.Worker) (err error) {
-		result, err = tallyPlainly(w, n)
+		result, err = solveAll(w, n)
 		return err
 	})
 	newJob(t, engine.Options{}, engine.Spec{Name: "tally", Task: task}).run(nil)

@@ -16,44 +16,44 @@ import (
 )
 
 const (
-	// branchLevels is how many cells a unit adds to its first ones: on average
+	// unitLevels is how many cells a unit adds to its first ones: on average
 	// that is a fraction of a millisecond, and of a megabyte.
-	branchLevels = 8
-	// boughDepth is the depth of the nodes that are taken in a scattered order.
-	boughDepth = 8
-	// pageBytes is the text at which a unit hands in what it has.
-	pageBytes = 128 << 10
+	unitLevels = 8
+	// subtreeDepth is the depth of the subtrees, which are listed in a scattered order.
+	subtreeDepth = 8
+	// batchBytes is how much text a unit gathers before it emits a batch.
+	batchBytes = 128 << 10
 )
 
-// listing is the task that writes every shape of one size.
-type listing struct {
+// listTask is the task that writes every shape of one size.
+type listTask struct {
 	cells  int
 	kind   shapes.Kind
 	format string
 }
 
-// A branch is the unit of listing: the shapes below one node of the tree that
-// package shapes describes. Path leads to that node or, if the branch is begun,
+// A listUnit is the shapes below one node of the tree that
+// package shapes describes. Path leads to that node or, if the unit has begun,
 // on to the last node whose shapes are listed.
-type branch struct {
+type listUnit struct {
 	Path []int `json:"path"`
-	// Bough counts the boughs before the one that the branch grows from.
-	Bough int `json:"bough"`
+	// Subtree is how many subtrees are listed before the one that holds the node.
+	Subtree int `json:"bough"`
 }
 
-// A page is some of a branch's shapes.
-type page struct {
+// A shapeBatch is some of a unit's shapes.
+type shapeBatch struct {
 	lines  *[]byte // one shape a line
 	drawn  *[]byte // the same in the job's format, if that is another
 	shapes uint64
 }
 
-// listed is how far a list has been written.
+// listed is the checkpoint: how far a list has been written.
 type listed struct {
 	Shapes uint64 `json:"shapes"`
 }
 
-func (l listing) Needs(limits engine.Limits) engine.Needs {
+func (l listTask) Needs(limits engine.Limits) engine.Needs {
 	n := float64(l.cells)
 	perShape := map[string]float64{formatLine: 1.25 * math.Pow(n, 1.3), formatArt: 7.5 * n, formatSVG: 12.5*n + 24}
 	return engine.Needs{
@@ -63,14 +63,14 @@ func (l listing) Needs(limits engine.Limits) engine.Needs {
 	}
 }
 
-// top is the depth of the nodes that the branches hang from.
-func (l listing) top() int { return max(l.cells-branchLevels, 0) }
+// top is the depth of the nodes at which the units begin.
+func (l listTask) top() int { return max(l.cells-unitLevels, 0) }
 
-func (l listing) Run(w *engine.Worker) error {
-	var sheet sheet
+func (l listTask) Run(w *engine.Worker) error {
+	var grid svgGrid
 	if l.format == formatSVG {
-		// A sheet states its size first. Counting takes no time beside listing.
-		t, err := tallyPlainly(w, l.cells)
+		// The picture states its size first. Counting takes no time beside listing.
+		t, err := solveAll(w, l.cells)
 		if err != nil {
 			return err
 		}
@@ -78,20 +78,20 @@ func (l listing) Run(w *engine.Worker) error {
 		if err != nil {
 			return err
 		}
-		sheet = newSheet(l.cells, l.kind, total.of(l.kind).Uint64())
+		grid = newSVGGrid(l.cells, l.kind, total.of(l.kind).Uint64())
 	}
 	buffers := &sync.Pool{New: func() any { return new([]byte) }}
 	var done listed
 	var pictures []string
-	err := engine.Divide(w, engine.Plan[listed, branch, page]{
+	err := engine.Divide(w, engine.Plan[listed, listUnit, shapeBatch]{
 		State: &done,
-		Next:  l.branches(),
-		Kernel: engine.Kernel[branch, page]{
-			Compute: func(w *engine.Worker, b branch, emit engine.Emit[branch, page]) (page, error) {
+		Next:  l.units(),
+		Kernel: engine.Kernel[listUnit, shapeBatch]{
+			Compute: func(w *engine.Worker, b listUnit, emit engine.Emit[listUnit, shapeBatch]) (shapeBatch, error) {
 				return l.list(w, b, emit, buffers)
 			},
 		},
-		Fold: func(w *engine.Worker, p page) error {
+		Fold: func(w *engine.Worker, p shapeBatch) error {
 			defer buffers.Put(p.lines)
 			defer buffers.Put(p.drawn)
 			text := *p.lines
@@ -99,7 +99,7 @@ func (l listing) Run(w *engine.Worker) error {
 			case formatArt:
 				text = *p.drawn
 			case formatSVG:
-				text = sheet.place(*p.drawn, done.Shapes)
+				text = grid.place(*p.drawn, done.Shapes)
 			}
 			if _, err := w.Write(text); err != nil {
 				return err
@@ -115,14 +115,14 @@ func (l listing) Run(w *engine.Worker) error {
 		},
 		Weight: l.weight,
 		Total:  1,
-		Size:   func(p page) int { return cap(*p.lines) + cap(*p.drawn) },
+		Size:   func(p shapeBatch) int { return cap(*p.lines) + cap(*p.drawn) },
 		Bulky:  true,
 	})
 	if err != nil {
 		return err
 	}
 	if l.format == formatSVG {
-		if _, err := w.Write([]byte(sheetEnd)); err != nil {
+		if _, err := w.Write([]byte(svgEnd)); err != nil {
 			return err
 		}
 	}
@@ -130,9 +130,9 @@ func (l listing) Run(w *engine.Worker) error {
 	return nil
 }
 
-func (l listing) valueName() string { return strings.ReplaceAll(l.kind.String(), "-", "_") }
+func (l listTask) valueName() string { return strings.ReplaceAll(l.kind.String(), "-", "_") }
 
-func (l listing) report(prefix, name string, done listed, pictures []string) engine.Report {
+func (l listTask) report(prefix, name string, done listed, pictures []string) engine.Report {
 	return engine.Report{
 		Summary:  fmt.Sprintf("%s%s %s of size %d", prefix, humanize.Comma(int64(done.Shapes)), l.kind, l.cells),
 		Values:   engine.Values{engine.Int("n", l.cells), engine.Int(name, done.Shapes)},
@@ -141,38 +141,38 @@ func (l listing) report(prefix, name string, done listed, pictures []string) eng
 	}
 }
 
-// branches returns a Plan's Next. The boughs are taken by strides of the golden
+// units returns a Plan's Next. The subtrees are taken by strides of the golden
 // section, so that every stretch of the list is a fair sample of the tree, and
 // the errors of the weights cancel.
-func (l listing) branches() func(int, branch) (branch, bool) {
-	depth := min(l.top(), boughDepth)
-	boughs := shapes.Paths(l.cells, depth)
-	stride := int(float64(len(boughs)) / math.Phi)
-	for new(big.Int).GCD(nil, nil, big.NewInt(int64(stride)), big.NewInt(int64(len(boughs)))).Int64() != 1 {
+func (l listTask) units() func(int, listUnit) (listUnit, bool) {
+	depth := min(l.top(), subtreeDepth)
+	subtrees := shapes.Paths(l.cells, depth)
+	stride := int(float64(len(subtrees)) / math.Phi)
+	for new(big.Int).GCD(nil, nil, big.NewInt(int64(stride)), big.NewInt(int64(len(subtrees)))).Int64() != 1 {
 		stride++
 	}
-	return func(i int, previous branch) (branch, bool) {
-		bough := 0
+	return func(i int, previous listUnit) (listUnit, bool) {
+		subtree := 0
 		if i > 0 {
 			if path, ok := shapes.NextPath(l.cells, previous.Path, depth, l.top()); ok {
-				return branch{path, previous.Bough}, true
+				return listUnit{path, previous.Subtree}, true
 			}
-			bough = previous.Bough + 1
+			subtree = previous.Subtree + 1
 		}
-		for ; bough < len(boughs); bough++ {
-			path, ok := boughs[bough*stride%len(boughs)], true
+		for ; subtree < len(subtrees); subtree++ {
+			path, ok := subtrees[subtree*stride%len(subtrees)], true
 			if depth < l.top() {
 				path, ok = shapes.NextPath(l.cells, path, depth, l.top())
 			}
 			if ok {
-				return branch{path, bough}, true
+				return listUnit{path, subtree}, true
 			}
 		}
-		return branch{}, false
+		return listUnit{}, false
 	}
 }
 
-func (l listing) weight(b branch) float64 {
+func (l listTask) weight(b listUnit) float64 {
 	start, end := shapes.Span(l.cells, b.Path[:l.top()])
 	if len(b.Path) > l.top() {
 		_, start = shapes.Span(l.cells, b.Path)
@@ -180,17 +180,17 @@ func (l listing) weight(b branch) float64 {
 	return end - start
 }
 
-func (l listing) list(w *engine.Worker, b branch, emit engine.Emit[branch, page], buffers *sync.Pool) (page, error) {
+func (l listTask) list(w *engine.Worker, b listUnit, emit engine.Emit[listUnit, shapeBatch], buffers *sync.Pool) (shapeBatch, error) {
 	walker, ok := shapes.NewWalker(l.kind, l.cells, b.Path)
 	if !ok {
-		return page{}, errors.New("the checkpoint names a place that is not in this list")
+		return shapeBatch{}, errors.New("the checkpoint names a place that is not in this list")
 	}
 	for {
-		p := page{lines: buffers.Get().(*[]byte), drawn: buffers.Get().(*[]byte)}
+		p := shapeBatch{lines: buffers.Get().(*[]byte), drawn: buffers.Get().(*[]byte)}
 		lines, more := (*p.lines)[:0], true
-		for more && len(lines) < pageBytes {
+		for more && len(lines) < batchBytes {
 			if err := w.Yield(); err != nil {
-				return page{}, err
+				return shapeBatch{}, err
 			}
 			lines, more = walker.AppendLines(lines, l.top())
 		}
@@ -198,15 +198,15 @@ func (l listing) list(w *engine.Worker, b branch, emit engine.Emit[branch, page]
 		if !more {
 			return p, nil
 		}
-		if err := emit(p, branch{walker.Path(), b.Bough}); err != nil {
-			return page{}, err
+		if err := emit(p, listUnit{walker.Path(), b.Subtree}); err != nil {
+			return shapeBatch{}, err
 		}
 	}
 }
 
 // draw appends the shapes in a format other than lines. For SVG that is a line
-// of path data each, as only the fold knows where on the sheet they go.
-func (l listing) draw(text, lines []byte) []byte {
+// of path data each, as only the fold knows where on the grid they go.
+func (l listTask) draw(text, lines []byte) []byte {
 	if l.format == formatLine {
 		return text
 	}
@@ -220,8 +220,8 @@ func (l listing) draw(text, lines []byte) []byte {
 	return text
 }
 
-// sample returns a few of the page's shapes, evenly spread.
-func (p page) sample() []string {
+// sample returns a few of the batch's shapes, evenly spread.
+func (p shapeBatch) sample() []string {
 	all := strings.Fields(string(*p.lines))
 	sample := make([]string, min(len(all), picturedShapes))
 	for i := range sample {

@@ -92,9 +92,9 @@ func TestListedShapesAreDistinctConnectedAndAsManyAsTheCount(t *testing.T) {
 
 // From size 17 on, a bough has more than one branch.
 func TestTheBranchesAreEveryNodeOfTheirDepthOnce(t *testing.T) {
-	l := listing{18, shapes.Free, formatLine}
-	next, seen := l.branches(), map[string]int{}
-	b, more := next(0, branch{})
+	l := listTask{18, shapes.Free, formatLine}
+	next, seen := l.units(), map[string]int{}
+	b, more := next(0, listUnit{})
 	for i := 1; more; i++ {
 		seen[fmt.Sprint(b.Path)]++
 		b, more = next(i, b)
@@ -209,9 +209,9 @@ func TestTheSVGDrawsEachShapeApartAndInView(t *testing.T) {
 
 func TestTheWeightsOfAListAddUpToOne(t *testing.T) {
 	for _, n := range []int{1, 8, 9, 13, 17} {
-		l, total := listing{n, shapes.Free, formatLine}, 0.0
-		next := l.branches()
-		b, more := next(0, branch{})
+		l, total := listTask{n, shapes.Free, formatLine}, 0.0
+		next := l.units()
+		b, more := next(0, listUnit{})
 		for i := 1; more; i++ {
 			total += l.weight(b)
 			b, more = next(i, b)
@@ -224,7 +224,7 @@ func TestTheWeightsOfAListAddUpToOne(t *testing.T) {
 
 func TestTheSizeOfAListIsEstimatedWell(t *testing.T) {
 	for _, format := range []string{formatLine, formatArt, formatSVG} {
-		estimate := listing{12, shapes.Free, format}.Needs(engine.Limits{}).OutputBytes
+		estimate := listTask{12, shapes.Free, format}.Needs(engine.Limits{}).OutputBytes
 		if real := len(output(t, 2, "polyominoes 12 --list --format "+format)); math.Abs(float64(estimate)/float64(real)-1) > 0.15 {
 			t.Errorf("%s: estimated %d bytes, wrote %d", format, estimate, real)
 		}

@@ -127,11 +127,11 @@ func runResumably(w *engine.Worker, s *sweep.Sweep, parallel sweep.Parallel) err
 	}
 }
 
-// tallyPlainly solves all terms for sizes up to n, with no progress or checkpoints.
-func tallyPlainly(w *engine.Worker, n int) (t tally, err error) {
+// solveAll solves all terms for sizes up to n, with no progress or checkpoints.
+func solveAll(w *engine.Worker, n int) (t totals, err error) {
 	pool := newPool()
 	for _, term := range terms(n) {
-		counts, err := term.solve(w, pool, runPlainly)
+		counts, err := term.solve(w, pool, runToEnd)
 		if err != nil {
 			return t, err
 		}
@@ -142,7 +142,7 @@ func tallyPlainly(w *engine.Worker, n int) (t tally, err error) {
 	return t, nil
 }
 
-func runPlainly(_ *engine.Worker, s *sweep.Sweep, parallel sweep.Parallel) (err error) {
+func runToEnd(_ *engine.Worker, s *sweep.Sweep, parallel sweep.Parallel) (err error) {
 	for done := false; !done && err == nil; {
 		done, err = s.Advance(parallel, func(float64) {})
 	}

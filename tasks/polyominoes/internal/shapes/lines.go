@@ -27,12 +27,12 @@ func (w *Walker) AppendLines(text []byte, top int) (_ []byte, more bool) {
 // A pair is the last two cells of a shape.
 type pair struct{ first, second cell }
 
-// tied is set in the second cell of a pair whose lead is 0.
+// tied is set in the second cell of a pair whose margin is 0.
 const tied cell = 1 << 15
 
 const (
-	sparePairs = 16 // what judge may overwrite beyond its result
-	spareBytes = 32 // and spell beyond its own
+	sparePairs = 16 // what selectPairs may overwrite beyond its result
+	spareBytes = 32 // and writeLines beyond its own
 )
 
 // appendGrandchildren appends the shapes that are two cells larger than the
@@ -42,7 +42,7 @@ func (w *Walker) appendGrandchildren(text []byte) []byte {
 	if untried := at.end - at.chosen - 1; len(w.pairs) < untried*(untried+3)+sparePairs {
 		w.pairs = make([]pair, 2*untried*(untried+3)+sparePairs)
 	}
-	pairs, kept := w.pairs[:judge(w, at, w.pairs)], 0
+	pairs, kept := w.pairs[:selectPairs(w, at, w.pairs)], 0
 	for _, p := range pairs {
 		pairs[kept] = p
 		if p.second&tied == 0 || w.winsTie(at.with(p.first).with(p.second), p) {
@@ -53,33 +53,33 @@ func (w *Walker) appendGrandchildren(text []byte) []byte {
 		return text
 	}
 	text = slices.Grow(text, kept*(at.width()+3)*(at.bottom+2)+spareBytes)
-	return text[:len(text)+spell(w, at, pairs[:kept], text[len(text):cap(text)])]
+	return text[:len(text)+writeLines(w, at, pairs[:kept], text[len(text):cap(text)])]
 }
 
-// judgeGo stores in pairs the grandchildren of the walker's node whose lead is
+// selectPairsGo stores in pairs the grandchildren of the walker's node whose margin is
 // not negative, and returns how many there are.
-func judgeGo(w *Walker, at *level, pairs []pair) (count int) {
+func selectPairsGo(w *Walker, at *level, pairs []pair) (count int) {
 	for i := at.chosen + 1; i < at.end; i++ {
 		first := w.queue[i&127]
 		e := at.with(first)
-		if w.hopeless(e, 1) {
+		if w.cannotRepresent(e, 1) {
 			continue
 		}
 		for _, second := range w.queue[i+1 : w.enqueue(first, at.end)] {
-			lead := e.with(second).pose(w.cells).lead(w.kind)
-			if lead == 0 {
+			margin := e.with(second).orientation(w.cells).margin(w.kind)
+			if margin == 0 {
 				second |= tied
 			}
 			pairs[count] = pair{first, second}
-			count += 1 + lead>>63
+			count += 1 + margin>>63
 		}
 	}
 	return count
 }
 
-// spellGo writes a line for each pair of cells added to the walker's shape, and
+// writeLinesGo writes a line for each pair of cells added to the walker's shape, and
 // returns the bytes written.
-func spellGo(w *Walker, at *level, pairs []pair, text []byte) (written int) {
+func writeLinesGo(w *Walker, at *level, pairs []pair, text []byte) (written int) {
 	for _, p := range pairs {
 		e := at.with(p.first).with(p.second)
 		line, stride := text[written:], e.width()&31+1

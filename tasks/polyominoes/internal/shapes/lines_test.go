@@ -33,11 +33,11 @@ func TestVectorRoutinesAgreeWithTheirTwins(t *testing.T) {
 	for range 20000 {
 		w := randomWalker(random, Kind(random.IntN(3)), 2+random.IntN(MaxCells-1))
 		at := &w.levels[w.depth]
-		got, want := got[:judge(w, at, got)], want[:judgeGo(w, at, want)]
+		got, want := got[:selectPairs(w, at, got)], want[:selectPairsGo(w, at, want)]
 		if !slices.Equal(got, want) {
 			t.Fatalf("%v at %v:\n got %v\nwant %v", w.kind, w.Path(), got, want)
 		}
-		gotText, wantText := gotText[:spell(w, at, got, gotText)], wantText[:spellGo(w, at, got, wantText)]
+		gotText, wantText := gotText[:writeLines(w, at, got, gotText)], wantText[:writeLinesGo(w, at, got, wantText)]
 		if !slices.Equal(gotText, wantText) {
 			t.Fatalf("at %v:\n got %s\nwant %s", w.Path(), gotText, wantText)
 		}

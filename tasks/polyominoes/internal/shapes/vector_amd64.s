@@ -1,7 +1,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Each routine does what its twin in Go does, under the same names.
+// Each routine does what its Go version does, under the same names.
 // A level starts with its extent.
 
 // The steps to a cell's neighbours, in the last four lanes.
@@ -36,10 +36,10 @@ GLOBL steps<>(SB), RODATA|NOPTR, $64
 #define TIED      Z25
 #define ZERO      Z26
 
-// func judgeAVX512(w *Walker, at *level, pairs []pair) (count int)
-// For each first cell it judges all second cells at once, one in each lane: the
+// func selectPairsAVX512(w *Walker, at *level, pairs []pair) (count int)
+// For each first cell it tests all second cells at once, one in each lane: the
 // untried cells, and then the first cell's neighbours.
-TEXT ·judgeAVX512(SB), NOSPLIT, $0-48
+TEXT ·selectPairsAVX512(SB), NOSPLIT, $0-48
 	MOVQ w+0(FP), R8
 	MOVQ at+8(FP), R9
 	MOVQ pairs_base+16(FP), DI
@@ -106,7 +106,7 @@ first:
 	VPMAXSD      FIRST_Y, AT_BOTTOM, BOTTOM
 	VPMAXSD      SECOND_Y, BOTTOM, BOTTOM
 
-	// The pose. RIGHT and BOTTOM become its right and down, negated.
+	// The orientation. RIGHT and BOTTOM become its right and down, negated.
 	VPSUBD  LEFT, RIGHT, WIDER
 	VPADDD  ONE, WIDER, WIDER
 	VPSUBD  BOTTOM, WIDER, WIDER
@@ -174,8 +174,8 @@ more:
 	ADDQ  y, x;   \
 	ADDQ  DI, x
 
-// func spellAVX2(w *Walker, at *level, pairs []pair, text []byte) (written int)
-TEXT ·spellAVX2(SB), NOSPLIT, $0-72
+// func writeLinesAVX2(w *Walker, at *level, pairs []pair, text []byte) (written int)
+TEXT ·writeLinesAVX2(SB), NOSPLIT, $0-72
 	MOVQ w+0(FP), R8
 	MOVQ at+8(FP), R9
 	MOVQ pairs_base+16(FP), SI

@@ -2,6 +2,8 @@
 
 package shapes
 
-func judge(w *Walker, at *level, pairs []pair) int { return judgeGo(w, at, pairs) }
+func selectPairs(w *Walker, at *level, pairs []pair) int { return selectPairsGo(w, at, pairs) }
 
-func spell(w *Walker, at *level, pairs []pair, text []byte) int { return spellGo(w, at, pairs, text) }
+func writeLines(w *Walker, at *level, pairs []pair, text []byte) int {
+	return writeLinesGo(w, at, pairs, text)
+}

@@ -115,7 +115,7 @@ func (w *Walker) Next(top, depth int) bool {
 			}
 			next = at.chosen + 1
 			w.ascend()
-		case w.hopeless(at.with(w.queue[next&127]), w.cells-w.depth-1):
+		case w.cannotRepresent(at.with(w.queue[next&127]), w.cells-w.depth-1):
 			next++
 		default:
 			w.descend(next)

@@ -1,9 +1,8 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "vector_amd64.h"
 
-// Each routine does what its twin in Go does, under the same names.
-
-#define SPLAT(value, to) MOVQ value, AX; VPBROADCASTQ AX, to
+#define BROADCAST(value, to) MOVQ value, AX; VPBROADCASTQ AX, to
 
 #define COLUMNS  Z0
 #define BRACKETS Z1
@@ -18,8 +17,8 @@
 
 // SET_UP prepares for LOAD.
 #define SET_UP \
-	SPLAT($1, ONE);                      \
-	SPLAT($2, TWO);                      \
+	BROADCAST($1, ONE);                      \
+	BROADCAST($2, TWO);                      \
 	INDEXES($0x0E0C0A0806040200, EVENS); \
 	VPADDQ ONE, EVENS, ODDS;             \
 	MOVQ   $-1, R8;                      \
@@ -59,19 +58,19 @@
 #define HIGH_HALF Z26
 #define MINUS_ONE Z27
 
-// func followAVX512(successors, frontiers []frontier, c *change)
-TEXT ·followAVX512(SB), NOSPLIT, $0-56
+// func findSuccessorsAVX512(successors, frontiers []frontier, c *change)
+TEXT ·findSuccessorsAVX512(SB), NOSPLIT, $0-56
 	MOVQ successors_base+0(FP), DI
 	MOVQ frontiers_base+24(FP), SI
 	MOVQ frontiers_len+32(FP), CX
 	MOVQ c+48(FP), BX
 	SET_UP
-	SPLAT(change_before(BX), BEFORE)
-	SPLAT(change_left(BX), LEFT)
-	SPLAT(change_right(BX), RIGHT)
-	SPLAT(change_adds(BX), ADDS)
-	SPLAT($3, THREE)
-	SPLAT($-1, MINUS_ONE)
+	BROADCAST(change_before(BX), BEFORE)
+	BROADCAST(change_left(BX), LEFT)
+	BROADCAST(change_right(BX), RIGHT)
+	BROADCAST(change_adds(BX), ADDS)
+	BROADCAST($3, THREE)
+	BROADCAST($-1, MINUS_ONE)
 	INDEXES($0x0B030A0209010800, LOW_HALF)
 	INDEXES($0x0F070E060D050C04, HIGH_HALF)
 	JMP  more
@@ -90,7 +89,7 @@ eight:
 	VPSRLVQ    AT, BRACKETS, PAIR
 	VPANDQ     THREE, PAIR, PAIR
 
-	// K1 becomes the lanes that splice, K2 those that insert, and K3 the severed.
+	// K1 becomes the lanes that splice, K2 those that insert, and K3 the disconnected.
 	CMPQ     change_adds(BX), $0
 	JNE      filled
 	VPCMPEQQ ONE, PAIR, K1, K3
@@ -170,10 +169,10 @@ TEXT ·findBridgesAVX512(SB), NOSPLIT, $0-56
 	MOVQ frontiers_base+24(FP), SI
 	MOVQ frontiers_len+32(FP), CX
 	SET_UP
-	SPLAT(ceiling+48(FP), CEILING)
-	SPLAT($0xFF, OUTSIDE)
-	SPLAT($const_allColumns, MASK)
-	SPLAT($const_evenBits, LEFTS)
+	BROADCAST(ceiling+48(FP), CEILING)
+	BROADCAST($0xFF, OUTSIDE)
+	BROADCAST($const_allColumns, MASK)
+	BROADCAST($const_evenBits, LEFTS)
 	JMP  more
 
 eight:
@@ -266,11 +265,7 @@ more:
 
 	VEXTRACTI64X4 $1, Z0, Y1
 	VPOR          Y1, Y0, Y0
-	VEXTRACTI128  $1, Y0, X1
-	VPOR          X1, X0, X0
-	VMOVQ         X0, AX
-	VPEXTRQ       $1, X0, BX
-	ORQ           BX, AX
+	UNION_TO_AX
 	MOVQ          AX, union+96(FP)
 	VZEROUPPER
 	RET

@@ -17,7 +17,7 @@ type bridges struct {
 func findBridgesGo(found []bridges, frontiers []frontier, ceiling uint64) {
 	for i, f := range frontiers {
 		total, widest := neededGaps(f.columns(), f.brackets, ceiling)
-		total += 0xFF * (f.brackets >> 63) // nothing connects severed
+		total += 0xFF * (f.brackets >> 63) // nothing connects disconnected
 		found[i] = bridges{count: int8(f.components() - 1), total: uint8(total), widest: uint8(widest)}
 	}
 }
@@ -73,7 +73,7 @@ func (m move) prune(edges []edge, windows []window, successors []frontier, found
 		}
 	case HalfTurn:
 		h := newHalves(m)
-		findBridges(found, successors, h.widestMoat())
+		findBridges(found, successors, h.widestGap())
 		for i, b := range found {
 			keep(i, h.largest(successors[i], b, int(windows[i].from+weight)))
 		}

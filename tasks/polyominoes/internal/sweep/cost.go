@@ -5,9 +5,9 @@ import "math"
 // The models in this file are fitted to measurements. They steer progress and
 // the memory budget, and have no bearing on any count.
 
-// A ridge models the logarithm of a strip's time as a hyperbola in its width.
+// A costModel models the logarithm of a strip's time as a hyperbola in its width.
 // Narrow strips have few frontiers, and wide ones leave few cells to spare.
-type ridge struct {
+type costModel struct {
 	height, growth float64 // of the top: at 40 cells, and for each further one
 	centre, drift  float64 // the width of the top: at 0 cells, and for each further one
 	steepness      float64 // of both sides
@@ -15,7 +15,7 @@ type ridge struct {
 	roundness      float64
 }
 
-func (r ridge) at(cells, width float64) float64 {
+func (r costModel) at(cells, width float64) float64 {
 	off, round := width-r.centre-r.drift*cells, r.roundness*math.Sqrt(cells/40)
 	return math.Exp(r.height + r.growth*(cells-40) + round - math.Hypot(round, r.steepness*off) + r.tilt*off)
 }
@@ -27,9 +27,9 @@ func (s Strip) Cost() float64 {
 	share := 1 - 0.43*float64(s.Width%2) // merging mirror images saves this much
 	switch s.Symmetry {
 	case Identity:
-		return overhead + share*ridge{0.86, 0.366, 3.2, 0.491, 0.686, 0.112, 2.38}.at(n, width)
+		return overhead + share*costModel{0.86, 0.366, 3.2, 0.491, 0.686, 0.112, 2.38}.at(n, width)
 	case HalfTurn:
-		return overhead + share*ridge{-1.86, 0.296, 3.19, 0.424, 0.47, 0.126, 1.33}.at(n, width)
+		return overhead + share*costModel{-1.86, 0.296, 3.19, 0.424, 0.47, 0.126, 1.33}.at(n, width)
 	case Axis:
 		return overhead + 1.06*math.Pow(1.45, n-40)
 	}

@@ -1,6 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
-#include "avx2_amd64.h"
+#include "vector_amd64.h"
 
 // Eight words from index 8-n of ramp are n ones and then zeros.
 DATA  ramp<>+0(SB)/8, $-1
@@ -12,6 +12,15 @@ DATA  ramp<>+40(SB)/8, $-1
 DATA  ramp<>+48(SB)/8, $-1
 DATA  ramp<>+56(SB)/8, $-1
 GLOBL ramp<>(SB), RODATA|NOPTR, $128
+
+// ADD_EIGHT adds Y1 and Y2 to eight counts of the target, and the sums to the union.
+#define ADD_EIGHT \
+	VPADDQ  (R8)(DI*8), Y1, Y1; \
+	VPADDQ  32(R8)(DI*8), Y2, Y2; \
+	VMOVDQU Y1, (R8)(DI*8); \
+	VMOVDQU Y2, 32(R8)(DI*8); \
+	VPOR    Y1, Y2, Y2; \
+	VPOR    Y2, Y0, Y0
 
 // func addEdgesAVX2(target, source []uint64, windows []window, edges []edge) (union uint64)
 TEXT ·addEdgesAVX2(SB), NOSPLIT, $0-104
@@ -41,35 +50,21 @@ last:
 	VMOVDQU 32(R12)(DX*8), Y2
 	VPAND   (R9)(SI*8), Y1, Y1
 	VPAND   32(R9)(SI*8), Y2, Y2
-	VPADDQ  (R8)(DI*8), Y1, Y1
-	VPADDQ  32(R8)(DI*8), Y2, Y2
-	VMOVDQU Y1, (R8)(DI*8)
-	VMOVDQU Y2, 32(R8)(DI*8)
-	VPOR    Y1, Y2, Y2
-	VPOR    Y2, Y0, Y0
+	ADD_EIGHT
 
 more:
 	DECQ CX
 	JGE  edge
 
-	VEXTRACTI128 $1, Y0, X1
-	VPOR         X1, X0, X0
-	VMOVQ        X0, AX
-	VPEXTRQ      $1, X0, BX
-	ORQ          BX, AX
-	MOVQ         AX, union+96(FP)
+	UNION_TO_AX
+	MOVQ AX, union+96(FP)
 	VZEROUPPER
 	RET
 
 long:
 	VMOVDQU (R9)(SI*8), Y1
 	VMOVDQU 32(R9)(SI*8), Y2
-	VPADDQ  (R8)(DI*8), Y1, Y1
-	VPADDQ  32(R8)(DI*8), Y2, Y2
-	VMOVDQU Y1, (R8)(DI*8)
-	VMOVDQU Y2, 32(R8)(DI*8)
-	VPOR    Y1, Y2, Y2
-	VPOR    Y2, Y0, Y0
+	ADD_EIGHT
 	ADDQ    $8, SI
 	ADDQ    $8, DI
 	ADDQ    $8, DX
@@ -77,7 +72,7 @@ long:
 	JLT     long
 	JMP     last
 
-// The twin of pruneFixedAVX2 is the loop for Identity in prune. Each 64-bit lane
+// The Go version of pruneFixedAVX2 is the loop for Identity in prune. Each 64-bit lane
 // holds a window, which becomes an edge's source and sizes.
 
 // For each set of four edges, as bits, edgeOffsets has the bytes that the kept

@@ -41,8 +41,8 @@ func (f frontier) limb() int       { return int(f.cells >> limbShift) }
 // components counts the cells whose left bracket opens: each component's first.
 func (f frontier) components() int { return bits.OnesCount64(f.brackets & evenBits) }
 
-// severed stands for a shape that can never be connected.
-var severed = frontier{brackets: math.MaxUint64}
+// disconnected stands for a shape that can never be connected.
+var disconnected = frontier{brackets: math.MaxUint64}
 
 // A change is what deciding one cell does to the cells of a frontier. The cell
 // above and to its left retires. If the new cell is filled, it takes that one's
@@ -53,8 +53,8 @@ type change struct {
 	adds        uint64 // 0 if the cell stays empty
 }
 
-// followGo finds the successor of each frontier.
-func followGo(successors, frontiers []frontier, c *change) {
+// findSuccessorsGo finds the successor of each frontier.
+func findSuccessorsGo(successors, frontiers []frontier, c *change) {
 	for i, f := range frontiers {
 		filled, hasLeft, hasRight := c.adds != 0, f.cells&c.left != 0, f.cells&c.right != 0
 		at := uint(2*bits.OnesCount64(f.cells&c.before) + oneIf(hasRight))
@@ -62,7 +62,7 @@ func followGo(successors, frontiers []frontier, c *change) {
 		if hasLeft && (hasRight || !filled) {
 			next.brackets = splice(f.brackets, at)
 			if !filled && f.brackets>>(at%64)&3 == openClose {
-				next = severed // the retiring cell was the last of its component
+				next = disconnected // the retiring cell was the last of its component
 			}
 		}
 		if filled && (hasRight || !hasLeft) {

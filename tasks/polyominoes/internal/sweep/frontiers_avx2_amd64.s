@@ -1,6 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
-#include "avx2_amd64.h"
+#include "vector_amd64.h"
 
 TABLE(bitCounts<>, 0x0302020102010100, 0x0403030203020201)
 CONSTANT(nibbles<>, 0x0F0F0F0F0F0F0F0F)
@@ -16,6 +16,16 @@ CONSTANT(three<>, 3)
 	VPSHUFB x, BIT_COUNTS, x;                \
 	VPSHUFB scratch, BIT_COUNTS, scratch;    \
 	VPADDB  scratch, x, x
+
+// NEXT_GROUP moves the offset AX on by size and jumps to loop, or to done after the
+// group at offset CX. That last group may overlap the one before.
+#define NEXT_GROUP(size, loop) \
+	CMPQ    AX, CX;      \
+	JEQ     done;        \
+	ADDQ    $(size), AX; \
+	CMPQ    AX, CX;      \
+	CMOVQGT CX, AX;      \
+	JMP     loop
 
 #define BIT_COUNTS Y15
 #define ZERO       Y14
@@ -57,8 +67,8 @@ TABLE(partners<>, 0x0000000000000001, 0x0000000200000000)
 #define ADDS   96(SP)
 #define SPILL(from, to) VPBROADCASTQ from, T; VMOVDQU T, to
 
-// func followAVX2(successors, frontiers []frontier, c *change)
-TEXT ·followAVX2(SB), NOSPLIT, $128-56
+// func findSuccessorsAVX2(successors, frontiers []frontier, c *change)
+TEXT ·findSuccessorsAVX2(SB), NOSPLIT, $128-56
 	MOVQ           successors_base+0(FP), DI
 	MOVQ           frontiers_base+24(FP), SI
 	MOVQ           frontiers_len+32(FP), CX
@@ -147,7 +157,7 @@ further:
 empty:
 	VPAND    three<>(SB), PAIR, PAIR
 	VPCMPEQQ one<>(SB), PAIR, T
-	VPAND    SPLICES, T, T // severed
+	VPAND    SPLICES, T, T // disconnected
 	VPANDN   CELLS, T, CELLS
 	VPOR     T, BRACKETS, BRACKETS
 
@@ -157,12 +167,7 @@ store:
 	VPUNPCKHQDQ BRACKETS, CELLS, U
 	VMOVDQU     T, (DI)(AX*1)
 	VMOVDQU     U, 32(DI)(AX*1)
-	CMPQ        AX, CX
-	JEQ         done
-	ADDQ        $(4*frontier__size), AX
-	CMPQ        AX, CX
-	CMOVQGT     CX, AX // the last four may overlap those before
-	JMP         four
+	NEXT_GROUP(4*frontier__size, four)
 
 done:
 	VZEROUPPER
@@ -171,7 +176,7 @@ done:
 // findBridgesAVX2 has a frontier in each 32-bit lane, with its high words in
 // registers of their own. Gaps and their sums are in the top byte of a lane,
 // where doubling a float puts its exponent. The stack of spares grows downward
-// from there, so it holds four entries where the twin's holds eight.
+// from there, so it holds four entries where the Go version's holds eight.
 
 // stackMoves has, for each pair of brackets, the shuffle that pops and pushes.
 TABLE(stackMoves<>, 0x0302010002010080, 0x8003020180020100)
@@ -278,12 +283,7 @@ store:
 	VPMOVZXBD laneOrder<>(SB), T
 	VPERMD    COUNT, T, COUNT
 	VMOVDQU   COUNT, (DI)(AX*1)
-	CMPQ      AX, CX
-	JEQ       done
-	ADDQ      $(8*bridges__size), AX
-	CMPQ      AX, CX
-	CMOVQGT   CX, AX // the last eight may overlap those before
-	JMP       eight
+	NEXT_GROUP(8*bridges__size, eight)
 
 wide:
 	VPCMPEQD  ZERO, COLUMNS, U // the lanes that have gone on to their high words

@@ -3,6 +3,8 @@ package sweep
 import (
 	"math/bits"
 	"sync"
+
+	"github.com/quern-tui/quern/tasks/internal/freelist"
 )
 
 const (
@@ -33,42 +35,18 @@ func (l *layer) load(words []uint64) {
 // grow to twice what is in use. The zero Pool is ready to use, and safe for
 // concurrent use.
 type Pool struct {
-	blocks      freeList[block]
-	workspaces  freeList[workspace]
-	generations freeList[generation]
-}
-
-type freeList[T any] struct {
-	mu   sync.Mutex
-	free []*T
-}
-
-// get returns an item as it was put, or a new one.
-func (l *freeList[T]) get() *T {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	last := len(l.free) - 1
-	if last < 0 {
-		return new(T)
-	}
-	item := l.free[last]
-	l.free = l.free[:last]
-	return item
-}
-
-func (l *freeList[T]) put(item *T) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.free = append(l.free, item)
+	blocks      freelist.List[block]
+	workspaces  freelist.List[workspace]
+	generations freelist.List[generation]
 }
 
 // A generation is all nodes at the start of a phase, in buckets that the phase
 // can sweep independently: it changes only a few columns, so nodes that differ
 // in any other never meet.
 type generation struct {
-	pool    *Pool
-	steady  uint64 // the columns that the phase leaves as they are
-	buckets []bucket
+	pool             *Pool
+	unchangedColumns uint64 // the columns that the phase leaves as they are
+	buckets          []bucket
 }
 
 type bucket struct {
@@ -79,8 +57,8 @@ type bucket struct {
 
 // newGeneration returns an empty generation, made for about that many nodes.
 func (pool *Pool) newGeneration(p phase, nodes int) *generation {
-	g := pool.generations.get()
-	*g = generation{pool, p.steady(), resize(g.buckets, 1<<bits.Len(uint(nodes/bucketNodes)))}
+	g := pool.generations.Get()
+	*g = generation{pool, p.unchangedColumns(), resize(g.buckets, 1<<bits.Len(uint(nodes/bucketNodes)))}
 	return g
 }
 
@@ -92,7 +70,7 @@ func (g *generation) nodes() (count int) {
 }
 
 func (g *generation) bucketOf(f frontier) *bucket {
-	index, _ := bits.Mul64(frontier{cells: f.cells & g.steady}.hash(), uint64(len(g.buckets)))
+	index, _ := bits.Mul64(frontier{cells: f.cells & g.unchangedColumns}.hash(), uint64(len(g.buckets)))
 	return &g.buckets[index]
 }
 
@@ -122,7 +100,7 @@ func (g *generation) store(l *layer, first, end int) {
 func (b *bucket) add(f frontier, w window, counts []uint64, pool *Pool) {
 	head, length := b.blocks, headerWords+len(counts)
 	if head == nil || head.used+length > blockWords {
-		head = pool.blocks.get()
+		head = pool.blocks.Get()
 		head.next, head.used, b.blocks = b.blocks, 0, head
 	}
 	words := head.words[head.used:][:length]
@@ -137,7 +115,7 @@ func (b *bucket) release(pool *Pool) {
 	for b.blocks != nil {
 		head := b.blocks
 		b.blocks = head.next
-		pool.blocks.put(head)
+		pool.blocks.Put(head)
 	}
 	b.nodes = 0
 }

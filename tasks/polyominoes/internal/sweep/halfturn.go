@@ -31,11 +31,11 @@ func (h *halves) shared(f frontier) (cells int, agree bool) {
 	return 0, false
 }
 
-// widestMoat is the gap across which the rest of the top half need not reach.
-func (h *halves) widestMoat() uint64 { return uint64(h.between&^1 + 2) }
+// widestGap is the gap across which the rest of the top half need not reach.
+func (h *halves) widestGap() uint64 { return uint64(h.between&^1 + 2) }
 
 // largest is an upper bound on the size of a top half that can be finished, or
-// any number below least if that is. Its bridges are no wider than widestMoat.
+// any number below least if that is. Its bridges are no wider than widestGap.
 //
 // The rest of the shape needs a cell in every row between the halves. Within
 // each half it needs a cell at every distance from each group of components

@@ -56,7 +56,7 @@ const limbBits = 52
 
 // carry keeps counts of any size exact in single words. A node with limb
 // number k counts its shapes in units of 2^(k*limbBits). The sweep only ever
-// adds, so the excess of a count can move to a twin node with the next limb
+// adds, so the excess of a count can move to a second node with the next limb
 // number, which is then swept like any other.
 func (l *layer) carry(node int, limbBits uint) {
 	f, w := l.frontiers[node], l.windows[node]

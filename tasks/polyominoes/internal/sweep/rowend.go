@@ -5,13 +5,13 @@ import (
 	"math/bits"
 )
 
-// A harvest counts whole shapes, by limb number and cells, in two words each.
+// shapeCounts count whole shapes, by limb number and cells, in two words each.
 // The high word counts carries, so it would take 2^64 additions to wrap.
-type harvest [1 << (64 - limbShift)][]struct{ low, high uint64 }
+type shapeCounts [1 << (64 - limbShift)][]struct{ low, high uint64 }
 
 // collect adds the shapes that end in this row and count for the strip, among a
 // layer's nodes from first up to end.
-func (h *harvest) collect(r row, l *layer, first, end int) {
+func (h *shapeCounts) collect(r row, l *layer, first, end int) {
 	if r.factor() == 0 {
 		return
 	}
@@ -29,7 +29,7 @@ func (h *harvest) collect(r row, l *layer, first, end int) {
 }
 
 // add adds counts of shapes that have cells, cells+stride, ... cells.
-func (h *harvest) add(limb int, counts []uint64, cells, stride int) {
+func (h *shapeCounts) add(limb int, counts []uint64, cells, stride int) {
 	if h[limb] == nil {
 		h[limb] = resize(h[limb], MaxCells+1)
 	}
@@ -41,8 +41,8 @@ func (h *harvest) add(limb int, counts []uint64, cells, stride int) {
 	}
 }
 
-// addTo adds factor times the harvest to totals.
-func (h *harvest) addTo(totals []*big.Int, factor int64, limbBits uint) {
+// addTo adds factor times the counts to totals.
+func (h *shapeCounts) addTo(totals []*big.Int, factor int64, limbBits uint) {
 	var shapes, word big.Int
 	for limb, counts := range h {
 		for cells, count := range counts {

@@ -74,7 +74,7 @@ func (ws *workspace) extend(m move, yield func() error) (union uint64, err error
 	ws.table.reset(sources, firstNew+sources)
 	err = inBatches(0, sources, yield, func(first, end int) {
 		successors, found := ws.successors[:end-first], ws.bridges[:end-first]
-		follow(successors, ws.current.frontiers[first:end], &change)
+		findSuccessors(successors, ws.current.frontiers[first:end], &change)
 		edges := m.prune(ws.edges[len(ws.edges):cap(ws.edges)], ws.current.windows[first:end], successors, found)
 		ws.next.merge(&ws.table, edges, &ws.successors)
 		ws.edges = ws.edges[:len(ws.edges)+len(edges)]

@@ -22,8 +22,8 @@ func (p phase) span() (first, last int) {
 	return column(p.index), column(p.index+1) - 2
 }
 
-// steady returns the columns in which the phase neither fills nor retires a cell.
-func (p phase) steady() uint64 {
+// unchangedColumns returns the columns in which the phase neither fills nor retires a cell.
+func (p phase) unchangedColumns() uint64 {
 	first, last := p.span()
 	changing := (uint64(2)<<last - 1) &^ (uint64(1)<<max(first-1, 0) - 1)
 	return allColumns &^ changing
@@ -95,14 +95,14 @@ func (s *Sweep) Advance(parallel Parallel, progress func(float64)) (done bool, e
 	}
 	nodes := s.swept.nodes()
 	s.phase = s.phase.next()
-	s.pool.generations.put(s.waiting)
+	s.pool.generations.Put(s.waiting)
 	s.waiting, s.swept = s.swept, s.pool.newGeneration(s.phase.next(), nodes)
 	return nodes == 0, nil
 }
 
 func (s *Sweep) sweepBucket(b *bucket, yield func() error) error {
-	ws := s.pool.workspaces.get()
-	defer s.pool.workspaces.put(ws)
+	ws := s.pool.workspaces.Get()
+	defer s.pool.workspaces.Put(ws)
 	ws.current.reset()
 	for block := b.blocks; block != nil; block = block.next {
 		if err := yield(); err != nil {
@@ -117,7 +117,7 @@ func (s *Sweep) sweepBucket(b *bucket, yield func() error) error {
 			return err
 		}
 	}
-	var found harvest
+	var found shapeCounts
 	if s.phase.next().index == 0 {
 		err := inBatches(0, len(l.windows), yield, func(first, end int) {
 			found.collect(r, l, first, end)

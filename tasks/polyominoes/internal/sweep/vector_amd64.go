@@ -8,14 +8,14 @@ func hasAVX512() bool {
 
 func hasAVX2() bool { return cpu.X86.HasAVX2 && cpu.X86.HasBMI2 }
 
-func follow(successors, frontiers []frontier, c *change) {
+func findSuccessors(successors, frontiers []frontier, c *change) {
 	switch {
 	case hasAVX512():
-		followAVX512(successors[:len(frontiers)], frontiers, c)
+		findSuccessorsAVX512(successors[:len(frontiers)], frontiers, c)
 	case hasAVX2() && len(frontiers) >= 4:
-		followAVX2(successors[:len(frontiers)], frontiers, c)
+		findSuccessorsAVX2(successors[:len(frontiers)], frontiers, c)
 	default:
-		followGo(successors, frontiers, c)
+		findSuccessorsGo(successors, frontiers, c)
 	}
 }
 
@@ -58,7 +58,7 @@ func addEdges(target, source []uint64, windows []window, edges []edge) uint64 {
 }
 
 //go:noescape
-func followAVX512(successors, frontiers []frontier, c *change)
+func findSuccessorsAVX512(successors, frontiers []frontier, c *change)
 
 //go:noescape
 func findBridgesAVX512(found []bridges, frontiers []frontier, ceiling uint64)
@@ -66,13 +66,13 @@ func findBridgesAVX512(found []bridges, frontiers []frontier, ceiling uint64)
 //go:noescape
 func addEdgesAVX512(target, source []uint64, windows []window, edges []edge) (union uint64)
 
-// followAVX2 needs at least four frontiers.
+// findSuccessorsAVX2 needs at least four frontiers.
 //
 //go:noescape
-func followAVX2(successors, frontiers []frontier, c *change)
+func findSuccessorsAVX2(successors, frontiers []frontier, c *change)
 
 // findBridgesAVX2 needs at least eight frontiers. Its stack of spares forgets
-// where more than three links nest, so it may then spare more gaps than its twin.
+// where more than three links nest, so it may then spare more gaps than the Go version.
 //
 //go:noescape
 func findBridgesAVX2(found []bridges, frontiers []frontier, ceiling uint64)

@@ -2,7 +2,9 @@
 
 package sweep
 
-func follow(successors, frontiers []frontier, c *change) { followGo(successors, frontiers, c) }
+func findSuccessors(successors, frontiers []frontier, c *change) {
+	findSuccessorsGo(successors, frontiers, c)
+}
 
 func findBridges(found []bridges, frontiers []frontier, ceiling uint64) {
 	findBridgesGo(found, frontiers, ceiling)

@@ -78,8 +78,8 @@ func TestSuccessorsAndBridgesAgreeWithTheirTwins(t *testing.T) {
 
 		// One more item than is asked for shows a write past the end.
 		got, want := make([]frontier, len(frontiers)+1), make([]frontier, len(frontiers)+1)
-		follow(got, frontiers, &change)
-		if followGo(want, frontiers, &change); !slices.Equal(got, want) {
+		findSuccessors(got, frontiers, &change)
+		if findSuccessorsGo(want, frontiers, &change); !slices.Equal(got, want) {
 			t.Fatalf("%+v of %x:\n got %x\nwant %x", change, frontiers, got, want)
 		}
 		found, expected := make([]bridges, len(got)+1), make([]bridges, len(got)+1)
@@ -108,10 +108,10 @@ func TestPruningAndMergingAgreeWithTheirTwins(t *testing.T) {
 		}
 		var successors [batch]frontier
 		change := m.change()
-		follow(successors[:], frontiers, &change)
+		findSuccessors(successors[:], frontiers, &change)
 		for i, f := range successors[:len(frontiers)] {
 			if f.nesting() > 3 {
-				successors[i] = severed
+				successors[i] = disconnected
 			}
 		}
 		if random.IntN(50) == 0 {

@@ -9,34 +9,34 @@ import (
 )
 
 const (
-	sheetStart = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1 -1 %d %d">
+	svgStart = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1 -1 %d %d">
 <title>The %d %s polyominoes of size %d</title>
 <g fill="#7d56f4" stroke="#fff" stroke-width=".08">
 `
-	sheetEnd = "</g>\n</svg>\n"
+	svgEnd = "</g>\n</svg>\n"
 )
 
-// A sheet lays shapes out as an SVG picture, on a grid of tiles.
-type sheet struct {
+// An svgGrid lays shapes out as an SVG picture, on a grid of tiles.
+type svgGrid struct {
 	start                          string
 	columns, tileWidth, tileHeight uint64
 	text                           []byte
 }
 
-func newSheet(cells int, kind shapes.Kind, total uint64) sheet {
-	s := sheet{tileWidth: uint64(cells) + 1, tileHeight: uint64(cells) + 1}
+func newSVGGrid(cells int, kind shapes.Kind, total uint64) svgGrid {
+	s := svgGrid{tileWidth: uint64(cells) + 1, tileHeight: uint64(cells) + 1}
 	if kind != shapes.Fixed {
 		s.tileHeight = uint64(cells+1)/2 + 1 // these are never taller than wide
 	}
 	s.columns = min(total, uint64(math.Ceil(math.Sqrt(float64(total)*float64(s.tileHeight)/float64(s.tileWidth)))))
 	rows := (total + s.columns - 1) / s.columns
-	s.start = fmt.Sprintf(sheetStart, s.columns*s.tileWidth+1, rows*s.tileHeight+1, total, kind, cells)
+	s.start = fmt.Sprintf(svgStart, s.columns*s.tileWidth+1, rows*s.tileHeight+1, total, kind, cells)
 	return s
 }
 
 // place returns the elements for lines of path data, in the tiles from number
 // first on. The text is valid until the next call.
-func (s *sheet) place(paths []byte, first uint64) []byte {
+func (s *svgGrid) place(paths []byte, first uint64) []byte {
 	s.text = s.text[:0]
 	for path := range bytes.Lines(paths) {
 		if first == 0 {

@@ -79,9 +79,9 @@ func build(args []string, list bool, kind shapes.Kind, format string) (engine.Ta
 	case list && format != "" && !drawn:
 		return nil, fmt.Errorf("--format %s is for counts; with --list use line, art or svg", format)
 	case list:
-		return listing{int(n), kind, cmp.Or(format, formatLine)}, nil
+		return listTask{int(n), kind, cmp.Or(format, formatLine)}, nil
 	case drawn:
 		return nil, fmt.Errorf("--format %s is for shapes; add --list, or use table, csv or bfile", format)
 	}
-	return counting{int(n), kind, cmp.Or(format, formatTable)}, nil
+	return countTask{int(n), kind, cmp.Or(format, formatTable)}, nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/quern-tui/quern/tasks/polyominoes/internal/sweep"
 )
 
-// A tally is the sum of the terms solved so far.
-type tally struct {
+// totals are the sums of the terms solved so far.
+type totals struct {
 	// Unchanged holds, by size, the fixed polyominoes that each symmetry leaves unchanged.
 	Unchanged map[sweep.Symmetry][]*big.Int `json:"unchanged,omitempty"`
 	// Final is the largest size that has all its terms.
@@ -19,7 +19,7 @@ type tally struct {
 }
 
 // add adds the next term, and reports whether that made another size final.
-func (t *tally) add(s solved) (final bool, err error) {
+func (t *totals) add(s solved) (final bool, err error) {
 	if len(s.Counts) != s.Cells+1 || slices.Contains(s.Counts, nil) {
 		return false, fmt.Errorf("the %s term of width %d lacks a count for each size up to %d", s.Symmetry, s.Width, s.Cells)
 	}
@@ -50,7 +50,7 @@ type counts struct {
 
 // counts applies Burnside's lemma to a final size: a group of symmetries has as
 // many classes of shapes as its members leave shapes unchanged, on average.
-func (t *tally) counts(size int) (counts, error) {
+func (t *totals) counts(size int) (counts, error) {
 	of := func(symmetry sweep.Symmetry) *big.Int { return t.Unchanged[symmetry][size] }
 	turns := sum(of(sweep.Identity), of(sweep.HalfTurn), of(quarterTurn), of(quarterTurn))
 	mirrors := sum(of(sweep.Axis), of(sweep.Diagonal))

@@ -5,21 +5,21 @@ import (
 	"math/bits"
 )
 
-// A pose is what tells most images of a shape apart. Of the images that a kind
+// An orientation tells most images of a shape apart. Of the images that a kind
 // takes for the same, the one that represents them is the widest, then the most
 // top-heavy, then the heaviest on the left, and then the one whose rows are least.
-type pose struct {
+type orientation struct {
 	wider       int // than tall
 	right, down int // from the centre of its box to its centre of mass, times twice its cells
 }
 
-func (e extent) pose(cells int) pose {
-	return pose{e.width() - e.bottom, 2*(e.sums&0xFFFF) - cells*(e.left+e.right), 2*(e.sums>>16) - cells*(1+e.bottom)}
+func (e extent) orientation(cells int) orientation {
+	return orientation{e.width() - e.bottom, 2*(e.sums&0xFFFF) - cells*(e.left+e.right), 2*(e.sums>>16) - cells*(1+e.bottom)}
 }
 
-// lead is positive if the pose alone makes a shape the representative, negative
+// margin is positive if the orientation alone makes a shape the representative, negative
 // if it rules that out, and 0 if the images must be compared.
-func (p pose) lead(kind Kind) int {
+func (p orientation) margin(kind Kind) int {
 	wider := p.wider << 16 // outweighs the other terms
 	switch kind {
 	case Free:
@@ -30,16 +30,16 @@ func (p pose) lead(kind Kind) int {
 	return 1
 }
 
-// hopeless reports whether no shape with more cells added to e can have a lead.
+// cannotRepresent reports whether every shape with more cells added to e has a negative margin.
 // It may stay taller than wide. Or it stays too heavy at the bottom, or on the
 // right, even if each cell goes where it helps most: to the near edge, or just
 // beyond the far one. While at most half the cells are to come, going beyond the
 // near edge moves the centre of the box by more than it gains.
-func (w *Walker) hopeless(e extent, more int) bool {
+func (w *Walker) cannotRepresent(e extent, more int) bool {
 	if w.kind == Fixed {
 		return false
 	}
-	p := e.pose(w.cells)
+	p := e.orientation(w.cells)
 	heavy := p.down + more*min(2, 2*(e.bottom+1)-w.cells)
 	if w.kind == Free {
 		heavy = max(heavy, p.right+more*min(2*e.left, 2*(e.right+1)-w.cells))
@@ -56,8 +56,8 @@ const (
 	transpose                   // rows for columns, before the flips
 )
 
-// compareImage compares the pose of an image that is as wide with p.
-func (p pose) compareImage(g image) int {
+// compareImage compares the orientation of an image that is as wide with p.
+func (p orientation) compareImage(g image) int {
 	right, down := p.right, p.down
 	if g&transpose != 0 {
 		right, down = down, right
@@ -76,7 +76,7 @@ func (p pose) compareImage(g image) int {
 func (w *Walker) winsTie(e extent, last pair) bool {
 	w.toggleRows(last)
 	defer w.toggleRows(last)
-	p, rows := e.pose(w.cells), w.rows[1:1+e.bottom]
+	p, rows := e.orientation(w.cells), w.rows[1:1+e.bottom]
 	images := transpose
 	if p.wider == 0 {
 		images *= 2

@@ -1,4 +1,4 @@
-// What the AVX2 routines share. Each does what its twin in Go does, under the same names.
+// What the vector routines share. Each does what its Go version does, under the same names.
 
 // TABLE defines 16 bytes, which the routines load into both halves of a register.
 #define TABLE(name, low, high) \
@@ -20,3 +20,11 @@
 // Scratch registers.
 #define T Y10
 #define U Y11
+
+// UNION_TO_AX sets AX to the union of the four words of Y0.
+#define UNION_TO_AX \
+	VEXTRACTI128 $1, Y0, X1; \
+	VPOR         X1, X0, X0; \
+	VMOVQ        X0, AX;     \
+	VPEXTRQ      $1, X0, BX; \
+	ORQ          BX, AX
