@@ -12,6 +12,12 @@ func TestALoneProgramCanBeAnswered(t *testing.T) {
 	u.open("exec", "sh", "-c", asking).shows("Name:").press("Al").shows("Name: Al").press("\r").shows("hello Al").exits(0)
 }
 
+func TestALoneProgramCanBeAnsweredAfterAResume(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.open("exec", "sh", "-c", asking+"; exit 1").shows("Name:").press("Al\r").exits(1)
+	u.open("resume").shows("Name:").press("Bo\r").shows("hello Bo").exits(1)
+}
+
 func TestAQueuedProgramCanBeAttachedTo(t *testing.T) {
 	u := newUser(t, quernPath)
 	u.run(0, "add", "--delay", "500ms", "exec", "-i", "sh", "-c", asking+"; "+asking) // attach must wait for its start

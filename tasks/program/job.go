@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/term"
+
 	"github.com/quern-tui/quern/engine"
 )
 
@@ -34,6 +36,13 @@ type jobWithInput struct{ *execJob }
 
 // Prepare keeps a job that is continued elsewhere from running on empty input.
 func (j jobWithInput) Prepare(dir string) error { return j.input.note(dir) }
+
+// AskAt lets a job that is continued be answered from a terminal. Any other file is ignored.
+func (j *execJob) AskAt(terminal *os.File) {
+	if term.IsTerminal(int(terminal.Fd())) {
+		j.input.file = terminal
+	}
+}
 
 func (j *execJob) Needs(limits engine.Limits) engine.Needs {
 	needs := j.command.needs(limits)
