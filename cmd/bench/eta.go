@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
-	"strings"
 )
 
 func (b *bench) etaTrials() (trials []trial) {
@@ -23,23 +21,9 @@ func (b *bench) etaTrials() (trials []trial) {
 // judgeETA compares each ETA with the time that was really left, from a tenth
 // of the run until its last second, where the sampling itself is too coarse.
 func judgeETA(output string) (string, error) {
-	type event struct {
-		Type         string
-		Elapsed, ETA float64
-	}
-	var reports []event
-	var total float64
-	for line := range strings.Lines(output) {
-		var e event
-		if err := json.Unmarshal([]byte(line), &e); err != nil {
-			return "", err
-		}
-		switch e.Type {
-		case "progress":
-			reports = append(reports, e)
-		case "complete":
-			total = e.Elapsed
-		}
+	reports, total, err := progressEvents(output)
+	if err != nil {
+		return "", err
 	}
 	var worst, worstAt float64
 	var judged, within int

@@ -76,8 +76,10 @@ func run() (err error) {
 	defer os.RemoveAll(b.dir)
 	b.runtimeDir = filepath.Join(b.dir, "run")
 	os.Setenv("QUERN_RUNTIME_DIR", b.runtimeDir)
-	if err := b.build(); err != nil {
-		return err
+	if b.quern == "" {
+		if b.quern, err = b.build("cmd/quern"); err != nil {
+			return err
+		}
 	}
 
 	fmt.Printf("%s/%s, %d cores, %s, seed %d\n", runtime.GOOS, runtime.GOARCH, b.cores, runtime.Version(), b.seed)
@@ -110,18 +112,22 @@ func (b *bench) findPeers() error {
 	return nil
 }
 
-func (b *bench) build() error {
-	if b.quern != "" {
-		return nil
+// build compiles one of the module's commands as a release is, unless it has already, and returns its path.
+func (b *bench) build(dir string) (string, error) {
+	program := filepath.Join(b.dir, filepath.Base(dir))
+	if _, err := os.Stat(program); err == nil {
+		return program, nil
 	}
-	b.quern = filepath.Join(b.dir, "quern")
-	build := exec.Command("go", "build", "-o", b.quern, "github.com/quern-tui/quern/cmd/quern")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr // as releases are built
-	return build.Run()
+	build := exec.Command("go", "build", "-o", program, "github.com/quern-tui/quern/"+dir)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w: %s", dir, err, out)
+	}
+	return program, nil
 }
 
-// coreCounts are one and all.
+// coreCounts are the numbers of cores to compare: one, and all.
 func (b *bench) coreCounts() []int { return slices.Compact([]int{1, b.cores}) }
 
-// random returns a stream of its own, so that --only changes no input.
+// random returns a separate stream for each number, so that --only does not change any trial's input.
 func (b *bench) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(b.seed, stream)) }

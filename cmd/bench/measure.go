@@ -20,7 +20,7 @@ type measurement struct {
 	output string
 }
 
-// A contender can be run again and again. Nil is an absent peer.
+// A contender runs a program once and measures it. It is nil for a peer that is not installed.
 type contender func() (measurement, error)
 
 // command is quern with a new, empty store.
@@ -41,10 +41,12 @@ const (
 	discard = false
 )
 
+// ours runs quern with the words of line and then more.
 func (b *bench) ours(kept bool, line string, more ...string) contender {
 	return func() (measurement, error) { return measure(b.command(append(strings.Fields(line), more...)...), kept) }
 }
 
+// peer runs the peer of that name, and is nil if it was not given.
 func (b *bench) peer(name string, kept bool, args ...string) contender {
 	path, present := b.peers[name]
 	if !present {
@@ -74,11 +76,12 @@ func peakMemory(state *os.ProcessState) int64 {
 }
 
 // alternate runs the contenders in turn until the budget is spent, and returns
-// the run of each that took its median time. Taking turns spreads the machine's
-// moods over all of them.
+// the run of each that took its median time. Taking turns makes any change in
+// the machine's load affect them all alike.
 func (b *bench) alternate(contenders ...contender) ([]measurement, error) {
 	const mostRounds = 201
 	runs := make([][]measurement, len(contenders))
+	// The number of rounds is odd, so that there is a median.
 	for round, start := 0, time.Now(); round%2 == 0 || round < mostRounds && time.Since(start) < b.budget; round++ {
 		for i, run := range contenders {
 			var m measurement

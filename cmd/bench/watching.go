@@ -20,12 +20,12 @@ func (b *bench) watchingTrials() []trial {
 // watching measures all that a foreground quern spends while its programs each hold a file open.
 func (b *bench) watching() (string, error) {
 	const programs, others, settle, span = 50, 2000, 6 * time.Second, 20 * time.Second
-	crowd := exec.Command("sh", "-c", fmt.Sprintf("for i in $(seq %d); do sleep 600 & done", others))
-	crowd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := crowd.Run(); err != nil {
+	sleepers := exec.Command("sh", "-c", fmt.Sprintf("for i in $(seq %d); do sleep 600 & done", others))
+	sleepers.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := sleepers.Run(); err != nil {
 		return "", err
 	}
-	defer func() { _ = syscall.Kill(-crowd.Process.Pid, syscall.SIGKILL) }() // the shell's group still has them all
+	defer func() { _ = syscall.Kill(-sleepers.Process.Pid, syscall.SIGKILL) }() // the shell's group still has them all
 
 	jobs, err := b.writeJobFile(programs, "exec --weight 0 sleep 600.%d < many.jobs")
 	if err != nil {

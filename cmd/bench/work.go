@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
 
 	"github.com/quern-tui/quern/cmd/internal/ptytest"
@@ -26,14 +24,12 @@ func (b *bench) workTrials() []trial {
 	}
 }
 
-// loop runs one of the loops of ./loops, which it builds when it is first needed.
+// loop runs one of the loops of ./loops.
 func (b *bench) loop(name string) contender {
 	return func() (measurement, error) {
-		program := filepath.Join(b.dir, "loops")
-		if _, err := os.Stat(program); err != nil {
-			if out, err := exec.Command("go", "build", "-o", program, "github.com/quern-tui/quern/cmd/bench/loops").CombinedOutput(); err != nil {
-				return measurement{}, fmt.Errorf("%w: %s", err, out)
-			}
+		program, err := b.build("cmd/bench/loops")
+		if err != nil {
+			return measurement{}, err
 		}
 		cmd := exec.Command(program, name)
 		cmd.Env = b.command().Env

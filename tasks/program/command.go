@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/tasks/program/internal/commandline"
 	"github.com/quern-tui/quern/tasks/program/internal/session"
 )
 
@@ -63,44 +64,16 @@ func (c Command) needs(limits engine.Limits) engine.Needs {
 	}
 }
 
-// guessWords returns the command's words, and those of any script in it. It only
-// guesses at the shell's syntax, so it serves for hints and never to run anything.
-// An operator becomes a word of its own.
+// guessWords returns the command's words, and those of any script in it, as hints about its progress.
 func (c Command) guessWords() (words []string) {
 	if len(c.Words) == 0 {
-		return splitScript(c.Script)
+		return commandline.Split(c.Script)
 	}
 	for i, word := range c.Words {
 		if i > 0 && c.Words[i-1] == "-c" && strings.HasSuffix(c.Words[0], "sh") {
-			words = append(words, splitScript(word)...)
+			words = append(words, commandline.Split(word)...)
 		} else {
 			words = append(words, word)
-		}
-	}
-	return words
-}
-
-func splitScript(script string) (words []string) {
-	var word []byte
-	var quote byte
-	for i := 0; i <= len(script); i++ {
-		switch {
-		case i == len(script) || quote == 0 && strings.IndexByte(" \t\n;|&<>()", script[i]) >= 0:
-			if len(word) > 0 {
-				words, word = append(words, string(word)), word[:0]
-			}
-			if i < len(script) && script[i] > ' ' {
-				words = append(words, script[i:i+1])
-			}
-		case quote == 0 && (script[i] == '"' || script[i] == '\''):
-			quote = script[i]
-		case script[i] == quote:
-			quote = 0
-		case quote == 0 && script[i] == '\\' && i+1 < len(script):
-			i++
-			fallthrough
-		default:
-			word = append(word, script[i])
 		}
 	}
 	return words

@@ -51,11 +51,10 @@ func play(r recording.Recording) (result replay) {
 }
 
 func TestRealProgramsHaveATrueBarOrNone(t *testing.T) {
-	spinners := []string{"load", "sort", "make", "go-test", "tar-tree"}
-	// Keras spends a quarter of a short run on starting, and the disk's speed varies under cp.
-	// rich shows only a percentage, so the size of an outer step is unknown until it has taken one.
-	allowances := map[string]float64{"keras-fit": 0.3, "cp": 0.15, "rich-nested": 0.15}
-	curves := map[string]string{"tqdm-epochs": "loss", "keras-fit": "loss"}
+	spinners := []string{"load", "sort", "make", "go-test", "tar-tree", "tqdm-bare-epochs", "counts-in-bare-epochs", "lightning-tqdm-fit",
+		"rich-table", "rich-status", "read-twice", "read-in-a-loop", "ffmpeg-twice", "zstd-ratio", "rsync-tree"}
+	allowances := map[string]float64{"cp": 0.15} // the disk's speed varies under it
+	curves := map[string]string{"tqdm-epochs": "loss", "keras-fit": "loss", "keras2-fit": "loss", "transformers-fit": "loss"}
 	logLines := map[string]int{"tqdm-epochs": 3, "rich-rows": 3, "rich-nested": 11, "click-bar": 1, "keras-fit": 8}
 
 	paths, _ := filepath.Glob("testdata/*.json.gz")

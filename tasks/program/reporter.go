@@ -70,6 +70,9 @@ func bestProgress(printed progress.State, reading monitor.Reading) (fraction flo
 	if printed.Known {
 		return printed.Fraction, "", true
 	}
+	if printed.InEpochs { // each of which may read the input again
+		return 0, "", false
+	}
 	return reading.Fraction, reading.Name, reading.Name != ""
 }
 

@@ -34,6 +34,14 @@ func TestAnInputIsTheFilesThatAreNamedTogether(t *testing.T) {
 		{"tool", "", "part-1", 0, 0},
 		{"tool tree", "tree", "tree/x", 0, 0},
 		{"for f in $list", "b.log", "b.log", 0, 0},
+		{"tool b.log b.log", "", "b.log", 0, 0},
+		{"tool b.log ; other ./b.log", "", "b.log", 0, 0},
+		{"tool a.log b.log ; other b.log", "", "a.log", 0, 0},
+		{"./wrapper a.log", "a.log a.log", "a.log", 0, 0},
+		{"./wrapper b.log", "--epochs 3", "b.log", 0, 0},
+		{"for i in 1 2 ; do tool b.log ; done", "", "b.log", 0, 0},
+		{"while read ; do tool a.log ; done < b.log", "", "b.log", 10, 200},
+		{"ls b.log ; tool b.log & & rm b.log c.log", "", "b.log", 10, 200},
 	} {
 		cmd := exec.Command("bash", append([]string{"-c", `exec 3<"$0" 4>>out; read -r _ <&3; echo; read -r _`, c.reads}, strings.Fields(c.arguments)...)...)
 		if c.arguments != "b.log" { // its own file is then no argument
@@ -46,7 +54,7 @@ func TestAnInputIsTheFilesThatAreNamedTogether(t *testing.T) {
 			t.Skip(err)
 		}
 		_, _ = bufio.NewReader(ready).ReadString('\n')
-		open := newFiles(dir, strings.Fields(c.command)).look([]process{{id: cmd.Process.Pid}}, 0).Open
+		open := newOpenFiles(dir, strings.Fields(c.command)).snapshot([]process{{id: cmd.Process.Pid}}, 0).Open
 		hold.Close()
 		_ = cmd.Wait()
 		if got := append(open, Position{})[0]; got.Offset != c.offset || got.Size != c.size {

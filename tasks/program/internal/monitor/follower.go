@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	// minAdvances is how often a reading must be seen to move, and minSpan for how long, before it is believed.
+	// minAdvances is how often a reading must be seen to move, and minSpan for how long, before it is accepted.
 	minAdvances = 3
 	minSpan     = 300 * time.Millisecond
 	// maxAdvances is how many are remembered.
 	maxAdvances = 9
 	// maxUnevenness is the most that the rate may differ between the two halves of those.
 	maxUnevenness = 2.5
-	// A program may spend startUp, and a share of the time that the reading will take, before it begins.
+	// Before its reading begins, a program may spend startUp plus setUpShare of the time that the reading will take.
 	startUp, setUpShare = 400 * time.Millisecond, 0.1
 	// maxRetreat is the share of its input that a reader may go back, as one does between the tracks of a film.
 	maxRetreat = 0.02
@@ -62,8 +62,8 @@ type input struct {
 	Position
 	advances []advance
 	seenAt   time.Duration
-	erratic  bool
-	believed bool
+	erratic  bool // it has gone back, or the input has grown
+	accepted bool
 	skipped  int64 // the part at the start that took no time
 }
 
@@ -73,7 +73,7 @@ type advance struct {
 	memory, written uint64
 }
 
-// See takes the next snapshot, and returns the reading of the largest input that is believed.
+// See takes the next snapshot, and returns the reading of the largest input that is accepted.
 func (f *Follower) See(s Snapshot) (r Reading) {
 	for _, p := range s.Open {
 		i := slices.IndexFunc(f.inputs, func(in *input) bool { return in.Input == p.Input })
@@ -86,7 +86,7 @@ func (f *Follower) See(s Snapshot) (r Reading) {
 
 	var largest int64
 	for _, in := range f.inputs {
-		if in.holds(s.At) && in.Size > largest {
+		if in.isProgress(s.At) && in.Size > largest {
 			largest, r = in.Size, in.reading()
 		}
 	}
@@ -101,15 +101,16 @@ func (in *input) see(p Position, s Snapshot) {
 		return
 	}
 	in.advances = append(in.advances[max(len(in.advances)-maxAdvances+1, 0):], advance{s.At, p.Offset, s.Memory, s.Written})
-	if !in.believed && len(in.advances) >= minAdvances && p.Offset < p.Size {
-		in.judge()
+	if !in.accepted && len(in.advances) >= minAdvances && p.Offset < p.Size {
+		in.evaluate()
 	}
 }
 
-func (in *input) judge() {
+// evaluate accepts the reading if it is steady, is not a load, and began early enough.
+func (in *input) evaluate() {
 	first, middle, last := in.advances[0], in.advances[len(in.advances)/2], in.advances[len(in.advances)-1]
 	early, late := rate(first, middle), rate(middle, last)
-	if last.at-first.at < minSpan || max(early, late) > maxUnevenness*min(early, late) || loads(first, middle) && loads(middle, last) {
+	if last.at-first.at < minSpan || max(early, late) > maxUnevenness*min(early, late) || isLoading(first, middle) && isLoading(middle, last) {
 		return
 	}
 	speed := rate(first, last)
@@ -118,7 +119,7 @@ func (in *input) judge() {
 		in.skipped = last.offset - int64(possible)
 	}
 	setUp := (possible - float64(last.offset)) / speed
-	in.believed = setUp <= startUp.Seconds()+setUpShare*float64(in.Size-in.skipped)/speed
+	in.accepted = setUp <= startUp.Seconds()+setUpShare*float64(in.Size-in.skipped)/speed
 }
 
 // rate is in bytes a second.
@@ -126,15 +127,15 @@ func rate(from, to advance) float64 {
 	return float64(to.offset-from.offset) / (to.at - from.at).Seconds()
 }
 
-// loads reports whether what was read stayed in memory, with the work on it still to come.
-func loads(from, to advance) bool {
+// isLoading reports whether what was read stayed in memory, with the work on it still to come.
+func isLoading(from, to advance) bool {
 	read, grown, written := to.offset-from.offset, int64(to.memory-from.memory), int64(to.written-from.written)
 	return grown >= max(read/2, minLoaded) && written < read/1000
 }
 
-// holds reports whether the input's reading is the program's progress now.
-func (in *input) holds(now time.Duration) bool {
-	if !in.believed || in.erratic {
+// isProgress reports whether the input's reading is the program's progress now.
+func (in *input) isProgress(now time.Duration) bool {
+	if !in.accepted || in.erratic {
 		return false
 	}
 	first, last := in.advances[0], in.advances[len(in.advances)-1]

@@ -45,16 +45,3 @@ func TestOnlySteadyForwardReadingIsProgress(t *testing.T) {
 		}
 	}
 }
-
-func TestOnlyARecentKillIsOutOfMemory(t *testing.T) {
-	var counts table
-	began := time.Now()
-	for _, c := range []struct {
-		second, kills int
-		want          bool
-	}{{0, 7, false}, {1, 7, false}, {2, 8, true}, {4, 8, true}, {10, 8, false}, {1000, 9, false}} {
-		if got := counts.noteKills(uint64(c.kills), began.Add(time.Duration(c.second)*time.Second)); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
-	}
-}

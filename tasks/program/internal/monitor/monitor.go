@@ -56,7 +56,7 @@ type process struct {
 
 // Watch samples a program at once and from then on, until stop is called. That waits for any call of Sampled.
 func Watch(p Program) (stop func()) {
-	w := &watch{Program: p, files: newFiles(p.Dir, p.Words), cpuTimes: []timed{{}}}
+	w := &watch{Program: p, files: newOpenFiles(p.Dir, p.Words), cpuTimes: []cpuSample{{}}}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -80,16 +80,16 @@ func Watch(p Program) (stop func()) {
 	}
 }
 
-type timed struct{ at, cpuTime time.Duration }
+type cpuSample struct{ at, cpuTime time.Duration }
 
 type watch struct {
 	Program
-	files    *files
+	files    *openFiles
 	follower Follower
 
-	cpuTimes []timed       // over the last cpuWindow; never empty
-	departed time.Duration // of members that no other member accounts for
-	wasShort bool
+	cpuTimes  []cpuSample   // over the last cpuWindow; never empty
+	exitedCPU time.Duration // of the members that ended with no other member waiting for them
+	sumFell   bool
 
 	ownShare   float64 // of the members' summed memory, counting shared pages once; zero if unknown
 	shareDueAt time.Time
@@ -114,10 +114,10 @@ func (w *watch) sample() (s Sample, alive bool) {
 	}
 	from := w.cpuTimes[0]
 	s.CPU = min(float64(s.CPUTime-from.cpuTime)/float64(s.At-from.at), float64(runtime.NumCPU()))
-	w.cpuTimes = append(w.cpuTimes, timed{s.At, s.CPUTime})
+	w.cpuTimes = append(w.cpuTimes, cpuSample{s.At, s.CPUTime})
 
 	if w.NeedsReading() {
-		s.Input = w.files.look(members, s.At)
+		s.Input = w.files.snapshot(members, s.At)
 		s.Reading = w.follower.See(s.Input)
 	}
 	return s, true
@@ -128,15 +128,15 @@ func (w *watch) sample() (s Sample, alive bool) {
 // The sum falls for one sample if a child is waited for between the two being
 // measured, and for good if one ends that no member waits for.
 func (w *watch) cpuTime(members []process, before time.Duration) time.Duration {
-	sum := w.departed
+	sum := w.exitedCPU
 	for _, p := range members {
 		sum += p.cpuTime
 	}
-	short := sum < before
-	if short && (w.wasShort || !countsChildren) {
-		w.departed += before - sum
+	fell := sum < before
+	if fell && (w.sumFell || !countsChildren) {
+		w.exitedCPU += before - sum
 	}
-	w.wasShort = short
+	w.sumFell = fell
 	return max(sum, before)
 }
 

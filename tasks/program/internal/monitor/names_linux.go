@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/quern-tui/quern/tasks/program/internal/commandline"
 )
 
 // maxNeighbours is how many entries of a directory are compared with a file's name.
@@ -22,42 +24,39 @@ func idOf(info *unix.Stat_t) fileID { return fileID{info.Dev, info.Ino} }
 func isRegular(info *unix.Stat_t) bool   { return info.Mode&unix.S_IFMT == unix.S_IFREG }
 func isDirectory(info *unix.Stat_t) bool { return info.Mode&unix.S_IFMT == unix.S_IFDIR }
 
-// A fileSet is one input: files that a command names together, in their order.
-type fileSet struct {
-	number int
-	files  []*namedFile
-}
-
-type namedFile struct {
-	set    *fileSet
-	size   int64 // zero for one that turns out to be an output
-	opened bool
-}
-
-// names are the files and directories that some words mention.
-type names struct {
+// namedPaths are the files and directories that some words mention.
+type namedPaths struct {
 	files       map[fileID]*namedFile
 	directories []string
 }
 
 // resolve looks up words in dir. Files belong together if they stand side by
 // side, follow the same word, or have the same extension. It numbers their sets from next.
-func resolve(dir string, words []string, next *int) names {
-	n := names{files: map[fileID]*namedFile{}}
+func resolve(dir string, words []string, next *int) namedPaths {
+	n := namedPaths{files: map[fileID]*namedFile{}}
 	sets := map[string]*fileSet{}
 	var beside *fileSet
+	places := commandline.Places(words)
 	for i := 1; i < len(words); i++ {
 		before, role := beside, words[i-1]
 		if strings.HasPrefix(words[i], "-") {
 			before = nil
 			role, _, _ = strings.Cut(words[i], "=")
 		}
-		if beside = nil; words[i-1] == ">" || words[i-1] == "-o" || isScript(words[i]) {
+		if beside = nil; words[i-1] == ">" || words[i-1] == "-o" || isScript(words[i]) || readsNoFiles(places[i].Program) {
 			continue
 		}
 		for _, path := range expand(dir, words[i]) {
 			var info unix.Stat_t
-			if unix.Stat(path, &info) != nil || n.files[idOf(&info)] != nil {
+			if unix.Stat(path, &info) != nil {
+				continue
+			}
+			if earlier := n.files[idOf(&info)]; earlier != nil {
+				if beside = before; earlier.set == before && readsEachOperand(places[i].Program) {
+					before.files, before.repeats = append(before.files, earlier), true
+				} else if places[i].Program != "mv" {
+					earlier.reread = true
+				}
 				continue
 			}
 			if isDirectory(&info) {
@@ -71,6 +70,9 @@ func resolve(dir string, words []string, next *int) names {
 			if extension := filepath.Ext(path); extension != "" {
 				keys = append(keys, extension)
 			}
+			if places[i].InLoop { // it has nothing to do with the files that the loop goes through
+				keys = []string{"in a loop"}
+			}
 			set := cmp.Or(before, sets[keys[0]], sets[keys[len(keys)-1]])
 			if set == nil {
 				set, *next = &fileSet{number: *next}, *next+1
@@ -78,16 +80,11 @@ func resolve(dir string, words []string, next *int) names {
 			for _, key := range keys {
 				sets[key] = set
 			}
-			file := &namedFile{set: set, size: info.Size}
+			file := &namedFile{set: set, size: info.Size, reread: places[i].InLoop}
 			set.files, n.files[idOf(&info)], before, beside = append(set.files, file), file, set, set
 		}
 	}
 	return n
-}
-
-// isScript reports whether a word is likely to name the program, and not its input.
-func isScript(word string) bool {
-	return slices.Contains([]string{".py", ".sh", ".js", ".pl", ".rb", ".R", ".jl", ".awk"}, filepath.Ext(word))
 }
 
 // expand returns the paths that a word may mean: itself, the value in if=FILE, or what a pattern matches.
@@ -110,7 +107,7 @@ func expand(dir, word string) []string {
 }
 
 // contain reports whether path is inside one of the directories.
-func (n names) contain(path string) bool {
+func (n namedPaths) contain(path string) bool {
 	return slices.ContainsFunc(n.directories, func(dir string) bool { return strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/") })
 }
 

@@ -39,9 +39,9 @@ func measure(id int) (p process, ok bool) {
 func proportionalMemory([]process) uint64 { return 0 }
 func countOutOfMemory() uint64            { return 0 }
 
-// files sees nothing, since only Linux has /proc.
-type files struct{}
+// openFiles sees nothing, since only Linux has /proc.
+type openFiles struct{}
 
-func newFiles(string, []string) *files { return nil }
+func newOpenFiles(string, []string) *openFiles { return nil }
 
-func (*files) look(_ []process, at time.Duration) Snapshot { return Snapshot{At: at} }
+func (*openFiles) snapshot(_ []process, at time.Duration) Snapshot { return Snapshot{At: at} }

@@ -11,30 +11,26 @@ import (
 const (
 	// The time between scans grows with the machine's processes, and with the watches, whose samples cost too.
 	scanPerProcess, scanPerWatch = time.Millisecond, 100 * time.Millisecond
-	// killWindow is how long after a kill by the kernel a program's end is put down to it.
-	killWindow = 5 * time.Second
 	// maxGenerations bounds a chain of sessions, each begun from inside the one before.
 	maxGenerations = 8
 )
 
 // shared is the one table that all watches use.
-var shared table
+var shared processTable
 
-// A table is the machine's processes by session, as of the last scan.
-type table struct {
+// A processTable is the machine's processes by session, as of the last scan.
+type processTable struct {
 	mu        sync.Mutex
 	scannedAt time.Time
 	size      int
 	sessions  map[int][]int
 	origins   map[int]int // for each session, the one that it was begun from
 	watched   map[int]int // for each watched session, how many members it has
-
-	kills            uint64 // by the kernel for lack of memory, when last counted
-	countedAt, oomAt time.Time
+	kills     oomKills
 }
 
 // members lists the processes of a session, and of those begun from inside it.
-func (t *table) members(session int) []int {
+func (t *processTable) members(session int) []int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	between := max(time.Duration(t.size)*scanPerProcess, time.Duration(len(t.watched))*scanPerWatch)
@@ -52,20 +48,20 @@ func (t *table) members(session int) []int {
 	return ids
 }
 
-func (t *table) forget(session int) {
+func (t *processTable) forget(session int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.watched, session)
 }
 
-func (t *table) watches() int {
+func (t *processTable) watches() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return len(t.watched)
 }
 
 // period is the time between samples, in whole multiples of minPeriod.
-func (t *table) period() time.Duration {
+func (t *processTable) period() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	members := 0
@@ -76,7 +72,7 @@ func (t *table) period() time.Duration {
 }
 
 // scan costs one system call for each process, and reads only the first process of a new session.
-func (t *table) scan() {
+func (t *processTable) scan() {
 	ids := processIDs()
 	own := map[int][]int{}
 	for _, id := range ids {
@@ -105,24 +101,7 @@ func (t *table) scan() {
 		}
 	}
 	t.origins, t.size, t.scannedAt = origins, len(ids), time.Now()
-	if time.Since(t.countedAt) >= time.Second {
-		t.noteKills(countOutOfMemory(), t.scannedAt)
+	if time.Since(t.kills.countedAt) >= time.Second {
+		t.kills.note(countOutOfMemory(), t.scannedAt)
 	}
-}
-
-// noteKills takes the kernel's count. A rise says when a kill was only if the count before is recent.
-func (t *table) noteKills(kills uint64, now time.Time) (recent bool) {
-	if kills > t.kills && now.Sub(t.countedAt) <= 2*maxPeriod {
-		t.oomAt = now
-	}
-	t.kills, t.countedAt = kills, now
-	return now.Sub(t.oomAt) <= killWindow
-}
-
-// RecentOutOfMemory reports whether the kernel has just killed a process for
-// lack of memory, on the machine or in a control group, while a program was watched.
-func RecentOutOfMemory() bool {
-	shared.mu.Lock()
-	defer shared.mu.Unlock()
-	return shared.noteKills(countOutOfMemory(), time.Now())
 }

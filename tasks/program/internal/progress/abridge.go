@@ -22,7 +22,7 @@ type abridger struct {
 	// open has an entry for each open array or object. An array's holds the
 	// offsets in kept at which its items start.
 	open     [][]int
-	spoiled  bool // the line is no object, or too large
+	invalid  bool // the line is no object, or too large
 	inString bool
 	length   int // of the string so far
 	escape   int // how many bytes of an escape are to come; -1 right after the backslash
@@ -35,13 +35,13 @@ func (a *abridger) reset() { *a = abridger{kept: a.kept[:0], open: a.open[:0]} }
 func (a *abridger) write(text []byte) {
 	for _, b := range text {
 		switch {
-		case a.spoiled:
+		case a.invalid:
 			return
 		case a.inString:
 			a.stringByte(b)
 		case b == ' ' || b == '\t' || b == '\r':
 		case len(a.open) == 0 && (b != '{' || len(a.kept) > 0), len(a.kept) > maxMessage, len(a.open) > maxDepth:
-			a.spoiled = true
+			a.invalid = true
 		default:
 			a.structureByte(b)
 		}
@@ -121,7 +121,7 @@ func (a *abridger) dropItems() {
 
 // object returns what is kept of the line, if that may be a whole JSON object.
 func (a *abridger) object() []byte {
-	if a.spoiled || len(a.open) > 0 {
+	if a.invalid || len(a.open) > 0 {
 		return nil
 	}
 	return a.kept

@@ -74,7 +74,7 @@ func parseFields(object []byte, quoted bool) (fields engine.Values, ok bool) {
 			err = decoder.Decode(&raw)
 		}
 		if name, _ := key.(string); err == nil && string(raw) != "null" {
-			fields = set(fields, parseValue(name, string(raw), quoted))
+			fields = setValue(fields, parseValue(name, string(raw), quoted))
 		}
 	}
 	return fields, err == nil
@@ -111,8 +111,8 @@ func parseValue(name, raw string, quoted bool) engine.Value {
 	return engine.Value{Name: name, Kind: engine.KindJSON, Text: raw}
 }
 
-// set replaces the value of the same name, or adds v if there is room.
-func set(values engine.Values, v engine.Value) engine.Values {
+// setValue replaces the value of the same name, or adds v if there is room.
+func setValue(values engine.Values, v engine.Value) engine.Values {
 	if i := slices.IndexFunc(values, func(old engine.Value) bool { return old.Name == v.Name }); i >= 0 {
 		values[i] = v
 	} else if len(values) < maxValues {

@@ -1,6 +1,8 @@
 package progress
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -8,98 +10,120 @@ import (
 )
 
 const (
-	// maxCounts bounds how deep counts nest, and maxParts the bars of one round that are timed.
-	maxCounts, maxParts = 4, 8
+	// maxCounts bounds how deep counts nest, and maxIgnored the labels that are ignored.
+	maxCounts, maxIgnored = 4, 8
+	// restartFall is how far a figure must fall to have begun again.
+	restartFall = 0.5
 	// minTimedStep is the shortest step whose timing says whether it is announced or reported.
 	minTimedStep = 200 * time.Millisecond
 )
 
-// A count is a reading that is printed anew at each step, on a line of its own
-// or in a bar's title, such as "Epoch 3/10".
-type count struct {
-	reading
-	row int // or -1 in a title
-
-	announced bool // a step is printed as it begins, not when it is done
-	reported  bool // it comes with the step's result
-	fromZero  bool
-	steps     int // how often it has changed
-	firstAt   time.Duration
-}
-
-// with is the count's fraction, given that of its present step.
-func (c *count) with(inner float64) float64 {
-	finished := c.done
-	if !c.isCount() {
-		return c.fraction()
-	} else if c.announced && !c.fromZero {
-		finished--
-	}
-	return min(max(finished+inner, 0)/c.total, 1)
-}
-
 // nesting combines counts with each other and with the bars inside them.
 type nesting struct {
 	counts []count // the outermost first
-	bars   bars
+	bars   barSet
+	series barSeries
+	plain  plainPercent
+	// command is the program's words, which may give the number of epochs.
+	command []string
 	// ignored are the labels of counts that turned out to be remarks within a bar.
 	ignored []string
 
-	// innermost is the latest reading at the deepest level. When a count has just
-	// changed, doubted is its index + 1, until the next one shows whether that began again.
+	// innermost is the latest fraction at the deepest level.
 	innermost float64
-	doubted   int
+	// unconfirmed is 1 + the index of a count that has just changed, or else 0. The
+	// count is a real outer level only if the next inner fraction starts again.
+	unconfirmed int
 
-	reached float64 // by the bars of the present step
-	// A round may have several bars, such as training and validation. The times
-	// that they took in the round before give their weights.
-	parts, earlierParts []time.Duration
-	generation          int
-	partBegan           time.Duration
+	innerFraction float64 // reached by the bars of the present step
+	round         roundParts
 }
 
-func (n *nesting) seeText(line screen.Line) { n.bars.seeText(line) }
+// seeText takes a line with no progress, and reports whether there is a new status.
+func (n *nesting) seeText(line screen.Line, clock func() time.Duration) bool {
+	n.bars.seeText(line)
+	epoch, announced := announcedEpoch(line.Text)
+	return announced && line.Ending == screen.Newline && n.seeOuter(bareEpoch(epoch), line, math.MaxInt, clock())
+}
 
-// see reports whether there is a new level.
-func (n *nesting) see(shown readings, line screen.Line, now time.Duration) bool {
+// seeOuter takes the count of a round that is beginning, and reports whether it was
+// used. A bare epoch is ignored while a bar is open on a row before barsAbove, as that bar counts the epochs.
+func (n *nesting) seeOuter(r ratio, line screen.Line, barsAbove int, now time.Duration) bool {
+	c := count{ratio: r, row: -1, announced: true, inclusive: r.done == 0 && !r.bare && lastEpochIsTotal(r.total, line.Text)}
+	if r.bare {
+		if i := n.depthOf(r); i >= 0 && !n.counts[i].bare || i < 0 && n.bars.hasOpenBar(barsAbove) {
+			return false
+		}
+		if total := epochsOption(n.command); total > 0 && r.done <= total {
+			c.total, c.step = total, fmt.Sprintf("%.0f/%.0f", r.done, total)
+		}
+	}
+	// A bar that had the round in its title and filled up is over, with all that was drawn below it.
+	if i := n.depthOf(r); i >= 0 && n.counts[i].done != r.done && n.bars.stacked && n.bars.list[0].row == line.Row && n.bars.list[0].complete() {
+		n.bars = barSet{generation: n.bars.generation + 1}
+	}
+	return n.seeCount(c, now) >= 0
+}
+
+// see reports whether there is a new status.
+func (n *nesting) see(shown lineProgress, line screen.Line, now time.Duration) bool {
 	r := shown.inner
 	isBar := (shown.drawn || line.InPlace) && !countsRound(shown, line)
+	if !shown.drawn && !r.isCount() && !n.plain.isProgress(shown, line) {
+		n.bars.seeText(line)
+		return n.plain.dismissed == r.label && r.label != ""
+	}
 	if line.InPlace { // what looked like a count was the first frame of a display
 		n.counts = slices.DeleteFunc(n.counts, func(c count) bool { return c.row >= line.Row })
 	}
 	for _, outer := range shown.outer {
-		n.seeCount(count{reading: outer, row: -1, announced: true}, now)
+		n.seeOuter(outer, line, line.Row, now)
 	}
 	if !isBar {
-		n.bars.seeText(line)
-		c := count{reading: r, row: line.Row, reported: statesResult(line.Text)}
-		if c.announced = isRound(r.label) && !c.reported; line.InPlace {
-			c.row = -1
-		}
-		if depth := n.depthOf(r); n.doubted > 0 && depth >= n.doubted {
-			n.resolveDoubt(r.fraction(), false)
-		}
-		depth := n.seeCount(c, now)
-		if depth > 0 {
-			n.innermost = r.fraction()
-			n.hasInner(depth)
-		}
-		return depth >= 0
+		return n.seeLineCount(r, line, now)
 	}
-
-	n.bars.see(shown, line)
-	fraction := n.bars.level().fraction
-	if n.doubted > 0 {
-		n.resolveDoubt(fraction, true)
-	}
-	n.innermost = fraction
-	n.hasInner(len(n.counts))
-	n.reached = max(n.reached, n.weigh(fraction, now))
+	n.seeBar(shown, line, now)
 	return true
 }
 
-// countsRound reports whether the reading is the line's own "Epoch 3/10", and not that of a bar with such a title.
-func countsRound(shown readings, line screen.Line) bool {
+// seeLineCount takes a count that is printed on a line of its own, and reports whether it was used.
+func (n *nesting) seeLineCount(r ratio, line screen.Line, now time.Duration) bool {
+	inBar := n.bars.hasOpenBar(math.MaxInt) && n.bars.drawnOn(line.Row)
+	if n.bars.seeText(line); inBar && isBatch(r.label) { // a remark, for which the bar has made room
+		return false
+	}
+	c := count{ratio: r, row: line.Row, reported: statesResult(line.Text)}
+	c.inclusive = r.done == 0 && isRound(r.label) && lastEpochIsTotal(r.total, line.Text)
+	if c.announced = isRound(r.label) && !c.reported; line.InPlace {
+		c.row = -1
+	}
+	if depth := n.depthOf(r); n.unconfirmed > 0 && (depth < 0 || depth >= n.unconfirmed) {
+		n.confirmCount(r.fraction(), false)
+	}
+	depth := n.seeCount(c, now)
+	if depth > 0 {
+		n.innermost = r.fraction()
+		n.noteInner(depth)
+	}
+	return depth >= 0
+}
+
+func (n *nesting) seeBar(shown lineProgress, line screen.Line, now time.Duration) {
+	// A count that was complete when it was first printed, such as the bytes of a finished download, has nothing inside it.
+	n.counts = slices.DeleteFunc(n.counts, func(c count) bool { return c.complete() && c.steps == 0 && !c.announced })
+	n.bars.see(shown, line)
+	n.series.see(&n.bars, now)
+	fraction := n.bars.status().fraction
+	if n.unconfirmed > 0 {
+		n.confirmCount(fraction, true)
+	}
+	n.innermost = fraction
+	n.noteInner(len(n.counts))
+	n.innerFraction = max(n.innerFraction, n.round.fraction(n.bars.generation, fraction, now))
+}
+
+// countsRound reports whether the inner ratio is the line's own "Epoch 3/10", and not that of a bar with such a title.
+func countsRound(shown lineProgress, line screen.Line) bool {
 	if !isRound(shown.inner.label) || line.Stacked {
 		return false
 	}
@@ -108,7 +132,7 @@ func countsRound(shown readings, line screen.Line) bool {
 }
 
 // depthOf returns the index of the count that r continues, or -1.
-func (n *nesting) depthOf(r reading) int {
+func (n *nesting) depthOf(r ratio) int {
 	return slices.IndexFunc(n.counts, func(c count) bool {
 		return c.label == r.label && c.isCount() == r.isCount() && (c.total == r.total || r.label != "" || r.done == c.done+1)
 	})
@@ -119,14 +143,17 @@ func (n *nesting) seeCount(next count, now time.Duration) int {
 	if slices.Contains(n.ignored, next.label) {
 		return -1
 	}
-	i := n.depthOf(next.reading)
+	i := n.depthOf(next.ratio)
+	if i >= 0 && n.counts[i].bare && !next.bare {
+		n.counts, i = n.counts[:i], -1
+	}
 	if i < 0 {
 		n.counts = slices.DeleteFunc(n.counts, func(c count) bool {
 			return c.complete() && !c.announced || isBatch(c.label) && isRound(next.label)
 		})
 		i = min(len(n.counts), maxCounts-1)
 		next.fromZero, next.firstAt = next.done == 0, now
-		n.counts, n.parts = append(n.counts[:i], next), nil
+		n.counts, n.round = append(n.counts[:i], next), roundParts{}
 		n.beginStep(i, now)
 		return i
 	}
@@ -139,25 +166,27 @@ func (n *nesting) seeCount(next count, now time.Duration) int {
 	if second := now - c.firstAt; c.steps == 0 && c.done == 1 && next.done == 2 && second >= minTimedStep && (isStep(c.label) || isActivity(c.label)) {
 		c.announced = c.announced || c.firstAt < second/2
 	}
-	c.reading, c.row, c.steps = next.reading, next.row, c.steps+1
+	if c.fraction()-next.fraction() > restartFall && c.total == next.total {
+		c.restartedAt = now
+	}
+	c.inclusive = c.inclusive || c.fromZero && c.announced && isRound(c.label) && next.complete()
+	c.ratio, c.row, c.steps = next.ratio, next.row, c.steps+1
 	n.counts = n.counts[:i+1]
 	n.beginStep(i, now)
 	return i
 }
 
 func (n *nesting) beginStep(depth int, now time.Duration) {
-	n.endPart(now)
-	if n.earlierParts, n.parts = n.parts, nil; !isRound(n.counts[depth].label) {
-		n.earlierParts = nil
-	}
-	n.reached = 0
-	if n.doubted == 0 || n.doubted > depth {
-		n.doubted = depth + 1
+	n.round.next(isRound(n.counts[depth].label), now)
+	n.innerFraction = 0
+	if n.unconfirmed == 0 || n.unconfirmed > depth {
+		n.unconfirmed = depth + 1
 	}
 }
 
-// hasInner notes progress inside the first depth counts. Seen in a first step, it shows that the step was announced.
-func (n *nesting) hasInner(depth int) {
+// noteInner notes progress inside the first depth counts. During a count's first
+// step, that shows that the count is printed as each step begins.
+func (n *nesting) noteInner(depth int) {
 	for i := range n.counts[:depth] {
 		if c := &n.counts[i]; c.steps == 0 && c.done <= 1 && !c.reported {
 			c.announced = true
@@ -165,17 +194,19 @@ func (n *nesting) hasInner(depth int) {
 	}
 }
 
-// resolveDoubt drops a count if the progress inside it went on through its change:
-// that covers the whole run, as a bar of all the steps with the epoch in its title does.
-func (n *nesting) resolveDoubt(fraction float64, ofBar bool) {
-	i, before := n.doubted-1, n.innermost
-	if n.doubted = 0; i >= len(n.counts) || fraction < before || fraction == 0 || before == 1 {
+// confirmCount drops the unconfirmed count if the inner fraction did not start again
+// when the count changed. That fraction then covers the whole run, as a bar of all
+// the steps does that has the epoch in its title.
+func (n *nesting) confirmCount(fraction float64, ofBar bool) {
+	i, before := n.unconfirmed-1, n.innermost
+	if n.unconfirmed = 0; i >= len(n.counts) || fraction < before || fraction == 0 || before == 1 {
 		return
 	}
 	c := &n.counts[i]
 	remark := ofBar && c.row >= 0 && before > 0
-	agrees := c.steps > 0 && (ofBar || fraction > before) && fraction > c.with(0)/2 && fraction <= c.with(1) && (before > 0 || c.total == n.barTotal())
-	if (remark || agrees) && len(n.ignored) < maxParts {
+	agrees := c.steps > 0 && (ofBar || fraction > before) && fraction > c.fractionWith(0)/2 && fraction <= c.fractionWith(1) && (before > 0 || c.total == n.barTotal())
+	agrees = agrees || c.bare && c.steps > 0 && before > 0
+	if (remark || agrees) && len(n.ignored) < maxIgnored {
 		n.ignored, n.counts = append(n.ignored, c.label), slices.Delete(n.counts, i, i+1)
 	}
 }
@@ -188,46 +219,26 @@ func (n *nesting) barTotal() float64 {
 	return n.bars.list[0].total
 }
 
-// weigh turns the fraction of one of a round's bars into that of the round.
-func (n *nesting) weigh(fraction float64, now time.Duration) float64 {
-	if n.generation != n.bars.generation && len(n.parts) < maxParts || len(n.parts) == 0 {
-		n.endPart(now)
-		n.parts, n.generation, n.partBegan = append(n.parts, 0), n.bars.generation, now
-	}
-	part := len(n.parts) - 1
-	var before, all time.Duration
-	for i, d := range n.earlierParts {
-		if all += d; i < part {
-			before += d
-		}
-	}
-	if part >= len(n.earlierParts) || all == 0 {
-		return fraction
-	}
-	return (float64(before) + fraction*float64(n.earlierParts[part])) / float64(all)
-}
-
-func (n *nesting) endPart(now time.Duration) {
-	if len(n.parts) > 0 {
-		n.parts[len(n.parts)-1] = now - n.partBegan
-	}
-}
-
-func (n *nesting) level() level {
+func (n *nesting) status() status {
 	if len(n.counts) == 0 {
-		if n.bars.latest == nil {
-			return level{}
+		if b := n.bars.latest; b == nil || !b.drawn && b.label != "" && b.label == n.plain.dismissed {
+			return status{}
 		}
-		return n.bars.level()
+		s := n.bars.status()
+		s.repeatedAt = n.series.repeatedAt
+		return s
 	}
 	outermost := &n.counts[0]
 	// A bar of the rounds themselves, with the round in its title and perhaps others below it.
 	if len(n.counts) == 1 && outermost.row < 0 && n.bars.stacked && outermost.total == n.barTotal() {
-		return n.bars.level()
+		return n.bars.status()
 	}
-	fraction := n.reached
+	fraction := n.innerFraction
 	for _, c := range slices.Backward(n.counts) {
-		fraction = c.with(fraction)
+		fraction = c.fractionWith(fraction)
 	}
-	return level{known: true, fraction: fraction, step: outermost.step}
+	return status{
+		known: !math.IsInf(outermost.total, 1), fraction: fraction, step: outermost.step,
+		repeatedAt: outermost.restartedAt, inEpochs: outermost.label == "epoch",
+	}
 }

@@ -102,9 +102,24 @@ func TestCountsAndBarsCombine(t *testing.T) {
 		},
 		"a title that changes": {{drawn("x", 0, 10), 0}, {drawn("y", 1, 10) + drawn("x", 2, 10) + drawn("z", 2, 10), 0.2}, {drawn("y", 9, 10), 0.9}},
 		"a bar for the total":  {{drawn("a: ", 0, 10) + at(1, drawn("Total", 0, 50)), 0}, {drawn("a: ", 9, 10) + at(1, drawn("Total", 10, 50)), 0.2}},
-		"one after another":    {{bar(5, 5) + "\n", 1}, {bar(1, 10), 0.1}, {bar(9, 10) + "\n" + bar(1, 4), 0.25}, {bar(3, 4) + bar(0, 4) + bar(3, 4), 0.75}},
-		"a new run":            {{"[2/2]\n", 1}, {"[1/4]\n", 0.25}, {"[2/5]\n", 0.4}},
-		"work after the bar":   {{bar(5, 5) + "\n", 1}, {"", 1}, {"", 1}, {"", unknown}, {bar(1, 10), 0.1}},
+		"one after another":    {{bar(5, 5) + "\n", 1}, {bar(1, 10), 0.1}, {bar(9, 10) + "\n" + drawn("a: ", 1, 4), 0.25}},
+		"one of many alike": {
+			{bar(2, 5), 0.4}, {bar(5, 5) + "\n" + bar(0, 5), unknown}, {bar(1, 5), unknown}, {bar(2, 5), unknown}, {bar(3, 5), 0.6},
+		},
+		"a count that begins again":       {{"[9/10]\n", 0.9}, {"[1/10]\n", unknown}},
+		"a bar after a final count":       {{"saved [80/80]\n", 1}, {bar(1, 10), 0.1}},
+		"epochs up to their total":        {{"Epoch 0/9\n" + bar(5, 10), 0.05}},
+		"epochs that reach their total":   {{"Epoch 0/3\nEpoch 3/3\n", 0.75}, {bar(5, 10), 0.875}},
+		"bare epochs on one bar":          {{drawn("Epoch 1: ", 4, 10), unknown}, {drawn("Epoch 2: ", 5, 10), 0.5}},
+		"bare epochs inside a bar":        {{bar(1, 4) + at(1, drawn("Epoch 1: ", 5, 10)), 0.375}},
+		"bare epochs that report a total": {{drawn("Epoch 1: ", 10, 10), unknown}, {"\nEpoch 1/4 loss=1\n", 0.25}, {drawn("Epoch 2: ", 5, 10), 0.375}},
+		"epochs below their batches": {
+			{bar(0, 4) + at(1, drawn("epochs: ", 0, 2)), 0}, {bar(4, 4), 0.5}, {at(1, drawn("epochs: ", 1, 2)), 0.5}, {bar(0, 4) + bar(2, 4), 0.75},
+		},
+		"a remark that rises":     {{"Copying 20%\n", unknown}, {"Copying 30%\n", 0.3}},
+		"a percentage that falls": {{"\rduplicates 31%", 0.31}, {"\rduplicates 30%", unknown}, {"\rduplicates 35%", unknown}},
+		"a new run":               {{"[2/2]\n", 1}, {"[1/4]\n", 0.25}, {"[2/5]\n", 0.4}},
+		"work after the bar":      {{bar(5, 5) + "\n", 1}, {"", 1}, {"", 1}, {"", unknown}, {bar(1, 10), 0.1}},
 	} {
 		t.Run(name, func(t *testing.T) { check(t, nil, steps) })
 	}
@@ -117,6 +132,22 @@ func TestTranscodingAllowsForItsOptions(t *testing.T) {
 		"-frames:v 50": unknown, "-vf setpts=2*PTS": unknown, "-stream_loop -1 -t 200s": 0.05,
 	} {
 		check(t, strings.Fields("ffmpeg -i in.mp4 "+options+" out.mp4"), []step{{output, want}})
+	}
+}
+
+func TestTheCommandCompletesWhatIsPrinted(t *testing.T) {
+	const film = "  Duration: 00:01:40.00, start: 0.0\nframe=  120 time=00:00:10.00 bitrate=1\r"
+	for command, s := range map[string]step{
+		"train --epochs 4":                        {drawn("Epoch 2: ", 5, 10), 0.375},
+		"train trainer.max_epochs=4":              {drawn("Epoch 0: ", 5, 10), 0.125},
+		"train --warmup-epochs 4":                 {drawn("Epoch 2: ", 5, 10), unknown},
+		"ffmpeg -ss 10 -i in -to 20 out":          {film, 0.5},
+		"ffmpeg -ss 10 -to 50 -i in out":          {film, 0.25},
+		"for f in * ; do ffmpeg -i $f out ; done": {film, unknown},
+		"wget http://a/b http://a/c":              {"\rb 42%[====>     ]", unknown},
+		"rsync -aP big host:dir/":                 {"\r 1,024 42% 1MB/s", 0.42},
+	} {
+		t.Run(command, func(t *testing.T) { check(t, strings.Fields(command), []step{s}) })
 	}
 }
 

@@ -24,7 +24,7 @@ func mayHavePairs(line []byte) bool {
 }
 
 // appendPairs finds each NAME=NUMBER and NAME: NUMBER, apart from the line's progress.
-func appendPairs(pairs []pair, line []byte, shown readings) []pair {
+func appendPairs(pairs []pair, line []byte, shown lineProgress) []pair {
 	for at := 1; at < len(line)-1 && len(pairs) < maxPairs; at++ {
 		if line[at] != '=' && (line[at] != ':' || line[at+1] != ' ') {
 			continue
@@ -33,11 +33,15 @@ func appendPairs(pairs []pair, line []byte, shown readings) []pair {
 		if shown.found && len(line)-len(rest) == shown.start {
 			continue
 		}
+		label := bytes.TrimRight(line[:at], " ")
+		if key, quoted := bytes.CutSuffix(label, []byte("'")); quoted { // in a Python dictionary, as Transformers prints
+			label, rest = key, bytes.TrimPrefix(rest, []byte("'"))
+		}
 		number, value, ok := cutValue(rest)
 		if !ok {
 			continue
 		}
-		if name := lastName(bytes.TrimRight(line[:at], " ")); name != nil {
+		if name := lastName(label); name != nil {
 			pairs = append(pairs, pair{name, number, value})
 		}
 	}
@@ -65,7 +69,7 @@ func lastName(text []byte) []byte {
 // cutValue reads a number that stands alone at the start of text, or before a percent sign.
 func cutValue(text []byte) (number []byte, value float64, ok bool) {
 	end := 0
-	for end < len(text) && end <= maxName && strings.IndexByte(" ,;)]}|%", text[end]) < 0 {
+	for end < len(text) && end <= maxName && strings.IndexByte(" ,;)]}|%'", text[end]) < 0 {
 		end++
 	}
 	number = bytes.TrimSuffix(text[:end], []byte("."))

@@ -22,7 +22,7 @@ func Compile(expression string) (*Pattern, error) {
 	return &Pattern{compiled}, nil
 }
 
-func (p *Pattern) read(line []byte) (r reading, found bool) {
+func (p *Pattern) match(line []byte) (r ratio, found bool) {
 	groups := p.expression.FindSubmatch(line)
 	if groups == nil {
 		return r, false

@@ -17,31 +17,40 @@ const maxJobs = 10_000
 // afterEnd is how long a program may go on after its bars are full before they no longer count.
 const afterEnd = 2 * time.Second
 
-// A source is a way of showing progress. The last one that has any counts.
+// A source is a way of showing progress. A later one is preferred to an earlier one.
 type source int
 
 const (
 	fromBars source = iota
-	fromTranscoding
-	fromCommands
+	fromFFmpeg
+	fromOSC
 	fromMessages
 	fromPattern
 	sources
 )
 
-// A level is the progress that one source shows.
-type level struct {
+// A status is the progress that one source shows.
+type status struct {
 	known    bool
 	fraction float64
 	step     string
 	at       time.Duration // when the fraction last changed
+	// repeatedAt is when the bar began, if it is one of several alike. Otherwise it is zero.
+	repeatedAt time.Duration
+	inEpochs   bool
 }
+
+// isOnePart reports whether the status may be that of one of many parts. A
+// repeated bar is, until it has taken far longer than all that came before it.
+func (s status) isOnePart(now time.Duration) bool { return now < 4*s.repeatedAt }
 
 // A State is what a program has said of itself.
 type State struct {
 	Fraction float64
 	Known    bool   // whether Fraction means anything
 	Step     string // the count behind Fraction, such as "12/80"
+	// InEpochs says that it has printed the number of an epoch.
+	InEpochs bool
 	Values   engine.Values
 	Curves   []stats.Curve
 	// Reported says that the values came in JSON messages.
@@ -53,16 +62,17 @@ type State struct {
 // A Tracker follows one program. It is a [screen.Watcher]; Data and Take may
 // each be called from another goroutine.
 type Tracker struct {
-	pattern     *Pattern
-	clock       func() time.Duration
-	nesting     nesting
-	transcoding transcoding
-	line        abridger // of the terminal
-	data        abridger // of a standard output that goes elsewhere
-	start       []byte   // of that output's line, for the pattern
+	pattern       *Pattern
+	clock         func() time.Duration
+	hasBarPerFile func() bool
+	nesting       nesting
+	ffmpeg        ffmpegStatus
+	line          abridger // of the terminal
+	data          abridger // of a standard output that goes elsewhere
+	start         []byte   // of that output's line, for the pattern
 
 	mu         sync.Mutex
-	levels     [sources]level
+	statuses   [sources]status
 	values     values
 	milestones []engine.Values
 	jobs       map[string]float64 // the progress of each job of a nested quern
@@ -73,7 +83,10 @@ type Tracker struct {
 // that is nil. The clock gives the time since the program began, and words are
 // its command.
 func NewTracker(pattern *Pattern, clock func() time.Duration, words []string) *Tracker {
-	return &Tracker{pattern: pattern, clock: clock, transcoding: transcoding{words: words}}
+	return &Tracker{
+		pattern: pattern, clock: clock, ffmpeg: ffmpegStatus{words: words}, nesting: nesting{command: words},
+		hasBarPerFile: sync.OnceValue(func() bool { return transfersSeveralFiles(words) }),
+	}
 }
 
 // Take returns the state, which is the caller's to keep.
@@ -83,10 +96,10 @@ func (t *Tracker) Take() State {
 	state := State{Milestones: t.milestones}
 	state.Values, state.Curves, state.Reported = t.values.list(), t.values.curves(), t.values.fromMessages
 	t.milestones = nil
-	for from, l := range t.levels {
-		outlived := source(from) <= fromCommands && l.fraction >= 1 && t.clock()-l.at > afterEnd
-		if l.known && !outlived {
-			state.Fraction, state.Known, state.Step = l.fraction, true, l.step
+	for from, s := range t.statuses {
+		outlived := source(from) <= fromOSC && s.fraction >= 1 && t.clock()-s.at > afterEnd
+		if state.InEpochs = state.InEpochs || s.inEpochs; s.known && !outlived && !s.isOnePart(t.clock()) {
+			state.Fraction, state.Known, state.Step = s.fraction, true, s.step
 		}
 	}
 	return state
@@ -107,26 +120,38 @@ func (t *Tracker) Line(line screen.Line) {
 	if bytes.HasPrefix(line.Text, []byte(`{"`)) || len(line.Text) > maxLine {
 		return
 	}
-	shown := read(line.Text, line.InPlace)
+	if isSideTask(line.Text) {
+		return
+	}
+	shown := parseLine(line.Text, line.InPlace)
 	// A program erases its bar to print an ordinary line there.
 	if line.Ending == screen.Newline && line.InPlace && !shown.drawn && t.nesting.bars.drawnOn(line.Row) {
 		line.InPlace, line.Stacked = false, false
-		shown = read(line.Text, false)
+		shown = parseLine(line.Text, false)
 	}
 	t.readValues(line, shown)
 	if t.pattern != nil {
 		return
 	}
-	if l, changed := t.transcoding.see(line.Text); changed {
-		t.show(fromTranscoding, l)
-	} else if !shown.found {
-		t.nesting.seeText(line)
-	} else if t.nesting.see(shown, line, t.clock()) {
-		t.show(fromBars, t.nesting.level())
+	if s, changed := t.ffmpeg.see(line.Text); changed {
+		t.setStatus(fromFFmpeg, s)
+	} else if t.readBars(line, shown) {
+		t.setStatus(fromBars, t.nesting.status())
 	}
 }
 
-func (t *Tracker) readValues(line screen.Line, shown readings) {
+// readBars reports whether a line has changed the status of the printed bars.
+func (t *Tracker) readBars(line screen.Line, shown lineProgress) bool {
+	switch {
+	case !shown.found:
+		return t.nesting.seeText(line, t.clock)
+	case (shown.drawn || line.InPlace || shown.inner.complete()) && t.hasBarPerFile():
+		return false
+	}
+	return t.nesting.see(shown, line, t.clock())
+}
+
+func (t *Tracker) readValues(line screen.Line, shown lineProgress) {
 	if line.Ending == screen.Unfinished && !line.InPlace && !shown.found || !mayHavePairs(line.Text) {
 		return
 	}
@@ -145,10 +170,10 @@ func (t *Tracker) Command(text []byte) {
 	}
 	switch state, digits, _ := bytes.Cut(parameters, []byte(";")); string(state) {
 	case "", "0", "3":
-		t.show(fromCommands, level{})
+		t.setStatus(fromOSC, status{})
 	case "1", "2", "4":
 		if percent, ok := parseNumber(digits); ok && percent <= 100 {
-			t.show(fromCommands, level{known: true, fraction: percent / 100})
+			t.setStatus(fromOSC, status{known: true, fraction: percent / 100})
 		}
 	}
 }
@@ -160,7 +185,7 @@ func (t *Tracker) Data(p []byte) {
 		t.matchData(p)
 	}
 	for len(p) > 0 {
-		if t.data.spoiled { // skip to the next line that has a brace
+		if t.data.invalid { // skip to the next line that has a brace
 			brace := bytes.IndexByte(p, '{')
 			if brace < 0 {
 				brace = len(p)
@@ -189,8 +214,8 @@ func (t *Tracker) matchData(p []byte) {
 }
 
 func (t *Tracker) match(line []byte) {
-	if r, found := t.pattern.read(line); found {
-		t.show(fromPattern, level{known: true, fraction: r.fraction(), step: r.step})
+	if r, found := t.pattern.match(line); found {
+		t.setStatus(fromPattern, status{known: true, fraction: r.fraction(), step: r.step})
 	}
 }
 
@@ -203,13 +228,13 @@ func (t *Tracker) endLine(a *abridger) {
 	a.reset()
 }
 
-func (t *Tracker) show(from source, l level) {
+func (t *Tracker) setStatus(from source, s status) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if l.at = t.levels[from].at; l.fraction != t.levels[from].fraction {
-		l.at = t.clock()
+	if s.at = t.statuses[from].at; s.fraction != t.statuses[from].fraction {
+		s.at = t.clock()
 	}
-	t.levels[from] = l
+	t.statuses[from] = s
 }
 
 func (t *Tracker) receive(m message) {
@@ -227,11 +252,11 @@ func (t *Tracker) receive(m message) {
 		m.fraction = t.overall(m)
 	}
 	if m.hasFraction {
-		t.levels[fromMessages] = level{known: true, fraction: m.fraction}
+		t.statuses[fromMessages] = status{known: true, fraction: m.fraction}
 	}
 }
 
-// overall is the mean progress of a nested quern's jobs, given news of one.
+// overall is the mean progress of a nested quern's jobs, given a message from one.
 func (t *Tracker) overall(m message) float64 {
 	if t.jobs == nil {
 		t.jobs = map[string]float64{}

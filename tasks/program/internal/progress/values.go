@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/quern-tui/quern/engine"
@@ -92,7 +91,7 @@ func (v *values) receive(received engine.Values, final bool, now time.Duration) 
 }
 
 // read takes the pairs of a line.
-func (v *values) read(line screen.Line, shown readings, clock func() time.Duration) {
+func (v *values) read(line screen.Line, shown lineProgress, clock func() time.Duration) {
 	if v.fromMessages {
 		return
 	}
@@ -102,13 +101,13 @@ func (v *values) read(line screen.Line, shown readings, clock func() time.Durati
 		return
 	}
 	now := clock()
-	counts := shown.drawn || shown.found
+	areValues := shown.drawn || shown.found
 	for _, p := range pairs {
-		counts = v.promote(p, line) || counts
+		areValues = v.confirm(p, line) || areValues
 	}
 	for _, p := range pairs {
-		if !counts {
-			v.consider(p, line.Row, now)
+		if !areValues {
+			v.addCandidate(p, line.Row, now)
 			continue
 		}
 		// A line counts once: when it is finished, or if it is redrawn, each time that the number changes.
@@ -121,8 +120,8 @@ func (v *values) read(line screen.Line, shown readings, clock func() time.Durati
 	}
 }
 
-// promote reports whether p's name has been printed before, and if so makes it a value.
-func (v *values) promote(p pair, line screen.Line) bool {
+// confirm reports whether p's name has been printed before, and if so makes it a value.
+func (v *values) confirm(p pair, line screen.Line) bool {
 	if v.find(p.name) != nil {
 		return true
 	}
@@ -139,7 +138,7 @@ func (v *values) promote(p pair, line screen.Line) bool {
 	return false
 }
 
-func (v *values) consider(p pair, row int, now time.Duration) {
+func (v *values) addCandidate(p pair, row int, now time.Duration) {
 	if v.next == len(v.candidates) {
 		v.candidates = append(v.candidates, candidate{})
 	}
@@ -167,13 +166,7 @@ func (v *values) list() (list engine.Values) {
 // curves charts the values that change, other than those that only count the work.
 func (v *values) curves() (curves []stats.Curve) {
 	for _, s := range v.series {
-		if !s.history.Varies() || len(curves) == maxCurves {
-			continue
-		}
-		switch name := strings.ToLower(s.name); {
-		case isStep(name), isStep(strings.TrimSuffix(name, "s")), isProgress(name):
-		case name == "current", name == "total", name == "i", name == "it", name == "elapsed", name == "eta", name == "pid", name == "id":
-		default:
+		if s.history.Varies() && len(curves) < maxCurves && !isCounter(s.name) {
 			curves = append(curves, s.history.Curve(s.name))
 		}
 	}

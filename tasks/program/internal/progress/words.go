@@ -43,7 +43,8 @@ func isStep(word string) bool {
 // isActivity reports whether word is one like "downloading".
 func isActivity(word string) bool {
 	switch word {
-	case "warning", "using", "string", "rating", "setting", "meeting", "morning", "evening", "during", "starting", "saving":
+	case "warning", "using", "string", "rating", "setting", "meeting", "morning", "evening", "during", "starting", "saving",
+		"trying", "retrying":
 		return false
 	}
 	return len(word) > len("doing") && strings.HasSuffix(word, "ing")
@@ -61,17 +62,48 @@ func isMeasure(word string) bool {
 	return false
 }
 
+// isCounter reports whether a value's name is that of a counter, a size or a unit, which is not worth a chart.
+func isCounter(name string) bool {
+	word := strings.ToLower(name[strings.LastIndexByte(name, ' ')+1:])
+	switch word {
+	case "current", "total", "i", "it", "elapsed", "eta", "pid", "id", "params", "kib", "mib", "gib":
+		return true
+	}
+	return isStep(word) || isStep(strings.TrimSuffix(word, "s")) || isProgress(word)
+}
+
 // isWhole reports whether a bar's title says that it stands for all the others.
 func isWhole(title string) bool {
 	first, _, _ := strings.Cut(strings.ToLower(title), " ")
 	return first == "total" || first == "overall" || first == "all"
 }
 
+// isEpochs reports whether a bar's title says that it counts the epochs.
+func isEpochs(title string) bool {
+	return strings.EqualFold(title, "epoch") || strings.EqualFold(title, "epochs")
+}
+
 // statesResult reports whether a line gives what a round has achieved, and so comes at its end.
 func statesResult(line []byte) bool {
 	for _, word := range bytes.FieldsFunc(bytes.ToLower(line), func(r rune) bool { return r < 'a' || r > 'z' }) {
 		switch string(word) {
+		case "best": // what follows is from earlier rounds
+			return false
 		case "loss", "acc", "accuracy", "score", "error", "reward", "done", "completed", "finished", "took":
+			return true
+		}
+	}
+	return false
+}
+
+// isSideTask reports whether a line is a well-known program's progress in something other than its main work.
+func isSideTask(line []byte) bool {
+	for _, prefix := range []string{
+		"remote: ", "Counting objects", "Compressing objects", "Resolving deltas", // git
+		"Sanity Checking", "Loading checkpoint shards", "Loading weights", // Lightning and Transformers
+		"Compress: ", "Decompress: ", // zstd's number of the file that it has begun
+	} {
+		if len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix {
 			return true
 		}
 	}

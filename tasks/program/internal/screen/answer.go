@@ -16,7 +16,7 @@ func (s *Screen) Answers() []byte {
 	return answers
 }
 
-func (s *Screen) say(answer string) {
+func (s *Screen) reply(answer string) {
 	if len(s.answers) < maxAnswers {
 		s.answers = append(s.answers, answer...)
 	}
@@ -27,19 +27,19 @@ func (s *Screen) say(answer string) {
 func (s *Screen) answer(parameters []byte, final byte) {
 	switch asked := parameters; {
 	case final == 'n' && string(asked) == "5":
-		s.say("\x1b[0n")
+		s.reply("\x1b[0n")
 	case final == 'n' && (string(asked) == "6" || string(asked) == "?6"):
-		s.say(fmt.Sprintf("\x1b[%s%d;%dR", asked[:len(asked)-1], min(max(s.first+s.cursor, 0)+1, Rows), min(s.column()+1, Columns)))
+		s.reply(fmt.Sprintf("\x1b[%s%d;%dR", asked[:len(asked)-1], min(max(s.first+s.cursor, 0)+1, Rows), min(s.column()+1, Columns)))
 	case final == 'c' && (len(asked) == 0 || string(asked) == "0"):
-		s.say("\x1b[?62;22c") // a VT220 with colours
+		s.reply("\x1b[?62;22c") // a VT220 with colours
 	case final == 'c' && (string(asked) == ">" || string(asked) == ">0"):
-		s.say("\x1b[>1;10;0c")
+		s.reply("\x1b[>1;10;0c")
 	case final == 'q' && (string(asked) == ">" || string(asked) == ">0"):
-		s.say("\x1bP>|quern\x1b\\")
+		s.reply("\x1bP>|quern\x1b\\")
 	case final == 't' && string(asked) == "18":
-		s.say(fmt.Sprintf("\x1b[8;%d;%dt", Rows, Columns))
+		s.reply(fmt.Sprintf("\x1b[8;%d;%dt", Rows, Columns))
 	case final == 'p' && bytes.HasPrefix(asked, []byte("?")) && bytes.HasSuffix(asked, []byte("$")):
-		s.say(fmt.Sprintf("\x1b[?%d;0$y", number(asked[1:]))) // it has no such mode
+		s.reply(fmt.Sprintf("\x1b[?%d;0$y", number(asked[1:]))) // it has no such mode
 	}
 }
 
@@ -51,8 +51,8 @@ func (s *Screen) answerCommand(command []byte, ending byte) {
 	}
 	switch string(command) {
 	case "10;?":
-		s.say("\x1b]10;rgb:ffff/ffff/ffff" + end)
+		s.reply("\x1b]10;rgb:ffff/ffff/ffff" + end)
 	case "11;?":
-		s.say("\x1b]11;rgb:0000/0000/0000" + end)
+		s.reply("\x1b]11;rgb:0000/0000/0000" + end)
 	}
 }

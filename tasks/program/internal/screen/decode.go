@@ -105,7 +105,7 @@ func (s *Screen) continueSequence(b byte) (taken bool) {
 	switch opening := d.state == inEscape && len(d.pending) == 1; {
 	case d.state == inCharacter && utf8.FullRune(d.pending):
 		d.state = inText
-		s.printLoosely(d.pending)
+		s.printUnchecked(d.pending)
 	case opening && b == '[':
 		d.state = inControl
 	case opening && bytes.IndexByte([]byte("]PX^_"), b) >= 0:
@@ -125,12 +125,12 @@ func (s *Screen) continueSequence(b byte) (taken bool) {
 func (s *Screen) abandonSequence() {
 	if d := &s.decoder; d.state != inText {
 		d.state = inText
-		s.printLoosely(d.pending)
+		s.printUnchecked(d.pending)
 	}
 }
 
-// printLoosely prints text that may hold controls and bytes that are not UTF-8.
-func (s *Screen) printLoosely(text []byte) {
+// printUnchecked prints text that may hold controls and bytes that are not UTF-8.
+func (s *Screen) printUnchecked(text []byte) {
 	for len(text) > 0 {
 		n := printablePrefix(text)
 		if n > 0 {
@@ -166,7 +166,7 @@ func (s *Screen) perform(parameters []byte, final byte) {
 	n := number(parameters)
 	switch count := max(n, 1); final {
 	case 'm':
-		s.pen.apply(parameters)
+		s.style.apply(parameters)
 	case 'A', 'F':
 		s.up(count)
 	case 'B', 'E':
@@ -185,14 +185,14 @@ func (s *Screen) perform(parameters []byte, final byte) {
 	case 'u':
 		s.restoreCursor()
 	case 'H', 'f', 'd':
-		if s.jump(); count == 1 {
+		if s.moveToNewLine(); count == 1 {
 			s.beginPage()
 		}
 	case 'J':
 		if n == 0 {
 			s.eraseBelow()
 		} else {
-			s.jump()
+			s.moveToNewLine()
 			s.beginPage()
 		}
 	case 'K':
@@ -203,15 +203,13 @@ func (s *Screen) perform(parameters []byte, final byte) {
 	}
 }
 
-// right moves the cursor over the row's text, and adds spaces beyond it.
-func (s *Screen) right(n int) {
-	if n == 0 {
-		return
+// number reads the leading digits of a parameter, up to a limit that no use of one reaches.
+func number(parameter []byte) (n int) {
+	for _, digit := range parameter {
+		if digit < '0' || digit > '9' {
+			break
+		}
+		n = min(10*n+int(digit-'0'), 9999)
 	}
-	s.back = min(s.back, utf8.RuneCount(s.rows[s.cursor].text))
-	over := min(n, s.back)
-	s.back -= over
-	for range min(n-over, Columns) {
-		s.print([]byte{' '})
-	}
+	return n
 }

@@ -25,7 +25,7 @@ func (r *row) narrowed() *row {
 		return r
 	}
 	filling := 0
-	r.eachRun(func(_ []byte, _ pen, fill int) { filling += fill })
+	r.eachRun(func(_ []byte, _ style, fill int) { filling += fill })
 	kept := max(filling-(width-logColumns), minFilling)
 	if kept >= filling {
 		return r
@@ -33,7 +33,7 @@ func (r *row) narrowed() *row {
 
 	narrow := &row{}
 	seen := 0
-	r.eachRun(func(text []byte, with pen, fill int) {
+	r.eachRun(func(text []byte, with style, fill int) {
 		if fill > 0 {
 			share := max((seen+fill)*kept/filling-seen*kept/filling, 1)
 			text, seen = text[:len(text)/fill*share], seen+fill
@@ -43,14 +43,14 @@ func (r *row) narrowed() *row {
 	return narrow
 }
 
-// eachRun visits each run of one character in one pen. Fill is its length if it is filling, and otherwise zero.
-func (r *row) eachRun(visit func(text []byte, with pen, fill int)) {
-	var with pen
+// eachRun visits each run of one character in one style. Fill is its length if it is filling, and otherwise zero.
+func (r *row) eachRun(visit func(text []byte, with style, fill int)) {
+	var with style
 	spans := r.spans
 	for start := 0; start < len(r.text); {
 		limit := len(r.text)
 		for len(spans) > 0 && spans[0].from <= start {
-			with, spans = spans[0].pen, spans[1:]
+			with, spans = spans[0].style, spans[1:]
 		}
 		if len(spans) > 0 {
 			limit = spans[0].from

@@ -15,32 +15,32 @@ const (
 
 // A row is text and its colours.
 type row struct {
-	text    []byte
-	spans   []span
-	inPlace bool // the cursor has gone back over it
-	redrawn bool // and replaced text there
-	revived bool // it is no line of the output unless it gets text
+	text        []byte
+	spans       []span
+	inPlace     bool // the cursor has gone back over it
+	redrawn     bool // and replaced text there
+	placeholder bool // it stands for a row that was finished or erased, and is logged only if it gets text
 	// heldUntil is when it may be finished. It is zero until Settle has seen it.
 	heldUntil time.Time
 }
 
-// A span is a pen that holds from an offset in the text up to the next span.
+// A span is a style that holds from an offset in the text up to the next span.
 type span struct {
-	from int
-	pen  pen
+	from  int
+	style style
 }
 
 func (r *row) blank() bool { return len(bytes.TrimLeft(r.text, " ")) == 0 }
 
 // add appends as many characters as fit, and returns the others.
-func (r *row) add(text []byte, with pen) (rest []byte) {
+func (r *row) add(text []byte, with style) (rest []byte) {
 	n := min(len(text), MaxLine-len(r.text))
 	for n < len(text) && !utf8.RuneStart(text[n]) {
 		n--
 	}
-	var current pen
+	var current style
 	if len(r.spans) > 0 {
-		current = r.spans[len(r.spans)-1].pen
+		current = r.spans[len(r.spans)-1].style
 	}
 	if with != current && n > 0 {
 		if len(r.spans) == maxSpans {
@@ -71,8 +71,8 @@ func (r *row) erase(n int) {
 func (r *row) render(to []byte) []byte {
 	var current span
 	for _, next := range r.spans {
-		to = current.pen.change(append(to, r.text[current.from:next.from]...), next.pen)
+		to = current.style.change(append(to, r.text[current.from:next.from]...), next.style)
 		current = next
 	}
-	return current.pen.change(append(to, r.text[current.from:]...), pen{})
+	return current.style.change(append(to, r.text[current.from:]...), style{})
 }

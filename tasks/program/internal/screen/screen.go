@@ -59,15 +59,15 @@ type Watcher interface {
 type Screen struct {
 	watcher Watcher
 	decoder decoder
-	pen     pen
+	style   style
 
 	rows   []*row // never empty
 	spare  []*row
 	first  int // the number of rows[0]
 	cursor int // an index into rows
-	// back is how many characters the next text replaces; wholeRow after a return.
-	back   int
-	unseen bool // the cursor's row has text that the watcher has not seen
+	// overwrite is how many characters the next text replaces; wholeRow after a return.
+	overwrite int
+	unseen    bool // the cursor's row has text that the watcher has not seen
 
 	saved   position
 	display display
@@ -106,7 +106,7 @@ func (s *Screen) Take() []string {
 // Close finishes every row. Nothing more may be written.
 func (s *Screen) Close() {
 	s.abandonSequence()
-	s.show(Newline)
+	s.notify(Newline)
 	s.dropRepeatedPage()
 	n := len(s.rows)
 	for n > 0 && s.rows[n-1].blank() {
@@ -133,7 +133,7 @@ func (s *Screen) Last() string { return strings.TrimSpace(string(s.last)) }
 func (s *Screen) finish(n int) {
 	var last *row
 	for _, r := range s.rows[:n] {
-		if !r.revived || !r.blank() {
+		if !r.placeholder || !r.blank() {
 			s.finished = append(r.narrowed().render(s.finished), '\n')
 		}
 		if !r.blank() {
@@ -160,14 +160,14 @@ func (s *Screen) newRow() *row {
 
 func (s *Screen) line(ending Ending) Line {
 	r := s.rows[s.cursor]
-	inPlace := r.inPlace || ending == Return || ending == Up || ending == Unfinished && s.back > 0
+	inPlace := r.inPlace || ending == Return || ending == Up || ending == Unfinished && s.overwrite > 0
 	return Line{
 		Text: r.text, Ending: ending, Row: s.first + s.cursor, InPlace: inPlace,
 		Stacked: s.display.height > 0, Top: s.first + len(s.rows) - 1 - s.display.height,
 	}
 }
 
-func (s *Screen) show(ending Ending) {
+func (s *Screen) notify(ending Ending) {
 	if s.unseen {
 		s.unseen = false
 		s.watcher.Line(s.line(ending))
@@ -178,7 +178,7 @@ func (s *Screen) show(ending Ending) {
 func (s *Screen) print(text []byte) {
 	s.eraseRight()
 	for {
-		text = s.rows[s.cursor].add(text, s.pen)
+		text = s.rows[s.cursor].add(text, s.style)
 		s.unseen = true
 		if len(text) == 0 {
 			return
@@ -190,40 +190,40 @@ func (s *Screen) print(text []byte) {
 
 // eraseRight erases from the cursor to the end of its row.
 func (s *Screen) eraseRight() {
-	if s.back > 0 {
-		s.show(Return)
-		s.rows[s.cursor].erase(s.back)
-		s.back = 0
+	if s.overwrite > 0 {
+		s.notify(Return)
+		s.rows[s.cursor].erase(s.overwrite)
+		s.overwrite = 0
 	}
 }
 
-func (s *Screen) left(n int) { s.back = min(s.back+n, wholeRow) }
+func (s *Screen) left(n int) { s.overwrite = min(s.overwrite+n, wholeRow) }
 
 func (s *Screen) down(ending Ending) {
-	s.show(ending)
-	s.cursor, s.back = s.cursor+1, wholeRow
+	s.notify(ending)
+	s.cursor, s.overwrite = s.cursor+1, wholeRow
 	if s.cursor < len(s.rows) {
 		return
 	}
-	s.rows, s.back = append(s.rows, s.newRow()), 0
+	s.rows, s.overwrite = append(s.rows, s.newRow()), 0
 	s.display.added++
 	if len(s.rows) >= 2*maxHeight {
 		s.finish(maxHeight)
 	}
 }
 
-// up revives, as blanks, any rows on its way that are finished already.
+// up moves the cursor up. Rows on its way that are finished already get placeholders.
 func (s *Screen) up(n int) {
 	below := len(s.rows) - 1 - s.cursor
 	n = min(n, max(maxHeight-1-below, 0))
 	s.display.goBack(s.first+s.cursor-n, below+n)
-	s.show(Up)
+	s.notify(Up)
 	for ; s.cursor < n; s.cursor++ {
 		r := s.newRow()
-		r.revived = true
+		r.placeholder = true
 		s.rows, s.first = slices.Insert(s.rows, 0, r), s.first-1
 	}
-	s.cursor, s.back = s.cursor-n, wholeRow
+	s.cursor, s.overwrite = s.cursor-n, wholeRow
 }
 
 // eraseBelow erases from the cursor to the end of the screen.
@@ -231,12 +231,12 @@ func (s *Screen) eraseBelow() {
 	s.eraseRight()
 	for _, r := range s.rows[s.cursor+1:] {
 		r.erase(wholeRow)
-		r.revived = true
+		r.placeholder = true
 	}
 }
 
-// jump stands for any move to a fixed place: what follows goes on a new line.
-func (s *Screen) jump() {
+// moveToNewLine is done for any move to a fixed place, which the log cannot show.
+func (s *Screen) moveToNewLine() {
 	s.saved.valid = false
 	for s.cursor < len(s.rows)-1 || !s.rows[s.cursor].blank() {
 		s.down(Newline)
@@ -244,14 +244,14 @@ func (s *Screen) jump() {
 }
 
 // column is the cursor's, from 0.
-func (s *Screen) column() int { return max(utf8.RuneCount(s.rows[s.cursor].text)-s.back, 0) }
+func (s *Screen) column() int { return max(utf8.RuneCount(s.rows[s.cursor].text)-s.overwrite, 0) }
 
 func (s *Screen) saveCursor() { s.saved = position{s.first + s.cursor, s.column(), true} }
 
 func (s *Screen) restoreCursor() {
 	above := s.first + s.cursor - s.saved.row
 	if !s.saved.valid || above >= maxHeight {
-		s.jump()
+		s.moveToNewLine()
 		return
 	}
 	if above > 0 {
@@ -262,4 +262,17 @@ func (s *Screen) restoreCursor() {
 	}
 	s.left(wholeRow)
 	s.right(s.saved.column)
+}
+
+// right moves the cursor over the row's text, and adds spaces beyond it.
+func (s *Screen) right(n int) {
+	if n == 0 {
+		return
+	}
+	s.overwrite = min(s.overwrite, utf8.RuneCount(s.rows[s.cursor].text))
+	over := min(n, s.overwrite)
+	s.overwrite -= over
+	for range min(n-over, Columns) {
+		s.print([]byte{' '})
+	}
 }

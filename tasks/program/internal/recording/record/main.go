@@ -4,20 +4,22 @@
 package main
 
 import (
-	"bytes"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/creack/pty"
+	"golang.org/x/term"
 
+	"github.com/quern-tui/quern/tasks/program/internal/commandline"
 	"github.com/quern-tui/quern/tasks/program/internal/monitor"
+	"github.com/quern-tui/quern/tasks/program/internal/progress"
 	"github.com/quern-tui/quern/tasks/program/internal/recording"
 	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
@@ -47,6 +49,9 @@ func record(script string) (recording.Recording, error) {
 	}
 	cmd := exec.Command("bash", "-o", "pipefail", "-c", script)
 	cmd.Env = append(os.Environ(), "TERM=xterm-256color", "COLORTERM=truecolor")
+	if _, err := term.MakeRaw(int(slave.Fd())); err != nil { // or the answers to its questions would be echoed
+		return r, err
+	}
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = slave, slave, &syscall.SysProcAttr{Setsid: true}
 	began := time.Now()
 	err = cmd.Start()
@@ -62,7 +67,7 @@ func record(script string) (recording.Recording, error) {
 		r.Events = append(r.Events, e)
 	}
 	stop := monitor.Watch(monitor.Program{
-		Session: cmd.Process.Pid, Words: strings.Fields(script), Clock: func() time.Duration { return time.Since(began) },
+		Session: cmd.Process.Pid, Words: commandline.Split(script), Clock: func() time.Duration { return time.Since(began) },
 		NeedsReading: func() bool { return true },
 		Sampled: func(s monitor.Sample) {
 			s.Input.Open = slices.Clone(s.Input.Open)
@@ -72,13 +77,18 @@ func record(script string) (recording.Recording, error) {
 			add(recording.Event{Input: &s.Input})
 		},
 	})
+	// A recording holds none of this machine's paths.
 	here, _ := os.Getwd()
+	localPaths := regexp.MustCompile(regexp.QuoteMeta(here) + `|/\S*/site-packages|/\S*/pip-unpack-\w+`)
+	terminal := screen.New(progress.NewTracker(nil, func() time.Duration { return 0 }, nil))
 	for piece := make([]byte, 64<<10); ; {
 		n, err := master.Read(piece)
 		if err != nil { // every process has closed it
 			break
 		}
-		add(recording.Event{Output: bytes.ReplaceAll(piece[:n], []byte(here), []byte("."))})
+		terminal.Write(piece[:n])
+		_, _ = master.Write(terminal.Answers()) // a program that misses one has gone
+		add(recording.Event{Output: localPaths.ReplaceAllLiteral(piece[:n], []byte("."))})
 	}
 	err = cmd.Wait()
 	r.Duration = time.Since(began)

@@ -5,8 +5,8 @@ import (
 	"strconv"
 )
 
-// A pen is the state that SGR sequences set. The zero pen is the default.
-type pen struct {
+// A style is the state that SGR sequences set. The zero style is the default.
+type style struct {
 	attributes             uint16 // bit n is set by SGR n
 	foreground, background colour
 }
@@ -35,14 +35,14 @@ func (c colour) length() int {
 }
 
 // apply acts on the parameters of an SGR sequence. Blinking and hidden text are left out.
-func (p *pen) apply(parameters []byte) {
+func (p *style) apply(parameters []byte) {
 	for more := true; more; {
 		var parameter []byte
 		parameter, parameters, more = bytes.Cut(parameters, []byte(";"))
 		parameter, details, hasDetails := bytes.Cut(parameter, []byte(":"))
 		switch n := number(parameter); {
 		case n == 0:
-			*p = pen{}
+			*p = style{}
 		case n == 24 || n == underline && string(details) == "0":
 			p.attributes &^= 1 << underline
 		case n <= underline || n == reverse || n == struck:
@@ -71,7 +71,7 @@ func (p *pen) apply(parameters []byte) {
 }
 
 // extend reads an indexed or direct colour, and returns the parameters after it.
-func (p *pen) extend(which int, parameters []byte, separator string) []byte {
+func (p *style) extend(which int, parameters []byte, separator string) []byte {
 	c := colour{uint8(which)}
 	for i := 1; i < max(c.length(), 2); i++ {
 		var parameter []byte
@@ -89,11 +89,11 @@ func (p *pen) extend(which int, parameters []byte, separator string) []byte {
 }
 
 // change appends the sequences that lead from p to next.
-func (p pen) change(to []byte, next pen) []byte {
-	if p != (pen{}) {
+func (p style) change(to []byte, next style) []byte {
+	if p != (style{}) {
 		to = append(to, "\x1b[0m"...)
 	}
-	if next == (pen{}) {
+	if next == (style{}) {
 		return to
 	}
 	to = append(to, "\x1b["...)
@@ -111,15 +111,4 @@ func (p pen) change(to []byte, next pen) []byte {
 	add(next.background[:next.background.length()]...)
 	to[len(to)-1] = 'm'
 	return to
-}
-
-// number reads the leading digits of a parameter, up to a limit that no use of one reaches.
-func number(parameter []byte) (n int) {
-	for _, digit := range parameter {
-		if digit < '0' || digit > '9' {
-			break
-		}
-		n = min(10*n+int(digit-'0'), 9999)
-	}
-	return n
 }
