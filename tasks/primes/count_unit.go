@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tasks/internal/freelist"
 	"github.com/quern-tui/quern/tasks/primes/internal/gourdon"
 )
 
@@ -47,7 +48,7 @@ func (u countUnit) memory() uint64 {
 
 // countKernel computes the units of a count, on this machine or another.
 func countKernel() engine.Kernel[countUnit, countPiece] {
-	sieveRange, caches, counters := tallyKernel().Compute, new(tableCaches), new(freeList[gourdon.Counter])
+	sieveRange, caches, counters := tallyKernel().Compute, new(tableCaches), new(freelist.List[gourdon.Counter])
 	return engine.Kernel[countUnit, countPiece]{
 		Name:    "primes-count",
 		Version: 1,
@@ -55,8 +56,8 @@ func countKernel() engine.Kernel[countUnit, countPiece] {
 		Memory:  countUnit.memory,
 		Compute: func(w *engine.Worker, u countUnit, emit engine.Emit[countUnit, countPiece]) (countPiece, error) {
 			if u.Slice != nil {
-				counter := counters.take()
-				defer counters.put(counter)
+				counter := counters.Get()
+				defer counters.Put(counter)
 				return caches.get(u.Slice.TablesKey()).sum(w, counter, *u.Slice)
 			}
 			last, err := sieveRange(w, *u.Range, func(piece findings, rest unit) error {

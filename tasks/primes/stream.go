@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tasks/internal/freelist"
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
 
@@ -30,8 +31,8 @@ type sieved struct {
 
 type streamer struct {
 	search
-	sieves  freeList[sieve.Sieve]
-	buffers freeList[[]byte]
+	sieves  freelist.List[sieve.Sieve]
+	buffers freelist.List[[]byte]
 
 	// Only the fold uses these.
 	found   findings
@@ -64,12 +65,12 @@ func (st *streamer) pieceBytes() int {
 }
 
 func (st *streamer) compute(w *engine.Worker, u unit, emit engine.Emit[unit, sieved]) (last sieved, err error) {
-	s := st.sieves.take()
-	defer st.sieves.put(s)
+	s := st.sieves.Get()
+	defer st.sieves.Put(s)
 	u.share(w, s)
 	err = s.Range(u.From, u.To, w.Yield, func(g sieve.Segment) error {
 		for part := range g.Chunks(st.pieceBytes()) {
-			buffer := st.buffers.take()
+			buffer := st.buffers.Get()
 			last = sieved{part.Clone(*buffer), buffer}
 			*buffer = last.Bitmap()
 			if part.Last < u.To {
@@ -84,7 +85,7 @@ func (st *streamer) compute(w *engine.Worker, u unit, emit engine.Emit[unit, sie
 }
 
 func (st *streamer) fold(w *engine.Worker, piece sieved) error {
-	defer st.buffers.put(piece.buffer)
+	defer st.buffers.Put(piece.buffer)
 	if st.list {
 		if err := st.write(w, piece.Segment); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/quern-tui/quern/engine"
+	"github.com/quern-tui/quern/tasks/internal/freelist"
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
 
@@ -87,15 +88,15 @@ func nextStop(first, last, every uint64) uint64 {
 
 // tallyKernel counts the primes of a unit, on this machine or another.
 func tallyKernel() engine.Kernel[unit, findings] {
-	sieves := new(freeList[sieve.Sieve])
+	sieves := new(freelist.List[sieve.Sieve])
 	return engine.Kernel[unit, findings]{
 		Name:    "primes",
 		Version: 2,
 		Check:   unit.check,
 		Memory:  unit.memory,
 		Compute: func(w *engine.Worker, u unit, emit engine.Emit[unit, findings]) (findings, error) {
-			s := sieves.take()
-			defer sieves.put(s)
+			s := sieves.Get()
+			defer sieves.Put(s)
 			return tallyUnit(w, s, u, emit)
 		},
 	}
