@@ -145,12 +145,11 @@ func TestATinyJobIsAnsweredLikeAnyOther(t *testing.T) {
 	if instant.stdout.String() != withEngine.stdout.String() {
 		t.Errorf("got %v, and with a flag %v", instant, withEngine)
 	}
-	u.check(os.MkdirAll(u.path(".config/quern"), 0o700))
-	u.write(".config/quern/config.toml", `on_end = "echo $QUERN_NAME > hook"`)
+	u.configure("quern", `on_end = "echo $QUERN_NAME > hook"`)
 	if u.run(0, "primes", "100"); u.read("hook") != "primes\n" {
 		t.Error("the hook did not run")
 	}
-	u.write(".config/quern/config.toml", "on_end =")
+	u.configure("quern", "on_end =")
 	u.run(2, "primes", "100").says("config.toml")
 }
 

@@ -42,14 +42,14 @@ func (t *Turn) crossWhole(bitmap []byte, at, p uint64) uint64 {
 	a, b, c, d, e, f, g, h := int(t[0]), int(t[1]), int(t[2]), int(t[3]), int(t[4]), int(t[5]), int(t[6]), int(t[7])
 	for base, last := unsafe.Pointer(unsafe.SliceData(bitmap)), int64(len(bitmap))-int64(p); int64(at) <= last; at += p {
 		turn := unsafe.Add(base, at)
-		*(*byte)(unsafe.Add(turn, a)) &^= 1 << 0
-		*(*byte)(unsafe.Add(turn, b)) &^= 1 << 1
-		*(*byte)(unsafe.Add(turn, c)) &^= 1 << 2
-		*(*byte)(unsafe.Add(turn, d)) &^= 1 << 3
-		*(*byte)(unsafe.Add(turn, e)) &^= 1 << 4
-		*(*byte)(unsafe.Add(turn, f)) &^= 1 << 5
-		*(*byte)(unsafe.Add(turn, g)) &^= 1 << 6
-		*(*byte)(unsafe.Add(turn, h)) &^= 1 << 7
+		*(*byte)(unsafe.Add(turn, a)) |= 1 << 0
+		*(*byte)(unsafe.Add(turn, b)) |= 1 << 1
+		*(*byte)(unsafe.Add(turn, c)) |= 1 << 2
+		*(*byte)(unsafe.Add(turn, d)) |= 1 << 3
+		*(*byte)(unsafe.Add(turn, e)) |= 1 << 4
+		*(*byte)(unsafe.Add(turn, f)) |= 1 << 5
+		*(*byte)(unsafe.Add(turn, g)) |= 1 << 6
+		*(*byte)(unsafe.Add(turn, h)) |= 1 << 7
 	}
 	return at
 }
@@ -58,7 +58,7 @@ func (t *Turn) crossWhole(bitmap []byte, at, p uint64) uint64 {
 func (t *Turn) crossPart(section []byte, at uint64) {
 	for bit, offset := range t {
 		if i := at + uint64(offset); i < uint64(len(section)) {
-			section[i] &^= 1 << bit
+			section[i] |= 1 << bit
 		}
 	}
 }

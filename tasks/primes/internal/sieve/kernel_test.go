@@ -47,7 +47,8 @@ func randomCoprime(random *rand.Rand, from, to uint64) uint64 {
 func TestOverlayMatchesPlain(t *testing.T) {
 	besidePlain(t, func(t *testing.T, k *kernel, random *rand.Rand) {
 		size, position := lineBytes*random.IntN(70), randomPosition(random)
-		got, want := make([]byte, size+lineBytes), make([]byte, size+lineBytes)
+		got := randomBitmap(random, size+lineBytes)
+		want := bytes.Clone(got)
 		k.overlay(got[:size], position, patterns())
 		if overlayPlain(want[:size], position, patterns()); !bytes.Equal(got, want) {
 			t.Fatalf("%d bytes at %d differ", size, position)
@@ -71,7 +72,7 @@ func TestCrossMatchesPlain(t *testing.T) {
 		slices.SortFunc(w.primes, func(a, b medium) int { return cmp.Compare(a.prime, b.prime) })
 		w.cofactors = randomBitmap(random, lines*lineBytes)
 		crossed := func(cross func(*pass)) []byte {
-			w.section = bytes.Repeat([]byte{0xff}, int(size)+lineBytes)[:size]
+			w.section = make([]byte, size, size+lineBytes)
 			cross(&w)
 			return w.section
 		}
@@ -129,13 +130,13 @@ func TestKernelsStrikeTheBitOfEachHit(t *testing.T) {
 	bitmap, random := make([]byte, maxTargetBytes), rand.New(rand.NewPCG(7, 8))
 	for _, k := range kernels() {
 		for _, strike := range slices.Repeat([]func([]byte, []uint32){k.strike, k.strikeCached}, 100) {
-			hits, want := make([]uint32, random.IntN(100), 100+strikeAhead), bytes.Repeat([]byte{0xff}, lineBytes)
+			hits, want := make([]uint32, random.IntN(100), 100+strikeAhead), make([]byte, lineBytes)
 			for i := range hits {
 				bit := random.Uint64N(8 * lineBytes)
 				hits[i] = uint32(numberAt(8*last+bit) / 2)
-				clearBit(want, bit)
+				setBit(want, bit)
 			}
-			fill(bitmap[last:])
+			clear(bitmap[last:])
 			if strike(bitmap, hits); !bytes.Equal(bitmap[last:], want) {
 				t.Fatalf("the %s kernel misses some of %v", k.name, hits)
 			}

@@ -204,7 +204,7 @@ const (
 	hitScale = 8 << hitPoint / oddsPerByte
 )
 
-// strikePlain clears the hits' bits in a bitmap of whole lines.
+// strikePlain sets the hits' bits in a bitmap of whole lines.
 func strikePlain(bitmap []byte, hits []uint32) {
 	for batch := range slices.Chunk(hits, 2*strikeAhead) {
 		fetch(bitmap, batch)
@@ -215,7 +215,7 @@ func strikePlain(bitmap []byte, hits []uint32) {
 // strikeCachedPlain is strikePlain for bytes that are in the cache already.
 func strikeCachedPlain(bitmap []byte, hits []uint32) {
 	for _, hit := range hits {
-		clearBit(bitmap, (uint64(hit)*hitScale+hitScale/2)>>hitPoint)
+		setBit(bitmap, (uint64(hit)*hitScale+hitScale/2)>>hitPoint)
 	}
 }
 

@@ -108,7 +108,7 @@ func crossTurns(section []byte, place, step uint64, cofactors []byte) {
 		for ; left != 0; left &= left - 1 {
 			bit := (place + step*uint64(wordNumbers[bits.TrailingZeros64(left)])) >> bitPoint
 			if bit/8 < uint64(len(section)) {
-				clearBit(section, bit)
+				setBit(section, bit)
 			}
 		}
 		place += 8 * Span * step
@@ -163,6 +163,7 @@ func (s *Sieve) crossWindow(b *band, section []byte, start, from, to uint64) {
 
 func (s *Sieve) layStrips(b *band, until uint64) {
 	strips, all := b.strips, patterns()
+	clear(strips)
 	for i := range b.stripped {
 		m := &b.stripped[i]
 		first := m.turn(b.origin)
@@ -178,8 +179,8 @@ func stripPatterns(turns uint64) uint64 { return min(5+turns/4, 16) }
 
 func wholeLines(bytes uint64) uint64 { return ceilDiv(bytes, lineBytes) * lineBytes }
 
-// sieveSection lays the patterns over a section, a whole number of lines, and
-// has the primes cross it. They cross themselves off too.
+// sieveSection clears a section, a whole number of lines, and has the primes
+// cross it. They cross themselves off too.
 func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yield func() error) error {
 	size := uint64(len(section))
 	tableFrom := s.tableFrom(start + size)
@@ -191,12 +192,13 @@ func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yiel
 	segments.enlist(primes[small:middle], denseLimit, tableFrom, segmentHorizon)
 	for from := uint64(0); from < size; from += segmentBytes {
 		to := min(from+segmentBytes, size)
-		s.kernel.overlay(section[from:to], start+from, patterns())
 		for block := from; block < to; block += blockBytes {
 			if err := yield(); err != nil {
 				return err
 			}
-			s.crossWindow(blocks, section, start, block, min(block+blockBytes, to))
+			end := min(block+blockBytes, to)
+			clear(section[block:end])
+			s.crossWindow(blocks, section, start, block, end)
 		}
 		s.crossWindow(segments, section, start, from, to)
 	}

@@ -9,7 +9,7 @@ import (
 
 // The multiples of a prime p repeat every p bytes of a bitmap, and those of
 // several primes at their product. So the smallest primes are never crossed
-// off: a bitmap begins as the AND of a few ready-made patterns.
+// off: what the others leave of a bitmap is ANDed with a few ready-made patterns.
 
 // patternPrimes holds the primes of each pattern. The first patterns remove
 // the most, and later ones pair small with large to keep the periods short.
@@ -73,7 +73,8 @@ func fill(bitmap []byte) {
 	}
 }
 
-// overlayPlain sets dst, a whole number of lines, to the AND of the patterns from byte position on.
+// overlayPlain replaces dst, a whole number of lines, by the bits that are
+// clear in it and set in all the patterns from byte position on.
 func overlayPlain(dst []byte, position uint64, patterns []pattern) {
 	var room [len(patternPrimes)]*[runBytes]byte
 	runs := room[:len(patterns)]
@@ -87,20 +88,20 @@ func overlayPlain(dst []byte, position uint64, patterns []pattern) {
 	}
 }
 
-// intersect sets dst to the AND of the runs, a line at a time.
+// intersect overlays dst with the runs, a line at a time.
 func intersect(dst []byte, runs []*[runBytes]byte) {
 	for at := 0; at <= runBytes-lineBytes && at < len(dst); at += lineBytes {
 		line := (*[lineBytes]byte)(dst[at:])
 		a, b, c, d, e, f, g, h := intersectLine(runs, at)
 		order := binary.LittleEndian
-		order.PutUint64(line[0:], a)
-		order.PutUint64(line[8:], b)
-		order.PutUint64(line[16:], c)
-		order.PutUint64(line[24:], d)
-		order.PutUint64(line[32:], e)
-		order.PutUint64(line[40:], f)
-		order.PutUint64(line[48:], g)
-		order.PutUint64(line[56:], h)
+		order.PutUint64(line[0:], a&^order.Uint64(line[0:]))
+		order.PutUint64(line[8:], b&^order.Uint64(line[8:]))
+		order.PutUint64(line[16:], c&^order.Uint64(line[16:]))
+		order.PutUint64(line[24:], d&^order.Uint64(line[24:]))
+		order.PutUint64(line[32:], e&^order.Uint64(line[32:]))
+		order.PutUint64(line[40:], f&^order.Uint64(line[40:]))
+		order.PutUint64(line[48:], g&^order.Uint64(line[48:]))
+		order.PutUint64(line[56:], h&^order.Uint64(line[56:]))
 	}
 }
 

@@ -61,21 +61,8 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 		if start+size < end {
 			last = (start+size)*Span - 1
 		}
-		bitmap, err := s.memory.reserve(wholeLines(size)+lineBytes, yield)
-		if err != nil {
+		if err := s.visitStretch(start, size, max(from, start*Span), last, yield, visit); err != nil {
 			return err
-		}
-		if err := s.sieveStretch(bitmap[:size], start, Sqrt(last), yield); err != nil {
-			return err
-		}
-		stretch := Segment{First: max(from, start*Span), Last: last, bitmap: bitmap[:size], kernel: s.kernel}
-		for segment := range stretch.Chunks(segmentBytes) {
-			if err := yield(); err != nil {
-				return err
-			}
-			if err := visit(segment); err != nil {
-				return err
-			}
 		}
 		start += size
 	}
@@ -135,15 +122,15 @@ func (s *Sieve) learnPrimes(limit uint64, yield func() error) error {
 	})
 }
 
-// restore corrects a stretch near zero, where the sieving primes have crossed
+// restore corrects a bitmap near zero, where the sieving primes have crossed
 // themselves off and nothing has crossed off 1.
-func restore(stretch []byte, start uint64, primes []medium) {
+func restore(bitmap []byte, start uint64, primes []medium) {
 	if start > sectionLimit/Span {
 		return
 	}
 	set := func(p uint64) {
-		if i := p/Span - start; i < uint64(len(stretch)) {
-			stretch[i] |= 1 << (BitOf(p) % 8)
+		if i := p/Span - start; i < uint64(len(bitmap)) {
+			bitmap[i] |= 1 << (BitOf(p) % 8)
 		}
 	}
 	for _, group := range &patternPrimes {
@@ -155,6 +142,6 @@ func restore(stretch []byte, start uint64, primes []medium) {
 		set(uint64(m.prime))
 	}
 	if start == 0 {
-		stretch[0] &^= 1
+		bitmap[0] &^= 1
 	}
 }

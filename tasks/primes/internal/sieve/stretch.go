@@ -7,6 +7,9 @@ import (
 )
 
 // A stretch is a bitmap that is being sieved, and the primes that it takes.
+//
+// While they cross it, a set bit is a composite, as it takes one instruction
+// less to set a bit than to clear it. The last step turns that round.
 type stretch struct {
 	bitmap []byte // whole lines, with one to spare
 	start  uint64
@@ -15,21 +18,41 @@ type stretch struct {
 	near, depth uint64
 }
 
-// sieveStretch leaves in bitmap the primes from position start on. Every composite there
-// that matters has a factor up to root. The bitmap needs room for whole lines, and one more.
-func (s *Sieve) sieveStretch(bitmap []byte, start, root uint64, yield func() error) error {
-	size := uint64(len(bitmap))
-	if size <= tinyBytes {
-		fill(bitmap)
-		return testSurvivors(bitmap, start, yield)
-	}
-	st := stretch{bitmap: bitmap[:wholeLines(size)], start: start, depth: sievingDepth(size, root)}
-	st.near = min(st.depth, nearLimit)
-	if err := s.sieveShared(st, yield); err != nil {
+// visitStretch sieves the numbers from first to last, which are size bytes from position start on.
+func (s *Sieve) visitStretch(start, size, first, last uint64, yield func() error, visit func(Segment) error) error {
+	bitmap, err := s.memory.reserve(wholeLines(size)+lineBytes, yield)
+	if err != nil {
 		return err
 	}
-	if st.depth < root {
-		return testSurvivors(bitmap, start, yield)
+	root := Sqrt(last)
+	st := stretch{bitmap: bitmap[:wholeLines(size)], start: start, depth: sievingDepth(size, root)}
+	st.near = min(st.depth, nearLimit)
+	tiny := size <= tinyBytes
+	if !tiny {
+		if err := s.sieveShared(st, yield); err != nil {
+			return err
+		}
+	}
+	whole := Segment{First: first, Last: last, bitmap: bitmap[:size], kernel: s.kernel}
+	for g := range whole.Chunks(segmentBytes) {
+		position := g.First / Span
+		if tiny {
+			fill(g.bitmap)
+		} else {
+			s.kernel.overlay(g.bitmap[:wholeLines(uint64(len(g.bitmap)))], position, patterns())
+			restore(g.bitmap, position, s.primes)
+		}
+		if tiny || st.depth < root {
+			err = testSurvivors(g.bitmap, position, yield)
+		} else {
+			err = yield()
+		}
+		if err != nil {
+			return err
+		}
+		if err := visit(g); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -60,7 +83,7 @@ func (s *Sieve) sieveShared(st stretch, yield func() error) error {
 			return err
 		}
 		for segment := range slices.Chunk(bitmap, segmentBytes) {
-			fill(segment)
+			clear(segment)
 			if err := yield(); err != nil {
 				return err
 			}
@@ -69,18 +92,18 @@ func (s *Sieve) sieveShared(st stretch, yield func() error) error {
 	})
 	for _, partner := range s.partners[:s.Lanes-1] {
 		for at := uint64(0); at < size && err == nil; at += segmentBytes {
-			and(st.bitmap[at:min(at+segmentBytes, size)], partner.memory.bytes[at:])
+			or(st.bitmap[at:min(at+segmentBytes, size)], partner.memory.bytes[at:])
 			err = yield()
 		}
 	}
 	return err
 }
 
-// and clears the bits of a bitmap of whole words that are clear in another.
-func and(bitmap, other []byte) {
+// or sets the bits of a bitmap of whole words that are set in another.
+func or(bitmap, other []byte) {
 	order := binary.LittleEndian
 	for i := 0; i < len(bitmap); i += 8 {
-		order.PutUint64(bitmap[i:], order.Uint64(bitmap[i:])&order.Uint64(other[i:]))
+		order.PutUint64(bitmap[i:], order.Uint64(bitmap[i:])|order.Uint64(other[i:]))
 	}
 }
 
@@ -110,6 +133,5 @@ func (s *Sieve) sieveAlone(st stretch, yield func() error) error {
 		}
 		report(float64(to) / float64(size))
 	}
-	restore(st.bitmap, st.start, primes)
 	return s.crossLarge(st.bitmap, st.start, st.near+1, st.depth, yield, func(p uint64) { report(1 + farCost(st.near, p, size)) })
 }

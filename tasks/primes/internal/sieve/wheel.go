@@ -19,8 +19,8 @@ const (
 	bitsPerNumber = 8<<bitPoint/Span + 1
 )
 
-func clearBit(bitmap []byte, bit uint64) {
-	bitmap[bit/8] = byte(uint32(bitmap[bit/8]) &^ (1 << (bit % 8)))
+func setBit(bitmap []byte, bit uint64) {
+	bitmap[bit/8] = byte(uint32(bitmap[bit/8]) | 1<<(bit%8))
 }
 
 // wordNumbers holds numberAt each bit of a word.

@@ -194,7 +194,7 @@ func (f *file) strike(name string, fetchAhead bool) {
 			f.code("MOVL (4*const_strikeAhead+%d)(SI), DX; IMULQ R8, DX; SHRQ $(const_hitPoint+3), DX; PREFETCHT0 (DI)(DX*1)", offset)
 		}
 		f.code(`MOVL %d(SI), AX; IMULQ R8, AX; ADDQ R9, AX; SHRQ $const_hitPoint, AX
-			SHRXL R11, AX, DX; SHLXL AX, R10, AX; NOTL AX; ANDL AX, (DI)(DX*4)`, offset)
+			SHRXL R11, AX, DX; SHLXL AX, R10, AX; ORL AX, (DI)(DX*4)`, offset)
 	})
 }
 

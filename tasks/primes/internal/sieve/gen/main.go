@@ -48,9 +48,9 @@ type isa struct {
 
 var (
 	avx512 = isa{"AVX512", 64, 32, strings.NewReplacer(
-		" V", " Z", " H", " Y", "VMOVE", "VMOVDQU64", "VAND", "VPANDQ", "VROUND", "VRNDSCALEPD")}
+		" V", " Z", " H", " Y", "VMOVE", "VMOVDQU64", "VAND", "VPANDQ", "VCLEAR", "VPANDNQ", "VROUND", "VRNDSCALEPD")}
 	avx2 = isa{"AVX2", 32, 16, strings.NewReplacer(
-		" V", " Y", " H", " X", "VMOVE", "VMOVDQU", "VAND", "VPAND", "VROUND", "VROUNDPD")}
+		" V", " Y", " H", " X", "VMOVE", "VMOVDQU", "VAND", "VPAND", "VCLEAR", "VPANDN", "VROUND", "VROUNDPD")}
 )
 
 type file struct {

@@ -14,7 +14,7 @@ func (f *file) overlay(set isa) {
 			MOVQ pattern_bitmap(SI), BX; ADDQ DX, BX; SUBQ AX, BX`
 		f.code("%s", phase)
 		for v := range vectors {
-			f.code("VMOVE %d(BX), V%d", v*set.bytes, v)
+			f.code("VMOVE %d(DI), V%d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v)
 		}
 		f.code("DECQ CX; PCALIGN $32; pattern%d:; ADDQ $pattern__size, SI; %s", run, phase)
 		for v := range vectors {
@@ -118,12 +118,12 @@ func (f *file) endCross(stepMarks int, apply func(label string)) {
 }
 
 // crossAVX512 steps through eight turns at a time. They seldom hold more than 32 cofactors.
-// Its mark is a byte's offset, over the mask to AND it with.
+// Its mark is a byte's offset, over the mask to OR it with.
 func (f *file) crossAVX512() {
 	marks := markForm{
 		shift: 8,
-		of:    func(n uint32) uint32 { return n/30<<8 | 0xff&^(1<<(n%30*8/30)) },
-		idle:  func(lane int) uint32 { return uint32(lane)<<8 | 0xff },
+		of:    func(n uint32) uint32 { return n/30<<8 | 1<<(n%30*8/30) },
+		idle:  func(lane int) uint32 { return uint32(lane) << 8 },
 		slope: 32, // a turn adds 256p, so 32p a bit lets V0 serve all eight turns of a word
 	}
 	f.beginCross("cross", avx512, marks)
@@ -146,7 +146,7 @@ func (f *file) crossAVX512() {
 	f.endCross(spareMarks, func(label string) {
 		f.code("LEAQ 0(SP), BX; MOVL $8, CX; PCALIGN $32; %s:", label)
 		for at := 0; at < f.isa.bytes; at += 4 {
-			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; ANDB AL, (DI)(DX*1)", at)
+			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; ORB AL, (DI)(DX*1)", at)
 		}
 		f.code("ADDQ $%d, BX; CMPQ BX, R10; JB %s", f.isa.bytes, label)
 	})
@@ -201,7 +201,7 @@ func (f *file) crossAVX2(name string, clamp, fetchAhead bool) {
 			if fetchAhead {
 				f.code("MOVL %d(BX), AX; SHRXL CX, AX, AX; PREFETCHT0 (DI)(AX*4)", at+4*marksAhead)
 			}
-			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; SHLXL AX, R15, AX; NOTL AX; ANDL AX, (DI)(DX*4)", at)
+			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; SHLXL AX, R15, AX; ORL AX, (DI)(DX*4)", at)
 		}
 		f.code("ADDQ $%d, BX; CMPQ BX, R10; JB %s; LEAQ %s, R15", f.isa.bytes, label, f.setBits())
 	})
