@@ -32,6 +32,7 @@ type sieved struct {
 type streamer struct {
 	search
 	sieves  freelist.List[sieve.Sieve]
+	table   sieve.Table
 	buffers freelist.List[[]byte]
 
 	// Only the fold uses these.
@@ -67,6 +68,7 @@ func (st *streamer) pieceBytes() int {
 func (st *streamer) compute(w *engine.Worker, u unit, emit engine.Emit[unit, sieved]) (last sieved, err error) {
 	s := st.sieves.Get()
 	defer st.sieves.Put(s)
+	s.Table = &st.table
 	u.share(w, s)
 	err = s.Range(u.From, u.To, w.Yield, func(g sieve.Segment) error {
 		for part := range g.Chunks(st.pieceBytes()) {

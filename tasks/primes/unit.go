@@ -88,7 +88,7 @@ func nextStop(first, last, every uint64) uint64 {
 
 // tallyKernel counts the primes of a unit, on this machine or another.
 func tallyKernel() engine.Kernel[unit, findings] {
-	sieves := new(freelist.List[sieve.Sieve])
+	sieves, table := new(freelist.List[sieve.Sieve]), new(sieve.Table)
 	return engine.Kernel[unit, findings]{
 		Name:    "primes",
 		Version: 2,
@@ -97,6 +97,7 @@ func tallyKernel() engine.Kernel[unit, findings] {
 		Compute: func(w *engine.Worker, u unit, emit engine.Emit[unit, findings]) (findings, error) {
 			s := sieves.Get()
 			defer sieves.Put(s)
+			s.Table = table
 			return tallyUnit(w, s, u, emit)
 		},
 	}

@@ -1,6 +1,10 @@
 package sieve
 
-import "sync"
+import (
+	"encoding/binary"
+	"math/bits"
+	"sync"
+)
 
 // A large prime that hits a bitmap several times need not screen its multiples
 // one by one. It takes its cofactors from a list of those that pass the screen.
@@ -44,6 +48,39 @@ func listMultiplesPlain(hits, primes []uint32, oddsBefore uint64, odds uint32, l
 			listed[j] = base + uint32(k)*p
 		}
 		kept += len(values)
+	}
+	return kept
+}
+
+const (
+	// maxTabled is the largest prime whose cofactors may come from the table.
+	// It keeps quotients exact, and the hits just outside a target from wrapping into it.
+	maxTabled = 1 << 28
+	// tableBits is the most bits of the table that a kernel takes for each prime at once.
+	tableBits = 25
+)
+
+// A tableWindow is the bits of a table of primes that a kernel takes as cofactors.
+// Bit 8·start/p is the first that can take a prime p into a target.
+type tableWindow struct {
+	table      []byte
+	start      uint64 // the position of the target
+	odds       uint32 // in the target
+	skip, bits uint32 // from that first bit on
+}
+
+// tableMultiplesPlain lists in hits, in any order, the products of the primes and
+// their cofactors that lie in the target. It may write lanes more hits than it returns.
+func tableMultiplesPlain(hits, primes []uint32, w *tableWindow) (kept int) {
+	before := uint32(w.start * oddsPerByte)
+	for _, p := range primes {
+		first := 8*w.start/uint64(p) + uint64(w.skip)
+		left := binary.LittleEndian.Uint32(w.table[first/8:]) >> (first % 8) & (1<<w.bits - 1)
+		for ; left != 0; left &= left - 1 {
+			cofactor := numberAt(first + uint64(bits.TrailingZeros32(left)))
+			hits[kept] = uint32(uint64(p)*cofactor/2) - before
+			kept += oneIf(hits[kept] < w.odds)
+		}
 	}
 	return kept
 }

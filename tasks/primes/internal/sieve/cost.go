@@ -32,13 +32,8 @@ func sievingDepth(size, root uint64) uint64 {
 }
 
 // largestMedium is the prime above which it is quicker to treat one as large. It
-// must turn a few times in a stretch, and more often if it needs a strip.
-func largestMedium(size, tableFrom uint64) uint64 {
-	if tableFrom <= min(size/4, maxTableFrom) {
-		return max(minLarge, min(size/2, sectionLimit))
-	}
-	return max(minLarge, min(size/8, sectionLimit/3))
-}
+// must turn a few times in a section.
+func largestMedium(size uint64) uint64 { return max(minLarge, size/8) }
 
 // idealBytes is the best size for a stretch whose sieving primes reach root. A
 // longer one shares the cost of each prime more widely, but falls out of the caches.
@@ -78,7 +73,7 @@ func Quick(from, to uint64) bool {
 	return size <= segmentBytes && sievingDepth(size, Sqrt(to)) <= 2e6
 }
 
-// Memory estimates the bytes that a Sieve holds for a range.
+// Memory estimates the bytes that a Sieve holds for a range, without its Table.
 func (l Limit) Memory(from, to uint64) uint64 {
 	const tables = 12 << 20 // primes, strips and the helpers, at their largest
 	size := (to-from)/Span + 1
@@ -86,7 +81,7 @@ func (l Limit) Memory(from, to uint64) uint64 {
 	if stretch > sectionBytes {
 		stretch += bucketBytes(stretch)
 	}
-	return 1<<20 + stretch + min(size, tables) + min(size/tableShare, maxTableBytes)
+	return 1<<20 + stretch + min(size, tables)
 }
 
 // farCost is the time that the primes from near to far take in a stretch,

@@ -8,18 +8,19 @@ import "sync"
 // stands at its plain version. The others check no bounds, and may read or
 // write the spare room that those contracts name.
 type kernel struct {
-	name          string
-	overlay       func(dst []byte, position uint64, patterns []pattern)
-	cross         func(w *pass)
-	multiples     func(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
-	listMultiples func(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
-	strike        func(bitmap []byte, hits []uint32)
-	strikeCached  func(bitmap []byte, hits []uint32)
-	scatter       func(b *buckets, hits []uint32)
-	count         func(bitmap []byte) (primes, twins uint64)
-	countTuplets  func(bitmap []byte, k int, mask uint64) uint64
-	extract       func(dst []uint32, bitmap []byte, base uint32) int
-	print         func(dst []byte, lows []uint32, l *layout)
+	name           string
+	overlay        func(dst []byte, position uint64, patterns []pattern, crossed bool)
+	cross          func(w *pass)
+	multiples      func(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
+	listMultiples  func(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
+	tableMultiples func(hits, primes []uint32, w *tableWindow) int
+	strike         func(bitmap []byte, hits []uint32)
+	strikeCached   func(bitmap []byte, hits []uint32)
+	scatter        func(b *buckets, hits []uint32)
+	count          func(bitmap []byte) (primes, twins uint64)
+	countTuplets   func(bitmap []byte, k int, mask uint64) uint64
+	extract        func(dst []uint32, bitmap []byte, base uint32) int
+	print          func(dst []byte, lows []uint32, l *layout)
 	// targetBytes is the longest bitmap that multiples can serve.
 	targetBytes uint64
 	// listRounds is the fewest rounds at which listMultiples is quicker than multiples.
@@ -31,20 +32,21 @@ type kernel struct {
 // kernels lists the ones that this processor can run, fastest first and plain last.
 var kernels = sync.OnceValue(func() []*kernel {
 	return append(vectorKernels(), &kernel{
-		name:          "plain",
-		overlay:       overlayPlain,
-		cross:         crossPlain,
-		multiples:     multiplesPlain,
-		listMultiples: listMultiplesPlain,
-		listRounds:    12,
-		strike:        strikePlain,
-		strikeCached:  strikeCachedPlain,
-		scatter:       scatterPlain,
-		targetBytes:   maxTargetBytes,
-		count:         countPlain,
-		countTuplets:  countTupletsPlain,
-		extract:       extractPlain,
-		print:         printPlain,
-		denseLimit:    1<<16 - 1,
+		name:           "plain",
+		overlay:        overlayPlain,
+		cross:          crossPlain,
+		multiples:      multiplesPlain,
+		listMultiples:  listMultiplesPlain,
+		tableMultiples: tableMultiplesPlain,
+		listRounds:     12,
+		strike:         strikePlain,
+		strikeCached:   strikeCachedPlain,
+		scatter:        scatterPlain,
+		targetBytes:    maxTargetBytes,
+		count:          countPlain,
+		countTuplets:   countTupletsPlain,
+		extract:        extractPlain,
+		print:          printPlain,
+		denseLimit:     1<<16 - 1,
 	})
 })

@@ -17,54 +17,57 @@ func vectorKernels() (usable []*kernel) {
 	}
 	if avx512 {
 		usable = append(usable, &kernel{
-			name:          "avx512",
-			overlay:       overlayAVX512,
-			cross:         crossAVX512,
-			multiples:     multiplesAVX512,
-			listMultiples: listMultiplesAVX2,
-			listRounds:    maxRounds + 1,
-			strike:        strikeAVX2,
-			strikeCached:  strikeCachedAVX2,
-			scatter:       scatterAVX2,
-			targetBytes:   32 << 20,
-			count:         countAVX512,
-			countTuplets:  countTupletsAVX2,
-			extract:       extractAVX512,
-			print:         printAVX512,
+			name:           "avx512",
+			overlay:        overlayAVX512,
+			cross:          crossAVX512,
+			multiples:      multiplesAVX512,
+			listMultiples:  listMultiplesAVX2,
+			tableMultiples: tableMultiplesAVX2,
+			listRounds:     maxRounds + 1,
+			strike:         strikeAVX2,
+			strikeCached:   strikeCachedAVX2,
+			scatter:        scatterAVX2,
+			targetBytes:    32 << 20,
+			count:          countAVX512,
+			countTuplets:   countTupletsAVX2,
+			extract:        extractAVX512,
+			print:          printAVX512,
 		})
 	}
 	return append(usable, &kernel{
-		name:          "avx2",
-		overlay:       overlayAVX2,
-		cross:         crossAVX2,
-		multiples:     multiplesAVX2,
-		listMultiples: listMultiplesAVX2,
-		listRounds:    4,
-		strike:        strikeAVX2,
-		strikeCached:  strikeCachedAVX2,
-		scatter:       scatterAVX2,
-		targetBytes:   maxTargetBytes,
-		count:         countAVX2,
-		countTuplets:  countTupletsAVX2,
-		extract:       extractAVX2,
-		print:         printPlain,
+		name:           "avx2",
+		overlay:        overlayAVX2,
+		cross:          crossAVX2,
+		multiples:      multiplesAVX2,
+		listMultiples:  listMultiplesAVX2,
+		tableMultiples: tableMultiplesAVX2,
+		listRounds:     4,
+		strike:         strikeAVX2,
+		strikeCached:   strikeCachedAVX2,
+		scatter:        scatterAVX2,
+		targetBytes:    maxTargetBytes,
+		count:          countAVX2,
+		countTuplets:   countTupletsAVX2,
+		extract:        extractAVX2,
+		print:          printPlain,
 	})
 }
 
-func overlayAVX512(dst []byte, position uint64, patterns []pattern)
+func overlayAVX512(dst []byte, position uint64, patterns []pattern, crossed bool)
 func crossAVX512(w *pass)
 func multiplesAVX512(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
 func countAVX512(bitmap []byte) (primes, twins uint64)
 func extractAVX512(dst []uint32, bitmap []byte, base uint32) int
 func printAVX512(dst []byte, lows []uint32, l *layout)
 
-func overlayAVX2(dst []byte, position uint64, patterns []pattern)
+func overlayAVX2(dst []byte, position uint64, patterns []pattern, crossed bool)
 func crossInsideAVX2(w *pass)
 func crossNearAVX2(w *pass)
 func crossFarAVX2(w *pass)
 
 func multiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
 func listMultiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
+func tableMultiplesAVX2(hits, primes []uint32, w *tableWindow) int
 func strikeAVX2(bitmap []byte, hits []uint32)
 func strikeCachedAVX2(bitmap []byte, hits []uint32)
 func scatterAVX2(b *buckets, hits []uint32)

@@ -46,11 +46,11 @@ func randomCoprime(random *rand.Rand, from, to uint64) uint64 {
 
 func TestOverlayMatchesPlain(t *testing.T) {
 	besidePlain(t, func(t *testing.T, k *kernel, random *rand.Rand) {
-		size, position := lineBytes*random.IntN(70), randomPosition(random)
+		size, position, crossed := lineBytes*random.IntN(70), randomPosition(random), random.IntN(2) == 0
 		got := randomBitmap(random, size+lineBytes)
 		want := bytes.Clone(got)
-		k.overlay(got[:size], position, patterns())
-		if overlayPlain(want[:size], position, patterns()); !bytes.Equal(got, want) {
+		k.overlay(got[:size], position, patterns(), crossed)
+		if overlayPlain(want[:size], position, patterns(), crossed); !bytes.Equal(got, want) {
 			t.Fatalf("%d bytes at %d differ", size, position)
 		}
 	})

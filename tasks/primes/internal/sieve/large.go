@@ -51,6 +51,7 @@ type target struct {
 	pending int
 	sorted  bool // hits go by way of the buckets
 	buckets buckets
+	window  tableWindow
 }
 
 // crossLarge crosses off the multiples of the primes from first to last, all
@@ -62,7 +63,7 @@ func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func(
 	if s.large == nil {
 		s.large = new(largePass)
 	}
-	targets := s.large.aim(s.kernel, bitmap, start)
+	targets, tableFrom := s.large.aim(s.kernel, bitmap, start), s.tableFrom(start+uint64(len(bitmap)))
 	for _, t := range targets {
 		if t.sorted {
 			if err := t.buckets.reset(uint64(len(t.bitmap)), yield); err != nil {
@@ -70,14 +71,14 @@ func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func(
 			}
 		}
 	}
-	err := s.helper().Range(first, last, yield, func(g Segment) error {
+	err := s.sievingPrimes(first, last, yield, func(g Segment) error {
 		for part := range g.Chunks(batchBytes) {
 			primes := part.Offsets(s.large.primes[:], 0)
 			for len(primes)%lanes != 0 {
 				primes = append(primes, primes[len(primes)-1]) // crossing twice does no harm
 			}
 			for _, t := range targets {
-				if err := t.cross(primes, yield); err != nil {
+				if err := t.cross(primes, s.table, tableFrom, yield); err != nil {
 					return err
 				}
 			}
@@ -108,19 +109,17 @@ func (w *largePass) aim(k *kernel, bitmap []byte, start uint64) []*target {
 	return w.targets[:n]
 }
 
-func (t *target) cross(primes []uint32, yield func() error) error {
-	oddsBefore, odds := t.start*oddsPerByte, uint32(len(t.bitmap)*oddsPerByte)
-	shift := screenShift(oddsBefore)
+// cross lists the multiples of the primes, batch by batch. Those above tableFrom may use the table.
+func (t *target) cross(primes []uint32, table []byte, tableFrom uint64, yield func() error) error {
 	for len(primes) > 0 {
 		if err := yield(); err != nil {
 			return err
 		}
-		rounds := int(odds/primes[0]) + 1
-		n := min(len(primes), batchPrimes, batchHits/rounds&^(lanes-1))
-		if hits := t.hits[t.pending:]; rounds < t.kernel.listRounds {
-			t.pending += t.kernel.multiples(hits, primes[:n], oddsBefore, odds, shift, rounds)
+		var n int
+		if uint64(primes[0]) > tableFrom && primes[0] < maxTabled {
+			n = t.listFromTable(primes, table)
 		} else {
-			t.pending += t.kernel.listMultiples(hits, primes[:n], oddsBefore, odds, screenedCofactors())
+			n = t.listScreened(primes)
 		}
 		if t.pending >= batchHits {
 			if err := t.flush(bucketHits, yield); err != nil {
@@ -130,6 +129,37 @@ func (t *target) cross(primes []uint32, yield func() error) error {
 		primes = primes[n:]
 	}
 	return nil
+}
+
+// batchOf is as many of the primes as a kernel can take, if none has more than so many hits.
+func batchOf(primes []uint32, hits int) []uint32 {
+	return primes[:min(len(primes), batchPrimes, batchHits/hits&^(lanes-1))]
+}
+
+// listScreened adds a batch's multiples that pass the screen to the pending hits, and returns how many primes it took.
+func (t *target) listScreened(primes []uint32) int {
+	oddsBefore, odds := t.start*oddsPerByte, uint32(len(t.bitmap)*oddsPerByte)
+	rounds := int(odds/primes[0]) + 1
+	primes = batchOf(primes, rounds)
+	if hits := t.hits[t.pending:]; rounds < t.kernel.listRounds {
+		t.pending += t.kernel.multiples(hits, primes, oddsBefore, odds, screenShift(oddsBefore), rounds)
+	} else {
+		t.pending += t.kernel.listMultiples(hits, primes, oddsBefore, odds, screenedCofactors())
+	}
+	return len(primes)
+}
+
+// listFromTable is listScreened for the multiples that have a prime cofactor.
+func (t *target) listFromTable(primes []uint32, table []byte) int {
+	size := uint32(len(t.bitmap))
+	bits := 8*size/primes[0] + 2
+	primes = batchOf(primes, int(bits))
+	w := &t.window
+	for *w = (tableWindow{table: table, start: t.start, odds: size * oddsPerByte}); w.skip < bits; w.skip += tableBits {
+		w.bits = min(bits-w.skip, tableBits)
+		t.pending += t.kernel.tableMultiples(t.hits[t.pending:], primes, w)
+	}
+	return len(primes)
 }
 
 // flush passes on the pending hits, and empties the buckets that have at least so many.

@@ -163,12 +163,11 @@ func (s *Sieve) crossWindow(b *band, section []byte, start, from, to uint64) {
 
 func (s *Sieve) layStrips(b *band, until uint64) {
 	strips, all := b.strips, patterns()
-	clear(strips)
 	for i := range b.stripped {
 		m := &b.stripped[i]
 		first := m.turn(b.origin)
 		turns := m.turn(until) + 1 - first
-		s.kernel.overlay(strips[:wholeLines(turns)], first, all[:stripPatterns(turns)])
+		s.kernel.overlay(strips[:wholeLines(turns)], first, all[:stripPatterns(turns)], false)
 		strips = strips[int(m.lines)*lineBytes:]
 	}
 }

@@ -73,9 +73,12 @@ func fill(bitmap []byte) {
 	}
 }
 
-// overlayPlain replaces dst, a whole number of lines, by the bits that are
-// clear in it and set in all the patterns from byte position on.
-func overlayPlain(dst []byte, position uint64, patterns []pattern) {
+// overlayPlain sets dst, a whole number of lines, to the AND of the patterns from
+// byte position on. If crossed is true, it leaves out the bits that were set in dst.
+func overlayPlain(dst []byte, position uint64, patterns []pattern, crossed bool) {
+	if !crossed {
+		clear(dst)
+	}
 	var room [len(patternPrimes)]*[runBytes]byte
 	runs := room[:len(patterns)]
 	for run := range slices.Chunk(dst, runBytes) {

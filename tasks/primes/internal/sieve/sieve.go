@@ -16,6 +16,8 @@ import "slices"
 type Sieve struct {
 	// Limit bounds the stretches. Zero means Compact.
 	Limit Limit
+	// Table may be shared with other Sieves. If it is nil, this one makes its own.
+	Table *Table
 	// Progress, if set, is called while a high stretch is sieved, before any of
 	// it is visited. The work so far is as much as the range takes through that number.
 	Progress func(through uint64)
@@ -27,11 +29,10 @@ type Sieve struct {
 
 	kernel *kernel
 	memory buffer // of the stretch
-	asked  uint64 // bytes, over all calls
 
 	primes []medium // all from patternLimit to known
 	known  uint64
-	table  []byte // a bitmap of the primes from zero
+	table  []byte // as much of the Table as there was when the stretch began
 	bands  [3]band
 	pass   pass
 	large  *largePass
@@ -52,9 +53,12 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 	if s.kernel == nil {
 		s.kernel = kernels()[0]
 	}
+	if s.Table == nil {
+		s.Table = new(Table)
+	}
 	defer s.release()
 	start, end := from/Span, to/Span+1
-	s.asked += end - start
+	s.Table.served.Add(end - start)
 	for start < end {
 		size := s.Limit.stretchBytes(start, end)
 		last := to

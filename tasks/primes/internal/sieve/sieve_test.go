@@ -219,7 +219,8 @@ func TestTableOfCofactorsChangesNoResult(t *testing.T) {
 	for _, from := range []uint64{1e7, 2e11, 13e12} {
 		to := from + sectionBytes*Span - 1000
 		want, _ := new(Sieve).Count(from, to, carryOn)
-		seasoned := &Sieve{asked: maxTableBytes * tableShare}
+		seasoned := &Sieve{Table: new(Table)}
+		seasoned.Table.served.Store(maxTableBytes * tableShare)
 		if got, _ := seasoned.Count(from, to, carryOn); got != want || len(seasoned.table) == 0 {
 			t.Errorf("from %d with a table of %d bytes: %+v, want %+v", from, len(seasoned.table), got, want)
 		}

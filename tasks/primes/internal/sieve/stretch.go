@@ -39,7 +39,7 @@ func (s *Sieve) visitStretch(start, size, first, last uint64, yield func() error
 		if tiny {
 			fill(g.bitmap)
 		} else {
-			s.kernel.overlay(g.bitmap[:wholeLines(uint64(len(g.bitmap)))], position, patterns())
+			s.kernel.overlay(g.bitmap[:wholeLines(uint64(len(g.bitmap)))], position, patterns(), true)
 			restore(g.bitmap, position, s.primes)
 		}
 		if tiny || st.depth < root {
@@ -109,11 +109,11 @@ func or(bitmap, other []byte) {
 
 func (s *Sieve) sieveAlone(st stretch, yield func() error) error {
 	size := uint64(len(st.bitmap))
-	if err := s.growTable(st.start+size, yield); err != nil {
+	if err := s.updateTable(st.start+size, yield); err != nil {
 		return err
 	}
 	section := equalPart(size, sectionBytes)
-	mediumLimit := min(st.near, largestMedium(section, s.tableFrom(st.start+size)))
+	mediumLimit := min(st.near, largestMedium(section))
 	if err := s.learnPrimes(mediumLimit, yield); err != nil {
 		return err
 	}

@@ -1,43 +1,98 @@
 package sieve
 
-import "math"
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+)
 
 const (
-	maxTableBytes = 4 << 20
+	maxTableBytes = 32 << 20
 	// tableShare keeps the table a small part of the work that it is to speed up.
 	tableShare = 16
-	// maxTableFrom is the highest prime at which a table may begin to serve, and still pay.
-	maxTableFrom = 2e6
 	// tableSlack covers the extra turn, and the word that is read from it.
 	tableSlack = 16
 )
 
+// A Table is a bitmap of the primes from zero, which grows with the work that it
+// serves. Any number of Sieves may use one at once. The zero value is ready for use.
+type Table struct {
+	served  atomic.Uint64 // bytes that its sieves have been asked for
+	growing sync.Mutex
+	bitmap  atomic.Pointer[[]byte] // only ever appended to
+}
+
+// TableMemory is the most bytes that a Table comes to hold for a range.
+func TableMemory(from, to uint64) uint64 {
+	return tableBytes(to/Span+1, (to-from)/Span+1)
+}
+
+func (t *Table) load() []byte {
+	if bitmap := t.bitmap.Load(); bitmap != nil {
+		return *bitmap
+	}
+	return nil
+}
+
 // cubeRoot is just above that of every number before byte position end.
 func cubeRoot(end uint64) uint64 { return uint64(math.Cbrt(float64(end)*Span)) + 1 }
+
+// tableBytes is how long a table pays for the multiples before byte position end,
+// once so many bytes have been asked for.
+func tableBytes(end, served uint64) uint64 {
+	size := min(end/cubeRoot(end)+tableSlack+1, served/tableShare, maxTableBytes)
+	if root := Sqrt((end - 1) * Span); size*Span < 2*root {
+		// It would hold few cofactors, but can still supply the sieving primes.
+		return min(size, root/Span+1)
+	}
+	return size
+}
 
 // tableFrom is the number above which primes can take their cofactors from the
 // table, for multiples before byte position end.
 func (s *Sieve) tableFrom(end uint64) uint64 {
 	if len(s.table) <= tableSlack {
-		return sectionLimit
+		return math.MaxUint32
 	}
 	return max(cubeRoot(end), end/uint64(len(s.table)-tableSlack))
 }
 
-// growTable extends the table of primes as far as pays, for multiples before byte position end.
-func (s *Sieve) growTable(end uint64, yield func() error) error {
-	have := uint64(len(s.table))
-	want := min(end/cubeRoot(end)+tableSlack+1, s.asked/tableShare, maxTableBytes)
-	if want <= max(have, tableSlack) || end/want > maxTableFrom {
+// updateTable sets s.table for the multiples before byte position end. It
+// extends the Table as far as pays, unless another Sieve is doing so.
+func (s *Sieve) updateTable(end uint64, yield func() error) error {
+	t := s.Table
+	want := tableBytes(end, t.served.Load())
+	if s.table = t.load(); want <= uint64(max(len(s.table), tableSlack)) || !t.growing.TryLock() {
 		return nil
 	}
+	defer t.growing.Unlock()
 	// A little more than is wanted spares the next stretches a trip each.
 	want = min(want+want/8, maxTableBytes)
-	if want > uint64(cap(s.table)) {
-		s.table = append(make([]byte, 0, min(16*want, maxTableBytes)), s.table...)
+	if s.table = t.load(); want > uint64(cap(s.table)) {
+		room := make([]byte, min(max(4*want, 4*tableBytes(end, math.MaxUint64)), maxTableBytes))
+		if want >= hugePageBytes/4 {
+			askForHugePages(room)
+		}
+		s.table = append(room[:0], s.table...)
 	}
-	return s.helper().Range(have*Span, want*Span-1, yield, func(g Segment) error {
-		s.table = append(s.table, g.bitmap...)
+	return s.helper().Range(uint64(len(s.table))*Span, want*Span-1, yield, func(g Segment) error {
+		longer := append(s.table, g.bitmap...)
+		s.table = longer
+		t.bitmap.Store(&longer)
 		return nil
 	})
+}
+
+// sievingPrimes visits the primes from first to last, and sieves only those that the table lacks.
+func (s *Sieve) sievingPrimes(first, last uint64, yield func() error, visit func(Segment) error) error {
+	if end := uint64(len(s.table)) * Span; first < end {
+		known := Segment{Last: end - 1, bitmap: s.table, kernel: s.kernel}.Slice(first, min(last, end-1))
+		for g := range known.Chunks(segmentBytes) {
+			if err := visit(g); err != nil {
+				return err
+			}
+		}
+		first = end
+	}
+	return s.helper().Range(first, last, yield, visit)
 }

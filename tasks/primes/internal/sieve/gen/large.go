@@ -208,3 +208,51 @@ func (f *file) scatter() {
 			PREFETCHT0 64(DI)(DX*4); INCL DX; MOVL DX, (R8)(BX*4)`, offset)
 	})
 }
+
+// tableMultiples finds each prime's first bit, fetches its word of cofactors, and
+// then makes passes over the primes. A pass takes the lowest cofactor of each
+// word, and keeps for the next pass only the words that have more.
+func (f *file) tableMultiples() {
+	// Where there is a doubleword for each prime, and room for a vector of padding.
+	const room = 4*batchPrimes + 32
+	const words, places, primes = 0, room, 2 * room
+	f.begin("tableMultiples", avx2, 3*room, 64)
+	f.code(`MOVQ hits_base+0(FP), DI; MOVQ primes_base+24(FP), SI; MOVQ primes_len+32(FP), R9; MOVQ w+48(FP), R10
+		VPXOR X4, X4, X4; MOVQ tableWindow_start(R10), AX; SHLQ $3, AX; VCVTSI2SDQ AX, X4, X0; VBROADCASTSD X0, V0
+		VPBROADCASTD tableWindow_skip(R10), V1`)
+	f.code(`XORL CX, CX; PCALIGN $32; divide:
+		VMOVDQU (SI)(CX*4), X7; VMOVDQU X7, %d(SP)(CX*4)
+		VCVTDQ2PD X7, V7; VDIVPD V7, V0, V8; VCVTTPD2DQY V8, X8; VPADDD X1, X8, X8; VMOVDQU X8, %d(SP)(CX*4)
+		ADDQ $4, CX; CMPQ CX, R9; JB divide`, primes, places)
+
+	f.code("MOVQ tableWindow_table(R10), SI; MOVL tableWindow_bits(R10), R11; MOVL $3, R12; XORL CX, CX; PCALIGN $32; fetch:")
+	for at := 0; at < 16; at += 4 {
+		f.code(`MOVL %d(SP)(CX*4), AX; SHRXL R12, AX, BX; ANDL $7, AX
+			SHRXL AX, (SI)(BX*1), AX; BZHIL R11, AX, AX; MOVL AX, %d(SP)(CX*4)`, places+at, words+at)
+	}
+	f.code("ADDQ $4, CX; CMPQ CX, R9; JB fetch")
+
+	f.code("IMUL3Q $const_oddsPerByte, tableWindow_start(R10), AX")
+	f.broadcast("AX", 0)
+	f.broadcast("$127", 2) // the bias of an exponent
+	f.broadcast("$const_oddsPerByte", 5)
+	f.code("VPBROADCASTD tableWindow_odds(R10), V3; VPCMPEQD V1, V1, V1; LEAQ %s, R8", f.setBits())
+	f.code("VMOVE %s, V6", table(f, "halfResidues", 8, func(j int) uint32 { return residues[j] / 2 }))
+	f.code(`pass:; XORL CX, CX; XORL DX, DX; PCALIGN $32; lowest:
+		VMOVE %d(SP)(CX*4), V7; VMOVE %d(SP)(CX*4), V8; VMOVE %d(SP)(CX*4), V9`, words, places, primes)
+	// V10 is the rest of each word. The exponent of its lowest bit, as a float, is that bit's index.
+	f.code(`VPADDD V1, V7, V10; VAND V7, V10, V10; VPXOR V7, V10, V11; VCVTDQ2PS V11, V11; VPSRLD $23, V11, V11
+		VPADDD V8, V11, V11; VPSUBD V2, V11, V11`)
+	// With the cofactor 2k+1, the hit is k·p + p/2, less the odd numbers before the target.
+	f.code(`VPERMD V6, V11, V12; VPSRLD $3, V11, V11; VPMULLD V5, V11, V11; VPADDD V12, V11, V11
+		VPMULLD V9, V11, V11; VPSRLD $1, V9, V12; VPSUBD V0, V12, V12; VPADDD V12, V11, V11`)
+	f.code(`VPMINUD V3, V11, V12; VPCMPGTD V12, V3, V12; VPCMPGTD V4, V7, V7; VAND V7, V12, V12
+		VMOVMSKPS V12, AX; VPMOVZXBD (R8)(AX*8), V12; VPERMD V11, V12, V11; VMOVE V11, (DI); POPCNTL AX, AX; LEAQ (DI)(AX*4), DI`)
+	f.code("VPCMPGTD V4, V10, V12; VMOVMSKPS V12, AX; VPMOVZXBD (R8)(AX*8), V12; POPCNTL AX, AX")
+	for _, kept := range []struct{ register, at int }{{10, words}, {8, places}, {9, primes}} {
+		f.code("VPERMD V%d, V12, V13; VMOVE V13, %d(SP)(DX*4)", kept.register, kept.at)
+	}
+	f.code(`ADDQ AX, DX; ADDQ $8, CX; CMPQ CX, R9; JB lowest
+		VMOVE V4, %d(SP)(DX*4); MOVQ DX, R9; TESTQ DX, DX; JNZ pass`, words)
+	f.returnKept("hits", 56)
+}

@@ -28,6 +28,7 @@ func main() {
 		f.crossAVX2("crossFar", true, true)
 		f.multiplesAVX2()
 		f.listMultiples()
+		f.tableMultiples()
 		f.extractAVX2()
 		f.countAVX2()
 		f.countTuplets()

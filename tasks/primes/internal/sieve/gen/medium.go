@@ -3,7 +3,10 @@ package main
 // overlay keeps a run of the result in half the registers while it visits every
 // pattern, and finishes with shorter runs.
 func (f *file) overlay(set isa) {
-	f.begin("overlay", set, 0, 56)
+	f.begin("overlay", set, 0, 57)
+	crossed := set.registers - 1 // all ones, or zero
+	f.code("MOVBLZX crossed+56(FP), AX; NEGL AX")
+	f.broadcast("AX", crossed)
 	f.code("MOVQ dst_base+0(FP), DI; MOVQ dst_len+8(FP), R8; MOVQ position+24(FP), DX")
 	for run := set.bytes * set.registers / 2; run >= 64; run /= 2 {
 		vectors := run / set.bytes
@@ -14,7 +17,7 @@ func (f *file) overlay(set isa) {
 			MOVQ pattern_bitmap(SI), BX; ADDQ DX, BX; SUBQ AX, BX`
 		f.code("%s", phase)
 		for v := range vectors {
-			f.code("VMOVE %d(DI), V%d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v)
+			f.code("VAND %d(DI), V%[3]d, V%[2]d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v, crossed)
 		}
 		f.code("DECQ CX; PCALIGN $32; pattern%d:; ADDQ $pattern__size, SI; %s", run, phase)
 		for v := range vectors {
