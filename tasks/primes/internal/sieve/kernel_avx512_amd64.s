@@ -267,7 +267,7 @@ shorter64:
 	VZEROUPPER
 	RET
 
-TEXT ·crossAVX512(SB), $1288-8
+TEXT ·crossAVX512(SB), $4304-8
 	MOVQ w+0(FP), R14
 	MOVQ pass_primes+8(R14), AX
 	TESTQ AX, AX
@@ -278,8 +278,10 @@ TEXT ·crossAVX512(SB), $1288-8
 	MOVQ AX, end-8(SP)
 	MOVQ pass_section(R14), DI
 	MOVQ pass_cofactors(R14), R8
-	LEAQ 0(SP), R9
-	LEAQ 1024(SP), R10
+	LEAQ 2048(SP), R9
+	ANDQ $-2048, R9
+	MOVQ R9, queue-16(SP)
+	LEAQ 1792(R9), R10
 	LEAQ offsets<>(SB), R13
 	VMOVDQU64 scales<>(SB), Z3
 	MOVQ pass_section+8(R14), AX
@@ -361,7 +363,7 @@ flushed:
 	JB prime
 	VMOVDQU64 Z2, (R9)
 	MOVQ R9, R10
-	LEAQ 0(SP), BX
+	MOVQ queue-16(SP), BX
 	MOVL $8, CX
 	PCALIGN $32
 rest:
@@ -420,7 +422,7 @@ done:
 	VZEROUPPER
 	RET
 flush:
-	LEAQ 0(SP), BX
+	MOVQ queue-16(SP), BX
 	MOVL $8, CX
 	PCALIGN $32
 full:
@@ -476,14 +478,14 @@ full:
 	CMPQ BX, R10
 	JB full
 	VMOVDQU64 0(R10), Z7
-	VMOVDQU64 Z7, 0(SP)
+	VMOVDQU64 Z7, -1792(R10)
 	VMOVDQU64 64(R10), Z7
-	VMOVDQU64 Z7, 64(SP)
+	VMOVDQU64 Z7, -1728(R10)
 	VMOVDQU64 128(R10), Z7
-	VMOVDQU64 Z7, 128(SP)
+	VMOVDQU64 Z7, -1664(R10)
 	VMOVDQU64 192(R10), Z7
-	VMOVDQU64 Z7, 192(SP)
-	SUBQ $1024, R9
+	VMOVDQU64 Z7, -1600(R10)
+	SUBQ $1792, R9
 	JMP flushed
 crowded:
 	VMOVDQU64 widener2<>(SB), Z8

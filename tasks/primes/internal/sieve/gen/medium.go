@@ -1,4 +1,5 @@
 package main
+import ("fmt")
 
 // overlay keeps a run of the result in half the registers while it visits every
 // pattern, and finishes with shorter runs.
@@ -41,8 +42,10 @@ func (f *file) overlay(set isa) {
 //	V2  idle marks, just past the section; any beyond are lowered to these
 
 const (
+	// queueBytes are aligned to their size, since a store that spans two pages is very slow.
+	queueBytes = 2048
 	// queueMarks are applied at once.
-	queueMarks = 256
+	queueMarks = queueBytes/4 - spareMarks
 	// spareMarks is the most that a step may add.
 	spareMarks = 64
 	// marksAhead is how far ahead marks are fetched, if at all.
@@ -73,13 +76,13 @@ func (m markForm) tables(f *file) (scales, offsets string) {
 }
 
 func (f *file) beginCross(name string, set isa, m markForm) {
-	f.begin(name, set, 4*(queueMarks+spareMarks)+8, 8)
+	f.begin(name, set, 2*queueBytes+4*marksAhead+16, 8)
 	scales, offsets := m.tables(f)
 	f.code(`MOVQ w+0(FP), R14; MOVQ pass_primes+8(R14), AX; TESTQ AX, AX; JZ done
 		MOVQ pass_primes(R14), SI; IMULQ $medium__size, AX; ADDQ SI, AX; MOVQ AX, end-8(SP)
 		MOVQ pass_section(R14), DI; MOVQ pass_cofactors(R14), R8
-		LEAQ 0(SP), R9; LEAQ %d(SP), R10; LEAQ %s, R13; VMOVE %s, V3
-		MOVQ pass_section+8(R14), AX; SHLL $%d, AX`, 4*queueMarks, offsets, scales, m.shift)
+		LEAQ %d(SP), R9; ANDQ $-%[1]d, R9; MOVQ R9, queue-16(SP); LEAQ %d(R9), R10; LEAQ %s, R13; VMOVE %s, V3
+		MOVQ pass_section+8(R14), AX; SHLL $%d, AX`, queueBytes, 4*queueMarks, offsets, scales, m.shift)
 	f.broadcast("AX", 2)
 	f.code("VPADDD %s, V2, V2", table(f, "idleMarks", set.bytes/4, m.idle))
 }
@@ -115,7 +118,7 @@ func (f *file) endCross(stepMarks int, apply func(label string)) {
 	f.code("flush:")
 	apply("full")
 	for at := 0; at < 4*stepMarks; at += f.isa.bytes {
-		f.code("VMOVE %d(R10), V7; VMOVE V7, %[1]d(SP)", at)
+		f.code("VMOVE %d(R10), V7; VMOVE V7, %d(R10)", at, at-4*queueMarks)
 	}
 	f.code("SUBQ $%d, R9; JMP flushed", 4*queueMarks)
 }
@@ -147,7 +150,7 @@ func (f *file) crossAVX512() {
 		flushed:
 		VPADDD V1, V0, V0; ADDQ $8, R11; SUBQ $64, R12; JG step`)
 	f.endCross(spareMarks, func(label string) {
-		f.code("LEAQ 0(SP), BX; MOVL $8, CX; PCALIGN $32; %s:", label)
+		f.code("MOVQ queue-16(SP), BX; MOVL $8, CX; PCALIGN $32; %s:", label)
 		for at := 0; at < f.isa.bytes; at += 4 {
 			f.code("MOVL %d(BX), AX; SHRXL CX, AX, DX; ORB AL, (DI)(DX*1)", at)
 		}
@@ -178,22 +181,27 @@ func (f *file) crossAVX2(name string, clamp, fetchAhead bool) {
 	f.beginCross(name, avx2, marks)
 	f.code("LEAQ %s, R15", f.setBits())
 	f.beginPrime(marks)
-	f.code(`VPSLLD $3, V6, V1; SHLQ $3, R12
-		step:
-		MOVL $32, CX; CMPQ R12, CX; CMOVQLT R12, CX; BZHIL CX, (R11), DX`)
-	for turn := range 4 {
-		if turn == 2 {
-			f.code("SHRL $16, DX")
-		}
-		f.code("MOVBLZX %s, AX; VPMOVZXBD (R15)(AX*8), V8; POPCNTL AX, AX; VPERMD V0, V8, V8", []string{"DL", "DH"}[turn%2])
+	turn := func(cofactors string) {
+		f.code("MOVBLZX %s, AX; VPMOVZXBD (R15)(AX*8), V8; VPERMD V0, V8, V8", cofactors)
 		if clamp {
 			f.code("VPMINUD V2, V8, V8")
 		}
-		f.code("VMOVE V8, (R9); LEAQ (R9)(AX*4), R9; VPADDD V1, V0, V0")
+		f.code("VMOVE V8, (R9); POPCNTL AX, AX; LEAQ (R9)(AX*4), R9; VPADDD V1, V0, V0")
 	}
-	f.code("CMPQ R9, R10; JAE flush; flushed:; ADDQ $4, R11; SUBQ $32, R12; JG step")
+	// The last step begins at R12 or later. It alone needs a mask.
+	f.code("VPSLLD $3, V6, V1; LEAQ -4(R11)(R12*1), R12; JMP flushed; PCALIGN $32; step:")
+	for i := range 4 {
+		turn(fmt.Sprintf("%d(R11)", i))
+	}
+	f.code("ADDQ $4, R11; flushed:; CMPQ R9, R10; JAE flush; CMPQ R11, R12; JB step")
+	f.code("SUBQ R11, R12; LEAL 32(R12*8), R12; BZHIL R12, (R11), DX")
+	for range 2 {
+		turn("DL")
+		turn("DH")
+		f.code("SHRL $16, DX")
+	}
 	f.endCross(32, func(label string) {
-		f.code("LEAQ 0(SP), BX; MOVL $5, CX; MOVL $1, R15")
+		f.code("MOVQ queue-16(SP), BX; MOVL $5, CX; MOVL $1, R15")
 		if fetchAhead {
 			for at := 0; at < 4*marksAhead; at += 4 {
 				f.code("MOVL %d(BX), AX; SHRXL CX, AX, AX; PREFETCHT0 (DI)(AX*4)", at)
