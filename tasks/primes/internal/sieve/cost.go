@@ -39,9 +39,13 @@ func largestMedium(size uint64) uint64 { return max(minLarge, size/8) }
 // longer one shares the cost of each prime more widely, but falls out of the caches.
 func (l Limit) idealBytes(root uint64) uint64 {
 	switch {
-	case root <= segmentLimit/4:
+	case root <= 1.5e4:
+		return segmentBytes / 4
+	case root <= 6e4:
 		return segmentBytes
-	case root <= segmentLimit:
+	case root <= 1.2e5:
+		return 2 * segmentBytes
+	case root <= 2e5:
 		return segmentHorizon
 	case root <= 1.5e6:
 		return sectionBytes / 2

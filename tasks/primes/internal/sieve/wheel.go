@@ -55,7 +55,7 @@ func equalPart(size, most uint64) uint64 { return wholeLines(ceilDiv(size, ceilD
 // resize returns n elements with any content, reusing old if it can.
 func resize[T byte | uint32](old []T, n uint64) []T {
 	if uint64(cap(old)) < n {
-		return make([]T, n, n+n/8)
+		return make([]T, n, 2*n)
 	}
 	return old[:n]
 }

@@ -1,15 +1,13 @@
 package main
 import ("fmt")
 
-// overlay keeps a run of the result in half the registers while it visits every
+// overlay keeps a run of the result in 16 registers while it visits every
 // pattern, and finishes with shorter runs.
 func (f *file) overlay(set isa) {
-	f.begin("overlay", set, 0, 57)
-	crossed := set.registers - 1 // all ones, or zero
-	f.code("MOVBLZX crossed+56(FP), AX; NEGL AX")
-	f.broadcast("AX", crossed)
+	f.begin("overlay", set, 8, 57)
+	f.code("MOVBLZX crossed+56(FP), AX; NEGL AX; MOVL AX, mask-8(SP)")
 	f.code("MOVQ dst_base+0(FP), DI; MOVQ dst_len+8(FP), R8; MOVQ position+24(FP), DX")
-	for run := set.bytes * set.registers / 2; run >= 64; run /= 2 {
+	for run := set.bytes * 16; run >= 64; run /= 2 {
 		vectors := run / set.bytes
 		f.code(`run%d:
 			CMPQ R8, $%[1]d; JB shorter%[1]d
@@ -18,7 +16,7 @@ func (f *file) overlay(set isa) {
 			MOVQ pattern_bitmap(SI), BX; ADDQ DX, BX; SUBQ AX, BX`
 		f.code("%s", phase)
 		for v := range vectors {
-			f.code("VAND %d(DI), V%[3]d, V%[2]d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v, crossed)
+			f.code("VPBROADCASTD mask-8(SP), V%[2]d; VAND %[1]d(DI), V%[2]d, V%[2]d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v)
 		}
 		f.code("DECQ CX; PCALIGN $32; pattern%d:; ADDQ $pattern__size, SI; %s", run, phase)
 		for v := range vectors {
