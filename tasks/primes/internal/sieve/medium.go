@@ -174,7 +174,7 @@ func (s *Sieve) layStrips(b *band, until uint64) {
 
 // stripPatterns is how many are worth laying over a strip; the rest remove too
 // little. A pattern costs as much for a few turns as for a whole line.
-func stripPatterns(turns uint64) uint64 { return min(5+turns/4, 16) }
+func stripPatterns(turns uint64) uint64 { return min(8+turns/3, uint64(len(patternPrimes))) }
 
 func wholeLines(bytes uint64) uint64 { return ceilDiv(bytes, lineBytes) * lineBytes }
 
