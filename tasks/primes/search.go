@@ -107,7 +107,7 @@ func newPlan[R any](l layout, found *findings) engine.Plan[findings, unit, R] {
 
 func (s search) Needs(limits engine.Limits) engine.Needs {
 	l := s.layOut(limits)
-	needs := engine.Needs{Memory: uint64(l.lanes) * l.laneMemory()}
+	needs := engine.Needs{Memory: uint64(l.lanes)*l.laneMemory() + sieve.TableMemory(s.from, s.to)}
 	if s.list {
 		needs.Output, needs.OutputBytes = engine.OutputStream, s.listBytes()
 	}

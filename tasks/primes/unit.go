@@ -58,7 +58,9 @@ func (u unit) check() error {
 }
 
 // memory is the most that computing the unit takes, under any limits.
-func (u unit) memory() uint64 { return uint64(max(u.Lanes, 1)) * sieve.Ample.Memory(u.From, u.To) }
+func (u unit) memory() uint64 {
+	return uint64(max(u.Lanes, 1))*sieve.Ample.Memory(u.From, u.To) + sieve.TableMemory(u.From, u.To)
+}
 
 // share lets a sieve use the unit's lanes.
 func (u unit) share(w *engine.Worker, s *sieve.Sieve) {

@@ -124,6 +124,41 @@ func TestKernelsListEveryScreenedMultiple(t *testing.T) {
 	}
 }
 
+func TestKernelsListEveryMultipleWithATabledCofactor(t *testing.T) {
+	var table []byte
+	for random := rand.New(rand.NewPCG(1, 2)); len(table) < 1<<16; {
+		table = append(table, randomBitmap(random, 1<<10)...)
+	}
+	table = bytes.Repeat(table, maxTableBytes/len(table))
+	for _, k := range kernels() {
+		random, target := rand.New(rand.NewPCG(7, 8)), &target{kernel: k, bitmap: make([]byte, maxTargetBytes)}
+		for range 1000 {
+			least := min(minLarge+logUniform(random, 30), maxTabled)
+			primes := []uint32{uint32(randomCoprime(random, least, least+1000))}
+			for len(primes)%lanes != 0 || random.IntN(2) == 0 {
+				primes = append(primes, uint32(randomCoprime(random, least+1000, least+batchBytes*Span)))
+			}
+			size := min(1+random.Uint64N(8*least>>random.IntN(9)), maxTargetBytes)
+			start := least * (maxTableBytes - 2*tableSlack) >> random.IntN(20)
+			target.bitmap, target.start, target.pending = target.bitmap[:size], start, 0
+			var want []uint32
+			for _, prime := range primes[:target.listFromTable(primes, table)] {
+				p := uint64(prime)
+				for bit := start / p * 8; p*numberAt(bit) < (start+size)*Span; bit++ {
+					if n := p * numberAt(bit); n > start*Span && table[bit/8]>>(bit%8)&1 != 0 {
+						want = append(want, uint32((n-start*Span)/2))
+					}
+				}
+			}
+			got := target.hits[:target.pending]
+			slices.Sort(want)
+			if slices.Sort(got); !slices.Equal(got, want) {
+				t.Fatalf("%s multiples of %v in %d bytes at %d: %v, want %v", k.name, primes, size, start, got, want)
+			}
+		}
+	}
+}
+
 func TestKernelsStrikeTheBitOfEachHit(t *testing.T) {
 	// Rounding errs most at the far end of the longest target.
 	const last = maxTargetBytes - lineBytes

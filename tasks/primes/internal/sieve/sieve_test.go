@@ -2,6 +2,7 @@ package sieve
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -215,14 +216,25 @@ func TestLanesThatShareTheSievingPrimesMissNone(t *testing.T) {
 	}
 }
 
-func TestTableOfCofactorsChangesNoResult(t *testing.T) {
-	for _, from := range []uint64{1e7, 2e11, 13e12} {
-		to := from + sectionBytes*Span - 1000
-		want, _ := new(Sieve).Count(from, to, carryOn)
-		seasoned := &Sieve{Table: new(Table)}
-		seasoned.Table.served.Store(maxTableBytes * tableShare)
-		if got, _ := seasoned.Count(from, to, carryOn); got != want || len(seasoned.table) == 0 {
-			t.Errorf("from %d with a table of %d bytes: %+v, want %+v", from, len(seasoned.table), got, want)
+func TestTheTableChangesNoResult(t *testing.T) {
+	for _, k := range kernels() {
+		table := new(Table)
+		table.served.Store(4 << 20 * tableShare)
+		var group errgroup.Group
+		for _, from := range []uint64{1e7, 2e11, 13e12, 1e15} {
+			group.Go(func() error {
+				to := from + 6e7
+				// Another Sieve grows the table, or this one does, or it is long enough.
+				got, _ := (&Sieve{kernel: k, Table: table}).Count(from, to, carryOn)
+				again, _ := (&Sieve{kernel: k, Table: table}).Count(from, to, carryOn)
+				if want, _ := new(Sieve).Count(from, to, carryOn); got != want || again != want {
+					return fmt.Errorf("%s kernel, from %d: %+v and %+v, want %+v", k.name, from, got, again, want)
+				}
+				return nil
+			})
+		}
+		if err := group.Wait(); err != nil || len(table.load()) == 0 {
+			t.Errorf("with a table of %d bytes: %v", len(table.load()), err)
 		}
 	}
 }

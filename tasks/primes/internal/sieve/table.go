@@ -22,7 +22,7 @@ type Table struct {
 	bitmap  atomic.Pointer[[]byte] // only ever appended to
 }
 
-// TableMemory is the most bytes that a Table comes to hold for a range.
+// TableMemory estimates the bytes that a Table comes to hold for a range.
 func TableMemory(from, to uint64) uint64 {
 	return tableBytes(to/Span+1, (to-from)/Span+1)
 }
@@ -69,11 +69,7 @@ func (s *Sieve) updateTable(end uint64, yield func() error) error {
 	// A little more than is wanted spares the next stretches a trip each.
 	want = min(want+want/8, maxTableBytes)
 	if s.table = t.load(); want > uint64(cap(s.table)) {
-		room := make([]byte, min(max(4*want, 4*tableBytes(end, math.MaxUint64)), maxTableBytes))
-		if want >= hugePageBytes/4 {
-			askForHugePages(room)
-		}
-		s.table = append(room[:0], s.table...)
+		s.table = append(newTableRoom(want, end), s.table...)
 	}
 	return s.helper().Range(uint64(len(s.table))*Span, want*Span-1, yield, func(g Segment) error {
 		longer := append(s.table, g.bitmap...)
@@ -81,6 +77,17 @@ func (s *Sieve) updateTable(end uint64, yield func() error) error {
 		t.bitmap.Store(&longer)
 		return nil
 	})
+}
+
+// newTableRoom returns an empty slice with room for a table to grow well past want bytes.
+func newTableRoom(want, end uint64) []byte {
+	most := min(4*tableBytes(end, math.MaxUint64), maxTableBytes)
+	if want < hugePageBytes/8 { // more would cost a short job a garbage collection
+		return make([]byte, 0, min(8*want, most))
+	}
+	room := make([]byte, most)
+	askForHugePages(room)
+	return room[:0]
 }
 
 // sievingPrimes visits the primes from first to last, and sieves only those that the table lacks.

@@ -1,5 +1,8 @@
 package main
-import ("fmt")
+
+import (
+	"fmt"
+)
 
 // overlay keeps a run of the result in 16 registers while it visits every
 // pattern, and finishes with shorter runs.
