@@ -159,7 +159,7 @@ func (f *folder) Close() error {
 	var err error
 	switch {
 	case holder == nil && f.hasDir:
-		err = os.RemoveAll(f.path(""))
+		err = removeTree(f.path(""))
 	case holder == nil || f.released && len(f.blobs) == 0 || f.check() != nil:
 	case !f.released:
 		err = s.writeClaim(id, f.claim+1, claimReleased, f.queued)

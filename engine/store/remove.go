@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -115,7 +116,7 @@ func (s *Store) removeFiles(id engine.ID) error {
 	names, err := readNames(s.jobPath(id))
 	for _, name := range names {
 		if err == nil && !strings.HasPrefix(name, claimPrefix) {
-			err = os.RemoveAll(s.jobPath(id, name))
+			err = removeTree(s.jobPath(id, name))
 		}
 	}
 	return err
@@ -129,7 +130,7 @@ func (s *Store) removeUnbatched(job *Job) error {
 		}
 	}
 	for _, path := range []string{s.jobPath(job.ID, previousFile), s.jobPath(job.ID, recordFile), s.formatOneMarker(job.ID), s.jobPath(job.ID)} {
-		if err := os.RemoveAll(path); err != nil {
+		if err := removeTree(path); err != nil {
 			return fmt.Errorf("deleting job %d: %w", job.ID, err)
 		}
 	}
@@ -159,9 +160,23 @@ func (s *Store) removeFromBatch(jobs []*Job) error {
 		}
 	}
 	for id := b.first; id <= b.last; id++ {
-		if err := errors.Join(s.removeFiles(id), os.RemoveAll(s.jobPath(id))); err != nil {
+		if err := errors.Join(s.removeFiles(id), removeTree(s.jobPath(id))); err != nil {
 			return fmt.Errorf("deleting job %d: %w", id, err)
 		}
 	}
 	return nil
+}
+
+// removeTree is os.RemoveAll for a tree in which a program may have left read-only directories.
+func removeTree(root string) error {
+	if err := os.RemoveAll(root); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, dirMode) // the second try says what still fails
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
 }

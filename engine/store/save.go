@@ -168,7 +168,7 @@ func (f *folder) dropWork() {
 	}
 	f.removeBlobs(func(string, *blobFile) bool { return true })
 	if f.hasWork && syscall.Rmdir(f.path(workDir)) != nil {
-		_ = os.RemoveAll(f.path(workDir))
+		_ = removeTree(f.path(workDir))
 	}
 	if f.hasResults {
 		_ = syscall.Rmdir(f.path(resultDir)) // if it is empty

@@ -117,6 +117,7 @@ func (p localPlace) Run(item *items.Item) error {
 
 func (a *attempt) runProgram(slots []resource.Slot) (err error) {
 	command := a.command.program(a.program, a.fields)
+	command.WasKilled = a.earlier[a.item.Index] == items.Interrupted
 	if command.CheckpointDir, err = a.checkpoints.take(a.item.Index); err != nil {
 		return err
 	}

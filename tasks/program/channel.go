@@ -132,6 +132,18 @@ func (c *channel) drain(p []byte) (n int, err error) {
 	return n, nil
 }
 
+// hasWriter closes the program's end of a pipe, and reports whether another process has it open.
+func (c *channel) hasWriter() (has bool) {
+	unix.Close(c.theirs)
+	c.theirs = -1
+	c.control(func(fd int) {
+		polled := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLHUP}}
+		_, _ = unix.Poll(polled, 1) // any program that is being started has it too, for a moment
+		has = polled[0].Revents&unix.POLLHUP == 0
+	})
+	return has
+}
+
 // end may be called during a read.
 func (c *channel) end() {
 	c.over.Store(true)

@@ -30,6 +30,8 @@ type Command struct {
 	// may keep its state in. While a program runs for long, names that begin with
 	// CheckpointDir+".session" let the next run end whatever a crash has left of it.
 	CheckpointDir string
+	// WasKilled says that an earlier run may have been cut short by a crash, perhaps before it had such a name.
+	WasKilled bool
 
 	// Started, if set, is called with the ID of the program's session, for [KillSession].
 	Started func(session int)

@@ -68,6 +68,7 @@ func (j *execJob) Run(w *engine.Worker) error {
 	}
 	if errors.Is(err, fs.ErrExist) {
 		w.Log(attemptMark(dir))
+		r.command.WasKilled = w.Restored()
 		if saved, _ := os.ReadDir(r.command.CheckpointDir); len(saved) > 0 {
 			w.KeepEarlierOutput()
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,7 @@ type output struct {
 	keyboard *keyboard // nil unless it is interactive
 
 	followed  bool
+	wroteData atomic.Bool // since it was last cleared
 	readers   sync.WaitGroup
 	unwritten error // why data was lost
 }
@@ -74,6 +76,9 @@ func (o *output) descriptors() (fds []int) {
 	}
 	return fds
 }
+
+// dataIsHeld reports whether any process can still write data. It is for a program that has exited.
+func (o *output) dataIsHeld() bool { return o.data != nil && o.data.hasWriter() }
 
 func (o *output) discard() {
 	o.keyboard.disconnect()
@@ -172,6 +177,7 @@ func (o *output) copyData(fail func(error)) {
 		if _, o.unwritten = o.w.Write(p[:n]); o.unwritten != nil && !errors.Is(o.unwritten, engine.ErrStopped) {
 			fail(o.unwritten)
 		}
+		o.wroteData.Store(true)
 		o.tracker.Data(p[:n])
 		o.reporter.update(nil)
 	}

@@ -23,7 +23,7 @@ import (
 const (
 	// briefTime is how long a program may run before it is worth watching and recording.
 	briefTime = 100 * time.Millisecond
-	// What a program leaves in the background is waited for until it has used less than workingCPU for idleLimit.
+	// What a program leaves in the background is waited for until, for idleLimit, it has written no data and used less than workingCPU.
 	workingCPU, idleLimit = 0.1, 2 * time.Second
 )
 
@@ -81,7 +81,7 @@ func (r *run) execute(ctx context.Context) error {
 	r.w.OnSignal(r.handle) // for a pause that came meanwhile
 
 	var stopped error
-	if exited := s.Reap(out.descriptors()...); !exited || s.Exit().Status != 0 || s.Occupied() {
+	if exited := s.Reap(out.descriptors()...); !exited || s.Exit().Status != 0 || s.Occupied() || out.dataIsHeld() {
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
 		out.follow(fail)
@@ -112,7 +112,11 @@ func (r *run) endSurvivor() error {
 	if r.record == "" {
 		return nil
 	}
-	if earlier, found := session.Survivor(r.record, r.command.checkpointMark()); found {
+	earlier, found := session.Survivor(r.record, r.command.checkpointMark())
+	if !found && r.command.WasKilled {
+		earlier, found = session.Orphan(r.command.checkpointMark())
+	}
+	if found {
 		r.w.Log("quern: ending what is left of an earlier run")
 		if err := earlier.End(r.grace(), r.killed); err != nil {
 			return fmt.Errorf("it is still running from before: %w", err)
@@ -180,7 +184,7 @@ func (r *run) supervise(ctx context.Context, s *session.Session, out *output) er
 	case <-brief.C:
 	case <-ctx.Done():
 	}
-	if s.Occupied() {
+	if s.Occupied() || out.dataIsHeld() {
 		s.WriteRecord()
 		defer monitor.Watch(monitor.Program{
 			Session: s.ID(), Dir: r.command.Origin.Dir, Words: r.command.guessWords(), Clock: r.clock.Elapsed,
@@ -196,7 +200,8 @@ func (r *run) supervise(ctx context.Context, s *session.Session, out *output) er
 		r.end(s)
 		return context.Cause(ctx)
 	}
-	remains, failed := s.Linger(), s.Exit().Status != 0
+	// A child in a group of its own, as under timeout, is looked for only if it may yet write data.
+	remains, failed := s.Linger() || out.dataIsHeld() && s.HasDependants(), s.Exit().Status != 0
 	if remains && !failed && !r.awaitBackground(ctx, s, out) {
 		r.end(s)
 		return context.Cause(ctx)
@@ -214,7 +219,7 @@ func (r *run) supervise(ctx context.Context, s *session.Session, out *output) er
 // as the gzip of "> >(gzip >file)". It returns false if ctx ends first.
 func (r *run) awaitBackground(ctx context.Context, s *session.Session, out *output) bool {
 	for workedAt := r.clock.Elapsed(); s.HasDependants(); {
-		if out.reporter.snapshot().Usage.CPU >= workingCPU {
+		if out.wroteData.Swap(false) || out.reporter.snapshot().Usage.CPU >= workingCPU {
 			workedAt = r.clock.Elapsed()
 		} else if r.clock.Elapsed()-workedAt >= idleLimit {
 			r.abandoned = true

@@ -109,8 +109,10 @@ func TestProgramsWaitForTheirCores(t *testing.T) {
 
 func TestWorkLeftInTheBackgroundIsFinished(t *testing.T) {
 	b := newBench(t)
-	b.start(`--output out echo a; (sleep 0.5; echo b) &`).gives("")
-	if b.read("out") != "a\nb\n" {
-		t.Errorf("the output is %q", b.read("out"))
+	for _, mode := range []string{"", "set -m; "} { // the second gives it a process group of its own
+		b.start(`--force --output out ` + mode + `echo a; (sleep 0.5; echo b) &`).gives("")
+		if b.read("out") != "a\nb\n" {
+			t.Errorf("%sthe output is %q", mode, b.read("out"))
+		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -214,7 +216,7 @@ func (s *Session) Linger() (remains bool) {
 // HasDependants reports whether HangUp would end anything. It does not end what was started under nohup.
 func (s *Session) HasDependants() bool {
 	return slices.ContainsFunc(processIDs(), func(id int) bool {
-		if group, _ := syscall.Getpgid(id); group != s.leader || id == s.leader {
+		if session, _ := unix.Getsid(id); session != s.leader || id == s.leader {
 			return false
 		}
 		p, alive := describe(id)
@@ -222,11 +224,12 @@ func (s *Session) HasDependants() bool {
 	})
 }
 
-// HangUp sends SIGHUP to the program's process group, as a closing terminal would.
+// HangUp sends SIGHUP to what is left of the session, as a closing terminal would.
 func (s *Session) HangUp() {
 	s.beginEnding()
-	signalGroups([]int{s.leader}, syscall.SIGHUP)
-	thaw([]int{s.leader}) // a pause may have come as the program exited
+	left := groups(slices.DeleteFunc(newProcessTree(s.leader).members(), func(p process) bool { return p.session != s.leader }))
+	signalGroups(left, syscall.SIGHUP)
+	thaw(left) // a pause may have come as the program exited
 }
 
 // groupRemains reports whether anything but a holder is in the program's process group.

@@ -46,7 +46,23 @@ func Survivor(record, mark string) (s *Session, found bool) {
 	}
 	same := started != "" && startTime(leader) == started || parentLinkHeld(record)
 	found = slices.ContainsFunc(processes(), func(p process) bool {
-		return p.session == leader && (same || bytes.Contains(environment(p.id), []byte(mark+"\x00")))
+		return p.session == leader && (same || hasVariable(p.id, mark))
 	})
 	return &Session{leader: leader}, found
+}
+
+// Orphan returns a session that has lost its leader and has a member with mark in
+// its environment. It finds what [Survivor] cannot: the rest of a program that
+// was killed before its record was written. It reads every process, so it is slow.
+func Orphan(mark string) (s *Session, found bool) {
+	for _, p := range processes() {
+		if _, led := describe(p.session); !led && hasVariable(p.id, mark) {
+			return &Session{leader: p.session}, true
+		}
+	}
+	return nil, false
+}
+
+func hasVariable(id int, variable string) bool {
+	return bytes.Contains(environment(id), []byte(variable+"\x00"))
 }

@@ -61,3 +61,17 @@ func TestAReusedIDIsLeftAlone(t *testing.T) {
 		t.Error("a stranger was taken for the program")
 	}
 }
+
+func TestAnOrphanIsFoundWithoutARecord(t *testing.T) {
+	const ledMark, orphanMark = "MARK=/jobs/2", "MARK=/jobs/3"
+	start(t, "exec sleep 1000", ledMark)
+	orphans, _ := start(t, "sleep 1000 &", orphanMark)
+	<-orphans.Exited()
+	s, found := Orphan(orphanMark)
+	for deadline := time.Now().Add(time.Minute); !found && time.Now().Before(deadline); { // it has no environment in mid-exec
+		s, found = Orphan(orphanMark)
+	}
+	if _, led := Orphan(ledMark); !found || s.ID() != orphans.ID() || led {
+		t.Errorf("it found the orphan: %v; a session that has its leader: %v", found, led)
+	}
+}
