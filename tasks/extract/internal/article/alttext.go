@@ -2,6 +2,8 @@ package article
 
 import (
 	"bytes"
+	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -40,10 +42,24 @@ func (p *parser) image(a *attributes) {
 // a sentence or a table would have a hole without them.
 func (p *parser) setAltText(words []byte) {
 	if len(words) <= longestLabel && len(bytes.TrimSpace(words)) > 0 {
-		kind := p.top().kind
 		p.altText = append(p.altText[:0], words...)
-		p.midSentence = p.pending() > 0 && p.gap < lineGap && !endsSentence(p.last) && p.linkLeft == 0 && (kind == paragraph || kind == item)
+		p.midSentence = p.inSentence()
 	}
+}
+
+// inSentence reports whether the text so far stops in the middle of a sentence, outside any link.
+func (p *parser) inSentence() bool {
+	kind := p.top().kind
+	return p.pending() > 0 && p.gap < lineGap && !endsSentence(p.last) && p.linkLeft == 0 && (kind == paragraph || kind == item)
+}
+
+// progressText is the percentage that a <progress> shows, or nil if it has no value.
+func progressText(value []byte, maximum float64) []byte {
+	done, err := strconv.ParseFloat(string(value), 64)
+	if share := done / maximum; err == nil && share >= 0 && maximum > 0 {
+		return fmt.Appendf(nil, "%.0f%%", 100*min(share, 1))
+	}
+	return nil
 }
 
 // fillCell writes the alternative text of a cell that has no text, such as the "Yes" for a tick.

@@ -18,14 +18,15 @@ const (
 	raised
 	lowered
 	struck
-	ownLine    // it is displayed as a block
-	keepsLines // its line ends count
-	keepsSpace // all its white space counts
-	unmarked   // its list has no bullets or numbers
-	layout     // its table holds no data
-	drawing    // it draws a formula, whose source may be beside it
-	symbolic   // its picture is a formula or an emoji
-	textless   // it has no opacity, or its font no size
+	ownLine     // it is displayed as a block
+	keepsLines  // its line ends count
+	keepsIndent // and so does the white space that begins a line
+	keepsSpace  // all its white space counts
+	unmarked    // its list has no bullets or numbers
+	layout      // its table holds no data
+	drawing     // it draws a formula, whose source may be beside it
+	symbolic    // its picture is a formula or an emoji
+	textless    // it has no opacity, or its font no size
 
 	unseen = undisplayed | invisible | offscreen
 )
@@ -67,7 +68,8 @@ func styleAppearance(style []byte) (a appearance) {
 		case "text-decoration", "text-decoration-line":
 			a |= when(bytes.Contains(value, []byte("line-through")), struck)
 		case "white-space":
-			a |= when(string(value) == "pre", keepsSpace) | when(bytes.HasPrefix(value, []byte("pre")), keepsLines)
+			a |= when(string(value) == "pre", keepsSpace) | when(bytes.HasPrefix(value, []byte("pre")), keepsLines) |
+				when(string(value) == "pre-wrap" || string(value) == "break-spaces", keepsLines|keepsIndent)
 		case "list-style", "list-style-type":
 			a |= when(string(value) == "none", unmarked)
 		}

@@ -3,6 +3,7 @@ package article
 import (
 	"bytes"
 	"math"
+	"strconv"
 
 	"github.com/quern-tui/quern/tasks/extract/internal/markup"
 )
@@ -19,6 +20,7 @@ type attributes struct {
 
 	number           int32 // start or value, or else unnumbered
 	colspan, rowspan int32
+	maximum          float64 // of a <progress>
 	numbering        numbering
 	reversed         bool
 	on               bool // it is checked, selected or open, or a shadow root
@@ -43,7 +45,7 @@ type attributeReader struct {
 // read reads the attributes of a start tag. They last until the next call.
 func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 	a := &r.attributes
-	*a = attributes{number: unnumbered, colspan: 1, rowspan: 1}
+	*a = attributes{number: unnumbered, colspan: 1, rowspan: 1, maximum: 1}
 	r.address, r.alternative, r.value, r.typeName = r.address[:0], r.alternative[:0], r.value[:0], r.typeName[:0]
 	r.idWords, r.roleWords = r.idWords[:0], r.roleWords[:0]
 	var hints hints
@@ -87,6 +89,8 @@ func (r *attributeReader) read(s *markup.Scanner, t *tag) *attributes {
 			if len(value) == 1 && a.numbering == inherited {
 				a.numbering = typeNumbering(value[0])
 			}
+		case "max":
+			a.maximum, _ = strconv.ParseFloat(string(value), 64)
 		case "colspan":
 			a.colspan = integer(value, 1)
 		case "rowspan":

@@ -79,7 +79,9 @@ func classAppearance(class []byte) appearance {
 		return unmarked
 	case "line-through", "strike", "strikethrough":
 		return struck
-	case "whitespace-pre-wrap", "whitespace-pre-line":
+	case "whitespace-pre-wrap":
+		return keepsLines | keepsIndent
+	case "whitespace-pre-line":
 		return keepsLines
 	case "katex-html", "mathjax", "mathjax_preview", "mathjax_chtml", "mathjax_svg":
 		return drawing

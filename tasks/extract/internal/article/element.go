@@ -19,18 +19,18 @@ type element struct {
 
 // An inheritedState is what an element passes on to the text and elements inside it.
 type inheritedState struct {
-	kind                 kind
-	level                uint8 // of a heading
-	skipped              skipReasons
-	verbatim, keepsLines bool
-	inComments, struck   bool
-	symbolic             bool  // a picture here is a formula
-	quotes               uint8 // how many <q> are open
-	collapsible          uint8 // for how many more levels a hidden element is a panel that a click opens
-	within               regions
-	frame                uint32
-	path                 uint32    // see block
-	classes              [2]uint32 // the styles of the two innermost elements that have a class
+	kind                              kind
+	level                             uint8 // of a heading
+	skipped                           skipReasons
+	verbatim, keepsLines, keepsIndent bool
+	inComments, struck                bool
+	symbolic                          bool  // a picture here is a formula
+	quotes                            uint8 // how many <q> are open
+	collapsible                       uint8 // for how many more levels a hidden element is a panel that a click opens
+	within                            regions
+	frame                             uint32
+	path                              uint32    // see block
+	classes                           [2]uint32 // the styles of the two innermost elements that have a class
 	// The depths of the innermost elements that are a block, a list and a scope boundary.
 	block, list, scope int32
 }
@@ -73,6 +73,8 @@ func (p *parser) push(t *tag, a *attributes) {
 	if skipped != 0 {
 		if t == p.svg && top.skipped == 0 {
 			p.setAltText(p.attributes.alternative)
+		} else if t.name == "progress" && top.skipped == 0 {
+			p.setAltText(progressText(p.attributes.value, a.maximum))
 		}
 		return
 	}
@@ -93,6 +95,9 @@ func (p *parser) isBlock(t *tag, a *attributes) bool {
 	if t.name == "button" { // it may be a word of a sentence
 		kind := p.top().kind
 		return kind < heading && kind != cell && (kind == loose || p.pending() == 0 || endsSentence(p.last))
+	}
+	if t.name == "textarea" && p.inSentence() {
+		return false
 	}
 	return t.traits&breaks != 0 || a.appearance&ownLine != 0 && t != p.a && p.top().kind < heading
 }
@@ -152,6 +157,7 @@ func (e *element) inherit(a *attributes, depth int32) {
 	e.inComments = e.inComments || (e.hints|e.idHints)&discussion != 0
 	e.struck = e.struck || look&struck != 0
 	e.keepsLines = look&keepsLines != 0 || e.keepsLines && !e.breaks
+	e.keepsIndent = look&keepsIndent != 0 || e.keepsIndent && !e.breaks
 	e.symbolic = look&symbolic != 0 && t.kind == loose
 	e.within |= t.region | when(look&popup != 0, inPopup) | when(look&collapsible != 0, inPanel) |
 		when(look&(undisplayed|invisible) != 0, inRevealed) | when(look&decorative != 0, inDecoration) | when(e.hints&note != 0, inNote)

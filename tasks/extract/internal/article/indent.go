@@ -2,6 +2,7 @@ package article
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 )
 
@@ -20,6 +21,9 @@ func (r *renderer) startLine(gap gap, isText bool) {
 		r.write("\n")
 		if r.needsEmptyLine(gap, shared) {
 			r.out = append(append(r.out, bytes.TrimRight(r.indent, " ")...), '\n')
+		}
+		if r.options.Markdown && r.breaksNumbering(shared) {
+			r.write(string(r.indent) + "<!-- -->\n")
 		}
 		if gap == ruleGap && r.options.Markdown && len(here.nesting) == 0 && here.table == 0 {
 			r.write("---\n\n")
@@ -61,6 +65,20 @@ func (r *renderer) needsEmptyLine(gap gap, shared int) bool {
 	// In Markdown, a list that starts at another number than 1 cannot interrupt a paragraph.
 	marker := r.marker(here.nesting[shared])
 	return shared == len(earlier.nesting) && marker[0] != '-' && marker != "1. "
+}
+
+// breaksNumbering reports whether an item begins that Markdown would number on from the item before, and wrongly.
+func (r *renderer) breaksNumbering(shared int) bool {
+	if shared == len(r.place.nesting) || shared == len(r.earlier.nesting) {
+		return false
+	}
+	number := func(frame uint32) (int, bool) {
+		n, err := strconv.Atoi(strings.TrimSuffix(r.marker(frame), ". "))
+		return n, err == nil
+	}
+	next, isNumbered := number(r.place.nesting[shared])
+	previous, wasNumbered := number(r.earlier.nesting[shared])
+	return isNumbered && wasNumbered && next != previous+1
 }
 
 // marker is what begins the first line of a frame.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quern-tui/quern/tasks/extract/internal/formula"
+	"github.com/quern-tui/quern/tasks/extract/internal/markup"
 )
 
 // inlineState is the text that waits to be written until more is known of it.
@@ -20,6 +21,8 @@ type inlineState struct {
 
 	altText     []byte // the words for a picture or a control, if the text needs them
 	midSentence bool   // altText is within a sentence
+
+	indentation []byte // of the line, until text follows it
 
 	closed, adjacent bool   // an inline element has just closed, and then another opened
 	classesDiffer    bool   // the two have different classes
@@ -60,11 +63,34 @@ func (p *parser) text(text []byte) {
 		if !found {
 			break
 		}
-		p.write(line, false)
+		p.writeLine(line)
 		p.lineBreak()
 		text = rest
 	}
-	p.write(text, top.verbatim)
+	if top.keepsIndent && !top.verbatim {
+		p.writeLine(text)
+	} else {
+		p.write(text, top.verbatim)
+	}
+}
+
+// writeLine writes text that has no line end, with its indentation if that is kept. One space is taken for a slip.
+func (p *parser) writeLine(text []byte) {
+	if p.top().keepsIndent && (p.pending() == 0 || p.gap >= lineGap) {
+		rest := bytes.TrimLeft(text, " \t")
+		p.indentation = append(p.indentation[:min(len(p.indentation), markup.MaxText)], text[:len(text)-len(rest)]...)
+		if first, size := utf8.DecodeRune(rest); size > 0 && len(p.indentation) > 0 && string(p.indentation) != " " && unicode.IsGraphic(first) && !unicode.IsSpace(first) {
+			if p.markdown { // where spaces would be dropped, or begin a listing
+				p.indentation = []byte(strings.NewReplacer(" ", "\u00a0", "\t", "\u00a0\u00a0\u00a0\u00a0").Replace(string(p.indentation)))
+			}
+			p.write(append(p.indentation, rest[:size]...), true)
+			text = rest[size:]
+		}
+		if len(rest) > 0 {
+			p.indentation = p.indentation[:0]
+		}
+	}
+	p.write(text, false)
 }
 
 // beforeText writes what was waiting for the next text.
@@ -109,5 +135,6 @@ func (p *parser) flushInline() {
 		p.abandonCaptures()
 	}
 	p.flushDrawn()
+	p.indentation = p.indentation[:0]
 	p.afterFormula, p.midSentence, p.adjacent, p.closed = false, false, false, false
 }

@@ -35,7 +35,24 @@ func TestPhrasesKeepTheirMeaning(t *testing.T) {
 		{`<p>Wait <select><option>1<option selected>3<option>5</select> days or <input value="4"> weeks.`, "Wait 3 days or 4 weeks."},
 		{`<p>A mill. <img alt="Photo of a mill">It turns.`, "A mill. It turns."},
 		{`<ul><li><span class=a>Rye</span><span class=b>$4</span><li><span>T</span><span>wo</span></ul>`, "- Rye $4\n- Two"},
+		{"<div style='white-space: pre-wrap'>if x:\n    <b>a</b>()\n\n  b()\nc()</div>", "if x:\n    a()\n\n  b()\nc()"},
+		{"<p>It is at <progress value=3 max=10>3</progress> by now, and <textarea>rye</textarea> is in the box.", "It is at 30% by now, and rye is in the box."},
 		{"<p style='white-space: pre-line'>Roses are red,\nand rye is brown.", "Roses are red,\nand rye is brown."},
+	})
+}
+
+func TestMarkdownKeepsNumbersAndIndentation(t *testing.T) {
+	wantInArticle(t, Options{Markdown: true}, [][2]string{
+		{"<ol><li>a<li>b</ol><ol><li>c<li value=7>d</ol>", "1. a\n2. b\n\n<!-- -->\n1. c\n<!-- -->\n7. d"},
+		{"<p style='white-space: pre-wrap'>if x:\n  a", "if x:  \n\u00a0\u00a0a"},
+	})
+}
+
+func TestProseIsKeptThoughItsClassHasAMisleadingWord(t *testing.T) {
+	const sentence = "The price fell by a half in the same year, which nobody at the firm had expected at all."
+	wantInArticle(t, Options{}, [][2]string{
+		{`<div class="share-price"><p>` + sentence + "</div>", sentence},
+		{`<section class="ad-hoc"><h2>Ad hoc queries</h2><p>` + sentence + "</section>", "Ad hoc queries\n\n" + sentence},
 	})
 }
 

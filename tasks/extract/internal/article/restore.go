@@ -73,8 +73,8 @@ func (s *decider) isInsert(i uint32, gap span) bool {
 		return (b.within&inNote != 0 || b.formula) && m.linkDensity() < 0.5 || b.kind == preformatted && s.byText[i].first == i
 	case hints == header && gap.end < s.blocks.len && i > s.anchor:
 		return s.blocks.at(gap.end-1).within&inHeader != 0 && s.within(gap).headings > 0 && m.linked == 0 && s.boxes.at(s.best).holds(i)
-	case hints&^weakHints == 0 && s.hintsAt(i)&(advert|sidebar) == 0 && s.isPlainProse(gap):
-		return hints == byline && b.isSentence || s.blocks.at(gap.first).kind >= heading
+	case hints&^weakHints == 0 && s.hintsAt(i)&sidebar == 0 && s.isPlainProse(gap):
+		return s.isMisnamed(i, gap)
 	case hints == landmark && b.within&inAside != 0:
 		return s.isPlainProse(gap)
 	case hints == caption && b.within&inFigure != 0:
@@ -87,6 +87,18 @@ func (s *decider) isInsert(i uint32, gap span) bool {
 		}
 	}
 	return false
+}
+
+// isMisnamed reports whether a block of plain prose is main text, though its class has a word such as "share" or "ad".
+func (s *decider) isMisnamed(i uint32, gap span) bool {
+	b, first, hints := s.blocks.at(i), s.blocks.at(gap.first), s.hintsAt(i)
+	inBody := s.boxes.at(s.best).holds(i) && s.proseChance() > 0.5
+	if hints&advert != 0 {
+		return inBody && first.kind >= heading
+	}
+	betweenParagraphs := s.blocks.at(gap.first-1).kind == paragraph && s.blocks.at(gap.end).kind == paragraph
+	isParagraph := b.kind == paragraph && b.isSentence && gap.end-gap.first == 1 && s.stats(i).prose >= longLine*3/4
+	return hints&nonContent == byline && b.isSentence || first.kind >= heading || inBody && betweenParagraphs && isParagraph
 }
 
 // isPlainProse holds for a gap within the text that has sentences, and nothing to click.

@@ -158,7 +158,7 @@ func (t *tag) describeOther(name []byte) {
 		t.traits, t.appearance = scopeBoundary, undisplayed
 	case "template":
 		t.traits = noText | scopeBoundary
-	case "svg", "select", "datalist", "video", "audio", "canvas", "object", "rt", "rp", "annotation", "annotation-xml":
+	case "svg", "select", "datalist", "video", "audio", "canvas", "object", "progress", "rt", "rp", "annotation", "annotation-xml":
 		t.traits = noText
 	case "ruby", "q", "option":
 		t.traits = tracked
