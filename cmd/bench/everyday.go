@@ -59,7 +59,7 @@ int f$i() { return std::to_string($i).size(); }" >src/f$i.cc; done; `
 		{"curl", "curl -# -o /dev/null $SERVER", "command -v curl"},
 		{"curl-table", "curl -o /dev/null $SERVER", "command -v curl"},
 		{"wget", "wget -O /dev/null $SERVER", "command -v wget"},
-		{"ffmpeg", "ffmpeg -i film.mkv -threads 1 -preset slower -c:v libx264 -f null -", film},
+		{"ffmpeg", "ffmpeg -i long.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", film + "; ffmpeg -y -stream_loop 4 -i film.mkv -c copy long.mkv"},
 		{"ffmpeg-quiet", "ffmpeg -v error -i film.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", film},
 		{"ffmpeg-part", "ffmpeg -re -ss 5 -i film.mkv -to 15 -c copy -f null -", film},
 		{"7z", "7z a -mx3 -mmt1 rows.7z rows.txt", "rm -f rows.7z; command -v 7z"},

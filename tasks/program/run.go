@@ -100,6 +100,9 @@ func (r *run) execute(ctx context.Context) error {
 	if s.HasExited() { // one that cannot be ended has not
 		exit = s.Exit()
 	}
+	if stopped == nil && exit.Status == 0 {
+		out.tracker.Succeed()
+	}
 	out.reporter.conclude(lastLine, exit.Usage)
 	if stopped != nil || unwritten != nil && !errors.Is(unwritten, engine.ErrStopped) {
 		return cmp.Or(unwritten, stopped)

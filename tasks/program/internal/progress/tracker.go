@@ -105,6 +105,13 @@ func (t *Tracker) Take() State {
 	return state
 }
 
+// Succeed takes the pairs that the program printed last as its result. No more may be printed.
+func (t *Tracker) Succeed() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.values.takeResult()
+}
+
 // Line implements [screen.Watcher].
 func (t *Tracker) Line(line screen.Line) {
 	if line.Ending != screen.Unfinished {
@@ -152,7 +159,11 @@ func (t *Tracker) readBars(line screen.Line, shown lineProgress) bool {
 }
 
 func (t *Tracker) readValues(line screen.Line, shown lineProgress) {
-	if line.Ending == screen.Unfinished && !line.InPlace && !shown.found || !mayHavePairs(line.Text) {
+	if line.Ending == screen.Unfinished && !line.InPlace && !shown.found {
+		return
+	}
+	if !mayHavePairs(line.Text) {
+		t.values.noteText(line) // it needs no lock, as only the terminal's reader uses resultRow
 		return
 	}
 	t.mu.Lock()

@@ -33,6 +33,8 @@ type values struct {
 	// candidates are the last few pairs whose names have been printed only once.
 	candidates []candidate
 	next       int // the candidate to replace
+	// resultRow is the row after the last one that has text and no pair.
+	resultRow int
 }
 
 type candidate struct {
@@ -66,7 +68,7 @@ func (v *values) receive(received engine.Values, final bool, now time.Duration) 
 		return
 	}
 	if !v.fromMessages {
-		*v = values{fromMessages: true}
+		v.series, v.candidates, v.next, v.fromMessages = nil, nil, 0, true
 	}
 	if final {
 		v.series = slices.DeleteFunc(v.series, func(s *series) bool { return !s.history.Varies() && received.Get(s.name).Name == "" })
@@ -98,6 +100,7 @@ func (v *values) read(line screen.Line, shown lineProgress, clock func() time.Du
 	var room [maxPairs]pair
 	pairs := appendPairs(room[:0], line.Text, shown)
 	if len(pairs) == 0 {
+		v.noteText(line)
 		return
 	}
 	now := clock()
@@ -136,6 +139,24 @@ func (v *values) confirm(p pair, line screen.Line) bool {
 		}
 	}
 	return false
+}
+
+// noteText takes a line that has no pair.
+func (v *values) noteText(line screen.Line) {
+	if len(bytes.TrimSpace(line.Text)) > 0 {
+		v.resultRow = line.Row + 1
+	}
+}
+
+// takeResult makes values of the pairs in the last lines, though they were printed only once.
+func (v *values) takeResult() {
+	for _, c := range slices.Concat(v.candidates[v.next:], v.candidates[:v.next]) {
+		if c.row >= v.resultRow && v.find(c.name) == nil {
+			if s := v.add(c.name); s != nil {
+				s.printed = c.number
+			}
+		}
+	}
 }
 
 func (v *values) addCandidate(p pair, row int, now time.Duration) {

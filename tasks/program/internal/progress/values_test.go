@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/quern-tui/quern/tasks/program/internal/screen"
 )
 
 func TestPrintedPairsBecomeValues(t *testing.T) {
@@ -25,6 +27,23 @@ func TestPrintedPairsBecomeValues(t *testing.T) {
 	} {
 		if got := string(after(output).Values.JSON()); got != want {
 			t.Errorf("%q: got %s, want %s", output, got, want)
+		}
+	}
+}
+
+func TestThePairsPrintedLastAreTheResult(t *testing.T) {
+	for output, want := range map[string]string{
+		"seed=7\nstarting\nenergy=37.5 steps=11": `{"energy":37.5,"steps":"11"}`,
+		"energy: 37.5\nsteps: 11\n\n":            `{"energy":37.5,"steps":"11"}`,
+		"loss=3\nloss=2\nacc=0.5\n":              `{"loss":"2","acc":0.5}`,
+		"port: 8080\nserving\n":                  `{}`,
+	} {
+		tracker := newTracker(nil)
+		s := screen.New(tracker)
+		s.Write([]byte(output))
+		s.Close()
+		if tracker.Succeed(); string(tracker.Take().Values.JSON()) != want {
+			t.Errorf("%q: got %s, want %s", output, tracker.Take().Values.JSON(), want)
 		}
 	}
 }
