@@ -21,6 +21,10 @@ type submission struct {
 	// again runs a job's line as a new job. The new job has the old one's prerequisites only if that is
 	// still alive and has some.
 	again bool
+	// earlierDir is the result directory of the job that is run again, if any.
+	earlierDir string
+	// remark, if set, is shown once the lines are accepted.
+	remark string
 	// selects moves the selection to the new job.
 	selects bool
 	// answer, if set, takes the outcome in place of the status bar.
@@ -58,6 +62,11 @@ func (s submission) parse(catalogue jobline.Catalogue, origin jobline.Origin) ([
 		} else if err != nil {
 			return nil, err
 		}
+		if task, ok := specs[i].Task.(jobline.RepeatChecker); ok && s.earlierDir != "" {
+			if err := task.CheckRepeat(s.earlierDir); err != nil {
+				return nil, err
+			}
+		}
 		if s.adjust != nil {
 			s.adjust(i, &specs[i])
 		}
@@ -77,6 +86,9 @@ func (c *controller) handleReceipt(msg submittedMsg) tea.Cmd {
 	}
 	if earlier := msg.receipt.Unfinished; len(earlier) > 0 && !msg.again {
 		c.bar.Warn(fmt.Sprintf("job %d is this line, unfinished; select it and press %s to continue it", earlier[0], c.keys.Job.Start.Help().Key))
+	}
+	if msg.remark != "" {
+		return tea.Batch(c.bar.Inform(msg.remark), c.await(msg.receipt.IDs[0], msg.selects))
 	}
 	return c.await(msg.receipt.IDs[0], msg.selects)
 }
@@ -109,5 +121,9 @@ func (c *controller) again(j *jobs.Job) tea.Cmd {
 			spec.After = nil
 		}
 	}
-	return c.submit(submission{lines: []string{j.Line}, dir: j.Dir, adjust: adjust, again: true, selects: true})
+	s := submission{lines: []string{j.Line}, dir: j.Dir, adjust: adjust, again: true, earlierDir: c.manager.Dir(j.ID), selects: true}
+	if j.External {
+		s.remark = "The new job has this terminal's environment"
+	}
+	return c.submit(s)
 }

@@ -146,3 +146,13 @@ func TestPeopleSeeAProgramByItsCommand(t *testing.T) {
 	u.open("attach", "1").shows("Typing into [1] sh ask").press("\r").exits(0)
 	waiting.exits(1).says("[1] sh ask failed")
 }
+
+func TestAJobThatReadStandardInputIsNotRunAgainWithout(t *testing.T) {
+	u := newUser(t, quernPath)
+	u.write("rows", "a\nb\n")
+	u.launch(u.shell("quern exec wc -l < rows")).exits(0)
+	u.open().shows("primes").press("h").showsRow("wc -l", "done").press("r").shows("it read standard input").press("q").exits(0)
+	if jobs := u.jobs(); len(jobs) != 1 {
+		t.Errorf("there are %d jobs", len(jobs))
+	}
+}

@@ -62,6 +62,13 @@ type Instant interface {
 	Instantly() engine.Values
 }
 
+// A RepeatChecker is a task whose line may not be all that an earlier job was given.
+type RepeatChecker interface {
+	engine.Task
+	// CheckRepeat refuses to be run as a repeat of the job with that result directory, if it could not do the same.
+	CheckRepeat(resultDir string) error
+}
+
 // A Catalogue is the kinds of job that a program knows.
 type Catalogue []Kind
 

@@ -44,6 +44,14 @@ func (j *execJob) AskAt(terminal *os.File) {
 	}
 }
 
+// CheckRepeat keeps a repeat of a job from running on empty input.
+func (*execJob) CheckRepeat(resultDir string) error {
+	if _, err := os.Stat(filepath.Join(resultDir, inputNote)); err == nil {
+		return errors.New("it read standard input, which a new job would lack; run it again from the shell")
+	}
+	return nil
+}
+
 func (j *execJob) Needs(limits engine.Limits) engine.Needs {
 	needs := j.command.needs(limits)
 	needs.Fingerprint = Fingerprint(j.command.Origin)
