@@ -52,8 +52,7 @@ func (f *file) beginCount(set isa) {
 		MOVQ %s, AX; VMOVQ AX, X3; VPBROADCASTQ X3, V3`, upperTwins)
 }
 
-func (f *file) endCount() {
-	f.code("VMOVE V4, V2; ADDQ $%d, SI; test:; CMPQ SI, R9; JB vector", f.isa.bytes)
+func (f *file) returnCounts() {
 	f.returnSum(0, "primes+24(FP)")
 	f.returnSum(1, "twins+32(FP)")
 	f.end()
@@ -72,24 +71,35 @@ func (f *file) countAVX512() {
 	f.beginCount(avx512)
 	f.code(`JMP test; PCALIGN $32; vector:
 		VMOVE (SI), V4; VALIGNQ $7, V2, V4, V5; VPSHLDQ $1, V5, V4, V5; VPTERNLOGQ $0x80, V3, V4, V5
-		VPOPCNTQ V4, V6; VPADDQ V6, V0, V0; VPOPCNTQ V5, V5; VPADDQ V5, V1, V1`)
-	f.endCount()
+		VPOPCNTQ V4, V6; VPADDQ V6, V0, V0; VPOPCNTQ V5, V5; VPADDQ V5, V1, V1
+		VMOVE V4, V2; ADDQ $64, SI; test:; CMPQ SI, R9; JB vector`)
+	f.returnCounts()
 }
 
-// countAVX2 looks up the count of each four bits.
+// countAVX2 looks up the count of each four bits. Like countPlain, it puts the twins of two vectors in one.
 func (f *file) countAVX2() {
 	f.beginCount(avx2)
 	f.broadcast("$0x0f0f0f0f", 8)
 	f.code("VPXOR X9, X9, X9; VMOVE %s, V10", f.nibbleCounts())
-	f.code(`JMP test; PCALIGN $32; vector:
-		VMOVE (SI), V4; VPBLENDD $0xc0, V2, V4, V5; VPERMQ $0x93, V5, V5; VPSRLQ $63, V5, V5
-		VPADDQ V4, V4, V6; VPOR V6, V5, V5; VAND V4, V5, V5; VAND V3, V5, V5`)
-	for sum := range 2 {
+	countBytes := func(v int) {
 		f.code(`VPSRLW $4, V%d, V6; VAND V8, V6, V6; VAND V8, V%[1]d, V7
-			VPSHUFB V6, V10, V6; VPSHUFB V7, V10, V7; VPADDB V6, V7, V7
-			VPSADBW V9, V7, V7; VPADDQ V7, V%[2]d, V%[2]d`, 4+sum, sum)
+			VPSHUFB V6, V10, V6; VPSHUFB V7, V10, V7; VPADDB V6, V7, V%[1]d`, v)
 	}
-	f.endCount()
+	// Each byte is doubled, and takes the sign of the byte before it as its lowest bit.
+	twins := func(v, before, result int) {
+		f.code(`VPCMPGTB V%d, V9, V6; VPADDB V%d, V%[2]d, V7; VPSUBB V6, V7, V7; VAND V%[2]d, V7, V7; VAND V3, V7, V%d`, before, v, result)
+	}
+	f.code(`JMP test; PCALIGN $32; line:
+		VMOVE (SI), V4; VPERM2I128 $0x21, V4, V2, V5; VPALIGNR $15, V5, V4, V5; VMOVE 32(SI), V2; VMOVE 31(SI), V11`)
+	twins(4, 5, 5)
+	twins(2, 11, 11)
+	f.code("VPADDB V11, V11, V11; VPOR V11, V5, V5; VMOVE V2, V11")
+	for _, v := range []int{4, 11, 5} {
+		countBytes(v)
+	}
+	f.code(`VPADDB V11, V4, V4; VPSADBW V9, V4, V4; VPADDQ V4, V0, V0; VPSADBW V9, V5, V5; VPADDQ V5, V1, V1
+		ADDQ $64, SI; test:; CMPQ SI, R9; JB line`)
+	f.returnCounts()
 }
 
 // countTuplets serves both sets. No tuplet ends below bit 3, so one lookup counts those of a byte.
