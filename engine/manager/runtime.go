@@ -20,6 +20,15 @@ func raiseProcs(cores int) {
 	}
 }
 
+// PostponeFirstCollection lets the heap reach 16 MB, not 4, before garbage is first
+// collected. While every core computes, a collection adds some 5 ms to a short job.
+func PostponeFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		garbage := new([64]byte)
+		runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, debug.SetGCPercent(400))
+	}
+}
+
 // conserveMemory has the garbage collector run more often in a process that has
 // very many jobs, whose heap it would otherwise let grow to twice their size.
 func conserveMemory(jobs int) {

@@ -95,6 +95,9 @@ func (s *session) startOne(submission manager.Submission) error {
 	}
 	spec := &submission.Specs[0]
 	spec.Transient = !manager.Needs(*spec).External && len(spec.After) == 0 && spec.OnEnd == ""
+	if spec.Transient && s.exiting {
+		manager.PostponeFirstCollection()
+	}
 
 	var err error
 	if s.json {

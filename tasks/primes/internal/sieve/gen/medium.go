@@ -7,8 +7,7 @@ import (
 // overlay keeps a run of the result in 16 registers while it visits every
 // pattern, and finishes with shorter runs.
 func (f *file) overlay(set isa) {
-	f.begin("overlay", set, 8, 57)
-	f.code("MOVBLZX crossed+56(FP), AX; NEGL AX; MOVL AX, mask-8(SP)")
+	f.begin("overlay", set, 0, 57)
 	f.code("MOVQ dst_base+0(FP), DI; MOVQ dst_len+8(FP), R8; MOVQ position+24(FP), DX")
 	for run := set.bytes * 16; run >= 64; run /= 2 {
 		vectors := run / set.bytes
@@ -17,11 +16,16 @@ func (f *file) overlay(set isa) {
 			MOVQ patterns_base+32(FP), SI; MOVQ patterns_len+40(FP), CX`, run)
 		phase := `MULXQ pattern_reciprocal(SI), AX, AX; IMULQ pattern_period(SI), AX
 			MOVQ pattern_bitmap(SI), BX; ADDQ DX, BX; SUBQ AX, BX`
-		f.code("%s", phase)
+		// Reading a page that has never been written would cost a second fault.
+		f.code("%s; CMPB crossed+56(FP), $0; JNE crossed%d", phase, run)
 		for v := range vectors {
-			f.code("VPBROADCASTD mask-8(SP), V%[2]d; VAND %[1]d(DI), V%[2]d, V%[2]d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v)
+			f.code("VMOVE %d(BX), V%d", v*set.bytes, v)
 		}
-		f.code("DECQ CX; PCALIGN $32; pattern%d:; ADDQ $pattern__size, SI; %s", run, phase)
+		f.code("JMP begun%d; crossed%[1]d:", run)
+		for v := range vectors {
+			f.code("VMOVE %d(DI), V%d; VCLEAR %[1]d(BX), V%[2]d, V%[2]d", v*set.bytes, v)
+		}
+		f.code("begun%d:; DECQ CX; PCALIGN $32; pattern%[1]d:; ADDQ $pattern__size, SI; %s", run, phase)
 		for v := range vectors {
 			f.code("VAND %d(BX), V%d, V%[2]d", v*set.bytes, v)
 		}
