@@ -39,6 +39,9 @@ func (c *chooser) dropBoxes(within span, unwanted func(*box) bool) {
 }
 
 func (c *chooser) isNonContentBox(b, bestBox *box) bool {
+	if b.hints&nonContent == 0 && b.linked == 0 {
+		return false
+	}
 	if table := c.gridTable(b.first); table != 0 && (table == c.gridTable(b.first-1) || table == c.gridTable(b.end)) {
 		return false // it is a part of a table
 	}
