@@ -23,7 +23,7 @@ var everydayPython []byte
 
 // An everydayProgram runs among the files of writeEverydayFiles. No bar can
 // account for the time before it is first drawn or between its updates, so each
-// run is meant to last at least 15 times as long as either.
+// run is meant to last more than ten times as long as either.
 type everydayProgram struct {
 	name, script string
 	setUp        string // if it fails, the program is taken not to be installed
@@ -37,6 +37,7 @@ func everydayPrograms() []everydayProgram {
 		return everydayProgram{name, "python3 everyday.py " + strings.ReplaceAll(name, "-", "_"), "python3 -c 'import " + module + "'"}
 	}
 	const film = "test -e film.mkv || ffmpeg -v error -f lavfi -i testsrc2=d=25:s=640x360 -c:v mjpeg -q:v 9 film.mkv"
+	const longFilm = film + "; ffmpeg -y -stream_loop 4 -i film.mkv -c copy long.mkv"
 	const tree = "mkdir -p tree; for name in one two; do head -c 20M rows.txt >tree/$name; done"
 	const sources = `mkdir -p src && for i in $(seq 30); do echo "#include <string>
 int f$i() { return std::to_string($i).size(); }" >src/f$i.cc; done; `
@@ -59,10 +60,10 @@ int f$i() { return std::to_string($i).size(); }" >src/f$i.cc; done; `
 		{"curl", "curl -# -o /dev/null $SERVER", "command -v curl"},
 		{"curl-table", "curl -o /dev/null $SERVER", "command -v curl"},
 		{"wget", "wget -O /dev/null $SERVER", "command -v wget"},
-		{"ffmpeg", "ffmpeg -i long.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", film + "; ffmpeg -y -stream_loop 4 -i film.mkv -c copy long.mkv"},
-		{"ffmpeg-quiet", "ffmpeg -v error -i film.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", film},
+		{"ffmpeg", "ffmpeg -i long.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", longFilm},
+		{"ffmpeg-quiet", "ffmpeg -v error -i long.mkv -threads 1 -preset veryfast -c:v libx264 -f null -", longFilm},
 		{"ffmpeg-part", "ffmpeg -re -ss 5 -i film.mkv -to 15 -c copy -f null -", film},
-		{"7z", "7z a -mx3 -mmt1 rows.7z rows.txt", "rm -f rows.7z; command -v 7z"},
+		{"7z", "7z a -mx1 -mmt1 rows.7z long.txt", "cat rows.txt rows.txt rows.txt >long.txt; rm -f rows.7z; command -v 7z"},
 		{"pip", "python3 -m pip download --isolated --no-index --no-cache-dir --no-deps $SERVER/a-1-py3-none-any.whl || true", "python3 -m pip -V"},
 		{"shell-loop", "while read -r line; do sleep 0.1; done < list.txt", "head -n 100 rows.txt >list.txt"},
 		{"ninja", "ninja -j1 -C src", sources + `rm -f src/*.o; (printf 'rule cc\n command = c++ -c $in\n'; for i in $(seq 30); do echo "build f$i.o: cc f$i.cc"; done) >src/build.ninja; command -v ninja`},

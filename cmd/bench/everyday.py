@@ -10,7 +10,7 @@ def steps(n=20, seconds=0.16):
 
 def lines():
     with open("rows.txt") as rows:
-        print(sum(math.log(int(word) + 1) ** 0.5 for row in rows for word in row.split() * 2))
+        print(sum(math.log(int(word) + 1) ** 0.5 for row in rows for word in row.split() * 8))
 
 
 def load():

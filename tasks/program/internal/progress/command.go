@@ -32,7 +32,7 @@ func transfersSeveralFiles(words []string) bool {
 			continue
 		}
 		args := words[i+1:]
-		if end := slices.IndexFunc(args, func(word string) bool { return len(word) == 1 && strings.Contains(";|&<>)", word) }); end >= 0 {
+		if end := slices.IndexFunc(args, func(word string) bool { return len(word) == 1 && strings.ContainsAny(word, ";|&<>)") }); end >= 0 {
 			args = args[:end]
 		}
 		switch place.Program {

@@ -40,7 +40,10 @@ func announcedEpoch(line []byte) (number float64, found bool) {
 }
 
 // lastEpochIsTotal reports whether epochs that count from zero go up to their total itself, as in "Epoch 0/24".
-// Lightning's do, and its bars have a bullet. Elsewhere a total just below a round number suggests it.
-func lastEpochIsTotal(total float64, line []byte) bool {
+// The command may say so. Lightning's do, and its bars have a bullet. Otherwise a total just below a round number suggests it.
+func lastEpochIsTotal(total float64, line []byte, command []string) bool {
+	if epochs := epochsOption(command); epochs == total || epochs == total+1 {
+		return epochs > total
+	}
 	return int(total+1)%5 == 0 && total > 4 || bytes.Contains(line, []byte("━")) && bytes.Contains(line, []byte(" • "))
 }

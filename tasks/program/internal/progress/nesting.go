@@ -49,7 +49,7 @@ func (n *nesting) seeText(line screen.Line, clock func() time.Duration) bool {
 // seeOuter takes the count of a round that is beginning, and reports whether it was
 // used. A bare epoch is ignored while a bar is open on a row before barsAbove, as that bar counts the epochs.
 func (n *nesting) seeOuter(r ratio, line screen.Line, barsAbove int, now time.Duration) bool {
-	c := count{ratio: r, row: -1, announced: true, inclusive: r.done == 0 && !r.bare && lastEpochIsTotal(r.total, line.Text)}
+	c := count{ratio: r, row: -1, announced: true, inclusive: r.done == 0 && !r.bare && isRound(r.label) && lastEpochIsTotal(r.total, line.Text, n.command)}
 	if r.bare {
 		if i := n.depthOf(r); i >= 0 && !n.counts[i].bare || i < 0 && n.bars.hasOpenBar(barsAbove) {
 			return false
@@ -93,7 +93,7 @@ func (n *nesting) seeLineCount(r ratio, line screen.Line, now time.Duration) boo
 		return false
 	}
 	c := count{ratio: r, row: line.Row, reported: statesResult(line.Text)}
-	c.inclusive = r.done == 0 && isRound(r.label) && lastEpochIsTotal(r.total, line.Text)
+	c.inclusive = r.done == 0 && isRound(r.label) && lastEpochIsTotal(r.total, line.Text, n.command)
 	if c.announced = isRound(r.label) && !c.reported; line.InPlace {
 		c.row = -1
 	}

@@ -140,6 +140,7 @@ func TestTheCommandCompletesWhatIsPrinted(t *testing.T) {
 	for command, s := range map[string]step{
 		"train --epochs 4":                        {drawn("Epoch 2: ", 5, 10), 0.375},
 		"train trainer.max_epochs=4":              {drawn("Epoch 0: ", 5, 10), 0.125},
+		"train --epochs=4":                        {drawn("Epoch 0/3: ", 5, 10), 0.125},
 		"train --warmup-epochs 4":                 {drawn("Epoch 2: ", 5, 10), unknown},
 		"ffmpeg -ss 10 -i in -to 20 out":          {film, 0.5},
 		"ffmpeg -ss 10 -to 50 -i in out":          {film, 0.25},

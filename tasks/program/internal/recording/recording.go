@@ -2,7 +2,7 @@
 //
 // To make them anew, from the root of the repository:
 //
-//	go run ./cmd/bench --only '^bar of' --record tasks/program/testdata
+//	go run ./cmd/bench --long --only '^bar of' --record tasks/program/testdata
 package recording
 
 import (
