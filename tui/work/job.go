@@ -116,12 +116,25 @@ func (j *job) ended(o *items.Outcome) error {
 		if j.completed != nil {
 			j.completed(o.Index)
 		}
-	case errors.Is(err, j.ctx.Err()), errors.Is(err, context.Cause(j.ctx)), o.State == items.Interrupted && errors.Is(err, context.Canceled):
+	case isOnly(err, j.ctx.Err(), context.Cause(j.ctx)), o.State == items.Interrupted && isOnly(err, context.Canceled):
 		// The function returned because it was stopped, which is no failure.
 	default:
 		j.fail(o.Index, err)
 	}
 	return nil
+}
+
+type joinedError interface {
+	error
+	Unwrap() []error
+}
+
+// isOnly is errors.Is for any of targets, except that each of several joined errors must match.
+func isOnly(err error, targets ...error) bool {
+	if join, ok := errors.AsType[joinedError](err); ok {
+		return !slices.ContainsFunc(join.Unwrap(), func(part error) bool { return !isOnly(part, targets...) })
+	}
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) || errors.Is(target, err) }) // a target may be a join too
 }
 
 func (j *job) fail(index int, err error) {

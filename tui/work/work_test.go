@@ -157,6 +157,23 @@ func resumed[T any](t *testing.T, name string, items []T, bad int) (called []T, 
 	return called, results
 }
 
+func TestAFailureInsideAStoppedJobIsReturned(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	err := work.Each(ctx, "outer", count(1), func(ctx context.Context, _ int) error {
+		return work.Each(ctx, "inner", count(3), func(ctx context.Context, i int) error {
+			if i == 0 {
+				return fs.ErrPermission
+			}
+			stop()
+			return untilStopped(ctx)
+		}, work.Limit(1))
+	})
+	if !errors.Is(err, fs.ErrPermission) || !errors.Is(err, context.Canceled) {
+		t.Error(err)
+	}
+}
+
 func TestResumableKnowsItemsByTheirValue(t *testing.T) {
 	t.Setenv("QUERN_HOME", t.TempDir())
 	resumed(t, "job", []string{"a", "twice", "\xfe", "twice"}, 4)
