@@ -62,11 +62,14 @@ func (j *job) finish() error {
 	j.engine.Close()
 	last := j.Row()
 	j.session.remove(j, last)
-	j.session.leave()
+	interrupted := j.session.leave()
+	if interrupted { // the program must learn of it, even if every function went on to its end
+		j.cancel(ErrInterrupted)
+	}
 	defer j.cancel(nil)
 
 	var errs []error
-	if state := last.Status.State; state == engine.Cancelled || state == engine.Interrupted {
+	if state := last.Status.State; state == engine.Cancelled || state == engine.Interrupted || interrupted {
 		errs = append(errs, fmt.Errorf("%s: %w", j.name, j.stopCause()))
 	}
 	slices.SortFunc(j.failures, func(a, b *ItemError) int { return cmp.Compare(a.Index, b.Index) })

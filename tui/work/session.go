@@ -44,7 +44,8 @@ func joinSession() *session {
 	return current.session
 }
 
-func (s *session) leave() {
+// leave reports whether there has been a Ctrl-C.
+func (s *session) leave() (interrupted bool) {
 	current.Lock()
 	defer current.Unlock()
 	if s.users--; s.users == 0 {
@@ -53,14 +54,21 @@ func (s *session) leave() {
 		s.display.Close()
 		current.session = nil
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.interrupted
 }
 
 func (s *session) awaitInterrupt() {
+	var received os.Signal
 	select {
-	case <-s.signals:
+	case received = <-s.signals:
 	case <-s.ended:
 	}
 	signal.Stop(s.signals) // so a second one has its usual effect
+	if received == nil && len(s.signals) == 0 {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.interrupted = true

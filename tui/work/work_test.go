@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -170,6 +172,20 @@ func TestAFailureInsideAStoppedJobIsReturned(t *testing.T) {
 		}, work.Limit(1))
 	})
 	if !errors.Is(err, fs.ErrPermission) || !errors.Is(err, context.Canceled) {
+		t.Error(err)
+	}
+}
+
+func TestCtrlCIsReturnedThoughEveryItemIsDone(t *testing.T) {
+	if signal.Ignored(os.Interrupt) {
+		t.Skip("the tests run in the background of a script")
+	}
+	err := work.Each(t.Context(), "job", count(1), func(ctx context.Context, _ int) error {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		<-ctx.Done()
+		return nil
+	})
+	if !errors.Is(err, work.ErrInterrupted) {
 		t.Error(err)
 	}
 }
