@@ -15,7 +15,8 @@ func TestALoneProgramCanBeAnswered(t *testing.T) {
 func TestALoneProgramCanBeAnsweredAfterAResume(t *testing.T) {
 	u := newUser(t, quernPath)
 	u.open("exec", "sh", "-c", asking+"; exit 1").shows("Name:").press("Al\r").exits(1)
-	u.open("resume").shows("Name:").press("Bo\r").shows("hello Bo").exits(1)
+	u.run(0, "resume", "--detach")
+	u.open("attach", "1").shows("Name:").press("Bo\r").shows("hello Bo").exits(0)
 }
 
 func TestAQueuedProgramCanBeAttachedTo(t *testing.T) {

@@ -11,16 +11,15 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/quern-tui/quern/engine"
 )
 
 // Names in the job's directory.
 const (
-	checkpointDir = "checkpoint" // the program's own
-	sessionRecord = "session"
-	attemptCount  = "attempts" // missing until the second
+	checkpointDir   = "checkpoint" // the program's own
+	sessionRecord   = "session"
+	attemptCount    = "attempts"    // missing until the second
+	interactiveMark = "interactive" // present if it began in a terminal's foreground
 )
 
 // An execJob is the task of an exec line: a command with a checkpoint directory
@@ -36,13 +35,6 @@ type jobWithInput struct{ *execJob }
 
 // Prepare keeps a job that is continued elsewhere from running on empty input.
 func (j jobWithInput) Prepare(dir string) error { return j.input.note(dir) }
-
-// AskAt lets a job that is continued be answered from a terminal. Any other file is ignored.
-func (j *execJob) AskAt(terminal *os.File) {
-	if term.IsTerminal(int(terminal.Fd())) {
-		j.input.file = terminal
-	}
-}
 
 // CheckRepeat keeps a repeat of a job from running on empty input.
 func (*execJob) CheckRepeat(resultDir string) error {
@@ -86,6 +78,10 @@ func (j *execJob) Run(w *engine.Worker) error {
 
 	if r.interactive = j.interactive; j.input.file != nil && isForeground(j.input.file) {
 		r.interactive, r.userTerminal = true, j.input.file
+		_ = os.WriteFile(filepath.Join(dir, interactiveMark), nil, 0o600) // at worst it is continued on empty input
+	} else if w.Restored() && !r.interactive {
+		_, err := os.Stat(filepath.Join(dir, interactiveMark))
+		r.interactive = err == nil
 	}
 	if j.input.file != nil || w.Restored() {
 		lasting, err := w.ResultDir()

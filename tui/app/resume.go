@@ -69,19 +69,12 @@ func (s *session) resume(words []string, all bool, resumption manager.Resumption
 	resumption.Adjust = func(id engine.ID, spec *engine.Spec) {
 		if id == jobs[0].ID {
 			alone.connect(spec)
-			if task, asks := spec.Task.(asker); asks {
-				task.AskAt(os.Stdin)
-			}
 		}
 	}
 	return alone.run(start)
 }
 
-// An asker is a task whose program can be answered from the terminal that quern runs in.
-type asker interface{ AskAt(terminal *os.File) }
-
-// ownsStdout reports whether a job that is resumed alone is to have standard
-// output: for its data, or because it is a program that may ask questions there.
+// ownsStdout reports whether standard output is to carry the data of a job that is resumed alone.
 func (s *session) ownsStdout(job *engine.Status) bool {
 	origin := s.command.Origin()
 	origin.Dir = job.Dir
@@ -89,8 +82,7 @@ func (s *session) ownsStdout(job *engine.Status) bool {
 	if err != nil || spec.Output != "" || manager.Needs(spec).Output == engine.OutputValues {
 		return false
 	}
-	_, asks := spec.Task.(asker)
-	return manager.WantsStdout(spec) || job.ToStdout && (asks || !term.IsTerminal(int(os.Stdout.Fd())))
+	return manager.WantsStdout(spec) || job.ToStdout && !term.IsTerminal(int(os.Stdout.Fd()))
 }
 
 // chooseJobs returns the jobs to continue, and says so if there are none.
