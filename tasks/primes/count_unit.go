@@ -70,8 +70,8 @@ func countKernel() engine.Kernel[countUnit, countPiece] {
 
 // A tableCache holds the tables that some slices share.
 type tableCache struct {
-	turn   chan struct{} // full while a lane builds the tables
-	tables atomic.Pointer[gourdon.Tables]
+	building chan struct{} // full while a lane builds the tables
+	tables   atomic.Pointer[gourdon.Tables]
 }
 
 func (cache *tableCache) sum(w *engine.Worker, counter *gourdon.Counter, slice gourdon.Slice) (piece countPiece, err error) {
@@ -95,7 +95,7 @@ func (cache *tableCache) tablesOf(w *engine.Worker, f gourdon.Formula) (*gourdon
 	}
 	err := w.Idle(func(ctx context.Context) error {
 		select {
-		case cache.turn <- struct{}{}:
+		case cache.building <- struct{}{}:
 			return nil
 		case <-ctx.Done():
 			return engine.ErrStopped
@@ -104,7 +104,7 @@ func (cache *tableCache) tablesOf(w *engine.Worker, f gourdon.Formula) (*gourdon
 	if err != nil {
 		return nil, err
 	}
-	defer func() { <-cache.turn }()
+	defer func() { <-cache.building }()
 	tables := cache.tables.Load()
 	if tables == nil {
 		tables, err = gourdon.NewTables(f, w.Yield)
@@ -129,7 +129,7 @@ func (all *tableCaches) get(key gourdon.Formula) *tableCache {
 		all.open = map[gourdon.Formula]weak.Pointer[tableCache]{}
 	}
 	maps.DeleteFunc(all.open, func(_ gourdon.Formula, p weak.Pointer[tableCache]) bool { return p.Value() == nil })
-	cache := &tableCache{turn: make(chan struct{}, 1)}
+	cache := &tableCache{building: make(chan struct{}, 1)}
 	all.open[key] = weak.Make(cache)
 	return cache
 }

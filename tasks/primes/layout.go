@@ -67,7 +67,7 @@ func (l layout) next(i int, previous unit) (unit, bool) {
 		const tailUnits = 256
 		wanted := max(left/tailUnits, min((l.to-l.from)/tailUnits, 2*pieceWidth))
 		width *= max(1, min(wanted, maxUnitWidth)/width)
-		if u.Every = l.every; !l.crowded() && 0 < l.every && l.every <= width/maxMilestones {
+		if u.Every = l.every; !l.tooManyMilestones() && 0 < l.every && l.every <= width/maxMilestones {
 			width = l.every * maxMilestones
 		}
 	}

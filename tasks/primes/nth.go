@@ -39,7 +39,8 @@ func newNth(from, k uint64) (engine.Task, error) {
 
 func (n nth) Needs(limits engine.Limits) engine.Needs {
 	needs, estimate := n.count.Needs(limits), n.count.to
-	needs.Memory += sieve.Compact.Memory(estimate-min(sieve.Sqrt(estimate), estimate-n.from), estimate)
+	first := estimate - min(sieve.Sqrt(estimate), estimate-n.from)
+	needs.Memory += sieve.Compact.Memory(first, estimate) + sieve.TableMemory(first, estimate)
 	return needs
 }
 

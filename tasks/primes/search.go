@@ -17,9 +17,9 @@ type search struct {
 // tally. No unit can know which of its primes is the Kth.
 func (s search) streams() bool { return s.list || s.everyCount > 0 }
 
-// crowded reports whether one stretch of the sieve has too many milestones to
-// send between machines. Narrower units would repeat the sieve's set-up, so the search stays here.
-func (s search) crowded() bool {
+// tooManyMilestones reports whether one stretch of the sieve has more than can be
+// sent between machines. Narrower units would repeat the sieve's set-up, so the search stays here.
+func (s search) tooManyMilestones() bool {
 	return s.every > 0 && s.every <= sieve.Compact.Stretch(s.to)/maxMilestones
 }
 
@@ -56,13 +56,13 @@ func (s search) tallyPlan(limits engine.Limits) engine.Plan[findings, unit, find
 		plan.Size = func(findings) int { return findingsBytes }
 		plan.Window = max(plan.Lanes, 8) * maxMilestones * findingsBytes
 	}
-	if s.crowded() {
+	if s.tooManyMilestones() {
 		plan.Kernel.Name, plan.Kernel.Check = "", unit.checkLocal
 		plan.Window = maxMilestones * findingsBytes
 	}
 	hint := s.countHint()
 	plan.Fold = func(w *engine.Worker, piece findings) error {
-		err := s.absorb(w, found, piece)
+		err := s.appendPiece(w, found, piece)
 		report := s.report(*found)
 		if found.Through < s.to {
 			report.Hint = hint
@@ -73,8 +73,8 @@ func (s search) tallyPlan(limits engine.Limits) engine.Plan[findings, unit, find
 	return plan
 }
 
-// absorb extends found by a piece that has no milestone before its end, except for gaps.
-func (s search) absorb(w *engine.Worker, found *findings, piece findings) error {
+// appendPiece extends found by a piece that has no milestone before its end, except for gaps.
+func (s search) appendPiece(w *engine.Worker, found *findings, piece findings) error {
 	records := len(found.Records)
 	*found = s.join(*found, piece)
 	for _, record := range found.Records[records:] {

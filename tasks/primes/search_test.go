@@ -307,7 +307,7 @@ func TestUnitsTileTheRangeAndTheirWeightsAddUp(t *testing.T) {
 		next, weight := s.from, 0.0
 		u, more := plan.Next(0, unit{})
 		for i := 1; more; i++ {
-			if err := u.checkLocal(); err != nil || !s.crowded() && u.check() != nil || u.From != next || plan.Weight(u) <= 0 {
+			if err := u.checkLocal(); err != nil || !s.tooManyMilestones() && u.check() != nil || u.From != next || plan.Weight(u) <= 0 {
 				t.Fatalf("%+v: unit %+v of weight %g, want one from %d (%v)", s, u, plan.Weight(u), next, err)
 			}
 			next, weight = u.To+1, weight+plan.Weight(u)

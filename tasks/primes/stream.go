@@ -131,12 +131,12 @@ func appendLine(text []byte, tuplet []uint64) []byte {
 	return text
 }
 
-// bisect absorbs a segment, halving it until no part has a milestone before its end.
+// bisect appends a segment to the findings, halving it until no part has a milestone before its end.
 func (st *streamer) bisect(w *engine.Worker, g sieve.Segment) error {
 	piece := st.find(g, st.found.longestGap().Length)
 	reachesKth := st.everyCount > 0 && piece.Count >= st.everyCount-st.found.Count%st.everyCount
 	if g.First == g.Last || !reachesKth && nextStop(g.First, g.Last, st.every) == g.Last {
-		return st.absorb(w, &st.found, piece)
+		return st.appendPiece(w, &st.found, piece)
 	}
 	middle := g.First + (g.Last-g.First)/2
 	if err := st.bisect(w, g.Slice(g.First, middle)); err != nil {

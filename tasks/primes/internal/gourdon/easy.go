@@ -25,25 +25,25 @@ func (f Formula) primeLeaves(p uint64) primeLeaves {
 
 // reflect returns the easy q that are taken as they are, and the r that stand for the others.
 func (l primeLeaves) reflect() (direct, mirrored interval) {
-	turn := min(max(sieve.Sqrt(l.n), l.easy.above), l.easy.upTo)
-	if turn < l.easy.upTo {
-		mirrored = interval{l.n / l.easy.upTo, min(l.n/turn, turn)}
+	pivot := min(max(sieve.Sqrt(l.n), l.easy.above), l.easy.upTo)
+	if pivot < l.easy.upTo {
+		mirrored = interval{l.n / l.easy.upTo, min(l.n/pivot, pivot)}
 	}
-	return interval{l.easy.above, turn}, mirrored
+	return interval{l.easy.above, pivot}, mirrored
 }
 
 // closedForms is what the trivial and easy leaves come to, apart from the values of π that addEasy sums.
-func (s *session) closedForms() (sum uint64, err error) {
+func (s *summation) closedForms() (sum uint64, err error) {
 	lastEasy := max(cubeRoot(s.X), firstPrime-1)
 	for _, prime := range s.small.in(interval{firstPrime - 1, lastEasy}) {
 		p := uint64(prime)
 		l := s.primeLeaves(p)
 		sum += uint64(len(s.small.in(l.trivial))) + uint64(len(s.small.in(l.easy)))*(2-s.pi(p))
 		if direct, mirrored := l.reflect(); direct.upTo < l.easy.upTo {
-			// An r below the mirrored ones pairs with every q past the turn.
-			// A mirrored one pairs with π(n/r) of them, less those up to the turn.
-			turn := s.pi(direct.upTo)
-			sum += s.pi(mirrored.above)*(s.pi(l.easy.upTo)-turn) - uint64(len(s.small.in(mirrored)))*turn
+			// An r below the mirrored ones pairs with every q past the pivot.
+			// A mirrored one pairs with π(n/r) of them, less those up to the pivot.
+			pivot := s.pi(direct.upTo)
+			sum += s.pi(mirrored.above)*(s.pi(l.easy.upTo)-pivot) - uint64(len(s.small.in(mirrored)))*pivot
 		}
 		if err := s.yield(); err != nil {
 			return 0, err
@@ -55,7 +55,7 @@ func (s *session) closedForms() (sum uint64, err error) {
 }
 
 // addEasy adds the π(n/q) and π(n/r) that lie in span, whose primes are in s.primes.
-func (s *session) addEasy(span Span, result *sweep) error {
+func (s *summation) addEasy(span Span, result *sweep) error {
 	// A place is at most x/p², and at least x/py.
 	ps := interval{max(firstPrime-1, s.X/span.To/s.Y), min(cubeRoot(s.X), sieve.Sqrt(s.X/max(span.From, 1)))}
 	for _, p := range s.small.in(ps) {

@@ -10,12 +10,12 @@ import (
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
 )
 
-func carryOn() error { return nil }
+func neverStop() error { return nil }
 
 // countIn counts in the given slices.
 func countIn(t *testing.T, c *Counter, k *kernel, parts ...Slice) uint64 {
 	t.Helper()
-	tables, err := newTables(parts[0].Formula, k, carryOn)
+	tables, err := newTables(parts[0].Formula, k, neverStop)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func countIn(t *testing.T, c *Counter, k *kernel, parts ...Slice) uint64 {
 		if err := slice.Check(); err != nil {
 			t.Fatal(err)
 		}
-		next, err := c.Sum(slice, tables, carryOn)
+		next, err := c.Sum(slice, tables, neverStop)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -86,7 +86,7 @@ func TestCountDependsOnNeitherFormulaNorSlicesNorKernel(t *testing.T) {
 		} else if root := sieve.Sqrt(next); random.IntN(4) == 0 && root*root > x {
 			next = root * root
 		}
-		tally, err := s.Count(x+1, next, carryOn)
+		tally, err := s.Count(x+1, next, neverStop)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -142,11 +142,11 @@ func TestKernelsAgreeAtTheTopOfTheRange(t *testing.T) {
 	}
 	var want Sums
 	for i, k := range kernels() {
-		tables, err := newTables(f, k, carryOn)
+		tables, err := newTables(f, k, neverStop)
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := new(Counter).Sum(slice, tables, carryOn)
+		got, err := new(Counter).Sum(slice, tables, neverStop)
 		if i == 0 {
 			want = got
 		}

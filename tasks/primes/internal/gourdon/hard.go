@@ -35,20 +35,20 @@ func (f Formula) hardPrime(p uint64) hardPrime {
 	return h
 }
 
-func (s *session) listHardPrimes() {
+func (s *summation) listHardPrimes() {
 	primes := s.small.in(interval{firstPrime - 1, sieve.Sqrt(sieve.Sqrt(s.X))})
-	s.hardPrimes, s.lastMet = resize(s.hardPrimes, len(primes)), s.Formula
+	s.hardPrimes, s.listedFor = resize(s.hardPrimes, len(primes)), s.Formula
 	for i, p := range primes {
 		s.hardPrimes[i] = s.hardPrime(uint64(p))
 	}
 }
 
 // sweepHard adds up the hard leaves of a span.
-func (s *session) sweepHard(span Span, result *sweep) error {
+func (s *summation) sweepHard(span Span, result *sweep) error {
 	result.Levels = make([]level, len(s.activeFrom(span.From)))
 	for from := span.From; from < span.To; from += segmentBytes * sieve.Span {
 		here := Span{from, min(from+segmentBytes*sieve.Span, span.To)}
-		s.segment.lay(here, s.kernel)
+		s.segment.fill(here, s.kernel)
 		active := s.activeFrom(from)
 		for i := range active {
 			p, l := &active[i], &result.Levels[i]
@@ -66,13 +66,13 @@ func (s *session) sweepHard(span Span, result *sweep) error {
 }
 
 // activeFrom returns the primes that may have hard leaves at place v or beyond.
-func (s *session) activeFrom(v uint64) []hardPrime {
+func (s *summation) activeFrom(v uint64) []hardPrime {
 	last := min(sieve.Sqrt(s.X/max(v, 1)), s.Y)
 	return s.hardPrimes[:min(len(s.hardPrimes), len(s.small.in(interval{firstPrime - 1, last})))]
 }
 
 // addHard adds the leaves of p whose m lie in an interval.
-func (s *session) addHard(p *hardPrime, ms interval, sum *uint64, l *level) error {
+func (s *summation) addHard(p *hardPrime, ms interval, sum *uint64, l *level) error {
 	if err := s.addLeaves(sum, l, 1, &s.segment, p.n, s.small.in(p.primes.within(ms))); err != nil {
 		return err
 	}

@@ -11,20 +11,20 @@ type kernel struct {
 	ranks      func(t *table, n uint64, divisors []uint32) uint64
 	sift       func(dst, values []uint32, least []uint16, p uint32) int
 	cross      func(log []uint16, bitmap []byte, from, to int, c *crosser) int
-	beyond     func(log []uint16, offset uint16) uint64
-	// patience is how many entries beyond reads in the time that it takes to accumulate a segment.
-	patience int
+	countAbove func(log []uint16, offset uint16) uint64
+	// recountCost is how many entries countAbove reads in the time that it takes to accumulate a segment.
+	recountCost int
 }
 
 // kernels lists the ones that this processor can run, fastest first and plain last.
 var kernels = sync.OnceValue(func() []*kernel {
 	return append(vectorKernels(), &kernel{
-		name:       "plain",
-		accumulate: accumulatePlain,
-		ranks:      ranksPlain,
-		sift:       siftPlain,
-		cross:      crossPlain,
-		beyond:     beyondPlain,
-		patience:   40_000,
+		name:        "plain",
+		accumulate:  accumulatePlain,
+		ranks:       ranksPlain,
+		sift:        siftPlain,
+		cross:       crossPlain,
+		countAbove:  countAbovePlain,
+		recountCost: 40_000,
 	})
 })

@@ -275,7 +275,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·beyondAVX512(SB), $0-40
+TEXT ·countAboveAVX512(SB), $0-40
 	MOVQ log_base+0(FP), SI
 	MOVQ log_len+8(FP), CX
 	LEAQ (SI)(CX*2), CX

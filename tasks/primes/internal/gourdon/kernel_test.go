@@ -86,8 +86,8 @@ func TestCrossAndItsLogMatchThePlainOnes(t *testing.T) {
 
 		offset := uint16(random.IntN(size))
 		later := slices.DeleteFunc(wantLog, func(entry uint16) bool { return entry <= offset })
-		if got := k.beyond(wholeGroups(log), offset); got != uint64(len(later)) {
-			t.Fatalf("%d entries beyond %d, want %d", got, offset, len(later))
+		if got := k.countAbove(wholeGroups(log), offset); got != uint64(len(later)) {
+			t.Fatalf("%d entries above %d, want %d", got, offset, len(later))
 		}
 	})
 }

@@ -20,7 +20,7 @@ func (t *primeTable) ranks(n uint64, divisors []uint32) uint64 {
 }
 
 // sweepPrimes sieves a span for primes, and adds up the easy leaves and the large primes' terms there.
-func (s *session) sweepPrimes(span Span, result *sweep, large *uint64) error {
+func (s *summation) sweepPrimes(span Span, result *sweep, large *uint64) error {
 	result.Levels = make([]level, 1)
 	l, root := &result.Levels[0], sieve.Sqrt(s.X)
 	if span.From == 0 {
@@ -47,7 +47,7 @@ func (s *session) sweepPrimes(span Span, result *sweep, large *uint64) error {
 // addLarge adds π(y) − π(x/p) for each prime p of an interval, and counts them.
 // The sum of π(x/p) is Gourdon's term B. What remains of their terms, π(p) − π(y) − 1,
 // runs 0, 1, 2 and so on, and is left to [Sums.Count].
-func (s *session) addLarge(ps interval, result *sweep, large *uint64) error {
+func (s *summation) addLarge(ps interval, result *sweep, large *uint64) error {
 	if ps.empty() {
 		return nil
 	}

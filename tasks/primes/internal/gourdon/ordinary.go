@@ -32,7 +32,7 @@ var rough = sync.OnceValue(func() *table {
 })
 
 // ordinaryLeaves is Σ μ(m) φ(x/m, firstPrime).
-func (s *session) ordinaryLeaves() (sum uint64, err error) {
+func (s *summation) ordinaryLeaves() (sum uint64, err error) {
 	t := rough()
 	perPeriod := t.total()
 	type term struct {

@@ -25,8 +25,8 @@ const (
 const (
 	// neighbourGap is the most between leaves that are not scattered.
 	neighbourGap = 240
-	// crowdedLeaves in a segment cost as much as counting it.
-	crowdedLeaves = 32
+	// recountLeaves in a segment cost as much as counting it.
+	recountLeaves = 32
 )
 
 // Slices take about this long, in the same unit. They shrink as the end nears,
@@ -187,11 +187,11 @@ func (s *sample) hardCost(v, z float64) float64 {
 	sieved := min(v, n/max(s.p, z/s.p))
 	cost += sieved * (crossCost*8/sieve.Span/s.p + visitCost/float64(segment))
 	// A segment is counted if it has many leaves. Fewer cost their share of that.
-	first, crowded := n/z, n/s.spreadAt(1/logZ, segment/crowdedLeaves)
+	first, dense := n/z, n/s.spreadAt(1/logZ, segment/recountLeaves)
 	if s.p*s.p > z {
 		first = n / float64(s.hard.upTo)
 	}
-	counted := min(sieved, crowded) + crowded*max(0, 1-crowded/sieved)
+	counted := min(sieved, dense) + dense*max(0, 1-dense/sieved)
 	return cost + max(0, counted-first)*countCost/segment
 }
 

@@ -33,8 +33,8 @@ type segment struct {
 	spent int
 }
 
-// lay starts a segment as the numbers of a span with no factor below firstPrime.
-func (g *segment) lay(span Span, k *kernel) {
+// fill starts a segment as the numbers of a span with no factor below firstPrime.
+func (g *segment) fill(span Span, k *kernel) {
 	g.kernel, g.size = k, int((span.To-span.From)/sieve.Span)
 	g.log = resize(g.log, maxLog+crossings(segmentBytes, firstPrime)+logGroup)
 	g.room = resize(g.room, 2*marginBytes+segmentBytes)
@@ -70,7 +70,7 @@ func (g *segment) cross(c *crosser) {
 func (g *segment) ranks(n uint64, divisors []uint32) (sum uint64) {
 	// The log is used until it would have cost as much as counting afresh.
 	if len(g.log) > 0 {
-		if g.spent += len(divisors) * (len(g.log) + lookUpCost); g.spent > g.kernel.patience*g.size/segmentBytes {
+		if g.spent += len(divisors) * (len(g.log) + lookUpCost); g.spent > g.kernel.recountCost*g.size/segmentBytes {
 			g.recount()
 		}
 	}
@@ -82,19 +82,19 @@ func (g *segment) ranks(n uint64, divisors []uint32) (sum uint64) {
 	for _, m := range divisors {
 		bit := g.position(n / uint64(m))
 		wordEnd := uint16(min(bit/8|7, segmentBytes-1))
-		sum += g.before(bit) - uint64(logged) + g.kernel.beyond(groups, wordEnd)
+		sum += g.before(bit) - uint64(logged) + g.kernel.countAbove(groups, wordEnd)
 	}
 	return sum
 }
 
-// wholeGroups pads a log, in its spare room, with entries that are beyond nothing.
+// wholeGroups pads a log, in its spare room, with entries that are above no offset.
 func wholeGroups(log []uint16) []uint16 {
 	clear(log[len(log):][:logGroup])
 	return log[:(len(log)+logGroup-1)/logGroup*logGroup]
 }
 
-// beyondPlain counts the entries above offset in whole groups of a log.
-func beyondPlain(log []uint16, offset uint16) (n uint64) {
+// countAbovePlain counts the entries above offset in whole groups of a log.
+func countAbovePlain(log []uint16, offset uint16) (n uint64) {
 	const ones = 0x0001_0001_0001_0001
 	bias := uint64(1<<15-1-offset) * ones
 	for ; len(log) >= 4; log = log[4:] {

@@ -82,7 +82,7 @@ func (s *sweep) append(next sweep) {
 // Sums are the result of a run of slices. The zero value is that of none.
 type Sums struct {
 	Sweeps [tracks]sweep `json:"sweeps"`
-	// Large is how many large primes have been met.
+	// Large is how many large primes the sums cover.
 	Large uint64 `json:"large"`
 }
 
@@ -119,13 +119,13 @@ type Counter struct {
 	primes           primeTable
 	segment          segment
 	batch            []uint32
-	// hardPrimes are those from firstPrime to the fourth root of x, in the formula last met.
+	// hardPrimes are those from firstPrime to the fourth root of x, in the formula listedFor.
 	hardPrimes []hardPrime
-	lastMet    Formula
+	listedFor  Formula
 }
 
-// A session is one call of Sum.
-type session struct {
+// A summation is one call of Sum.
+type summation struct {
 	*Counter
 	*Tables
 	Formula
@@ -136,8 +136,8 @@ type session struct {
 // every millisecond or more often, and returns its first error.
 func (c *Counter) Sum(slice Slice, tables *Tables, yield func() error) (sums Sums, err error) {
 	c.batch = resize(c.batch, batchSize+spareDivisors)
-	s := &session{Counter: c, Tables: tables, Formula: slice.Formula, yield: yield}
-	if c.lastMet != slice.Formula {
+	s := &summation{Counter: c, Tables: tables, Formula: slice.Formula, yield: yield}
+	if c.listedFor != slice.Formula {
 		s.listHardPrimes()
 	}
 	for track, span := range slice.Spans {
@@ -161,7 +161,7 @@ func (c *Counter) Sum(slice Slice, tables *Tables, yield func() error) (sums Sum
 }
 
 // unswept is all that needs no sweep.
-func (s *session) unswept() (uint64, error) {
+func (s *summation) unswept() (uint64, error) {
 	ordinary, err := s.ordinaryLeaves()
 	if err != nil {
 		return 0, err
@@ -177,7 +177,7 @@ type ranker interface {
 
 // addLeaves adds to sum, weight times, the bits of t up to n/m for each m of
 // the divisors, which ascend.
-func (s *session) addLeaves(sum *uint64, l *level, weight int64, t ranker, n uint64, divisors []uint32) error {
+func (s *summation) addLeaves(sum *uint64, l *level, weight int64, t ranker, n uint64, divisors []uint32) error {
 	for len(divisors) > 0 {
 		size := min(len(divisors), batchSize)
 		*sum += uint64(weight) * (t.ranks(n, divisors[:size]) + uint64(size)*l.Bits)

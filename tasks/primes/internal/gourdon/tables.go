@@ -98,7 +98,7 @@ func (t *Tables) listPrimes(y uint64, yield func() error) error {
 	if err != nil {
 		return err
 	}
-	l.bitmap[0] &^= 1 // lay outside the range
+	l.bitmap[0] &^= 1 // 1 is no prime, and was outside the range
 	l.values = slices.Grow(l.values, spareDivisors)
 	return t.countList(l, yield)
 }

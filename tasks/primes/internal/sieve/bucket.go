@@ -14,7 +14,7 @@ const (
 	bucketRoom = bucketHits + maxPending + lineBytes/4
 )
 
-// buckets hold hits that are still to be struck out.
+// buckets hold hits that are still to be set in the bitmap.
 type buckets struct {
 	memory buffer
 	hits   []uint32 // bucketRoom for each region
@@ -40,7 +40,7 @@ func (b *buckets) reset(size uint64, yield func() error) error {
 	return nil
 }
 
-// empty strikes out the hits of each bucket that has at least so many.
+// empty sets the hits of each bucket that has at least so many.
 func (b *buckets) empty(k *kernel, bitmap []byte, least uint32, yield func() error) error {
 	for region, end := range b.ends {
 		first := uint32(region * bucketRoom)
@@ -48,8 +48,8 @@ func (b *buckets) empty(k *kernel, bitmap []byte, least uint32, yield func() err
 			continue
 		}
 		from, to := region<<regionBits/oddsPerByte, (region+1)<<regionBits/oddsPerByte
-		fetchLines(bitmap[from:min(to, len(bitmap))])
-		k.strikeCached(bitmap, b.hits[first:end])
+		prefetchLines(bitmap[from:min(to, len(bitmap))])
+		k.setCachedHits(bitmap, b.hits[first:end])
 		b.ends[region] = first
 		if err := yield(); err != nil {
 			return err
@@ -58,10 +58,10 @@ func (b *buckets) empty(k *kernel, bitmap []byte, least uint32, yield func() err
 	return nil
 }
 
-// fetchLines brings a bitmap into the cache. Inlined, it would be dropped as useless.
+// prefetchLines brings a bitmap into the cache. Inlined, it would be dropped as useless.
 //
 //go:noinline
-func fetchLines(bitmap []byte) (sum byte) {
+func prefetchLines(bitmap []byte) (sum byte) {
 	for i := 0; i < len(bitmap); i += lineBytes {
 		sum += bitmap[i]
 	}

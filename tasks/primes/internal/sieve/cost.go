@@ -31,10 +31,6 @@ func sievingDepth(size, root uint64) uint64 {
 	return min(root, max(minLarge, size*testCost/64))
 }
 
-// largestMedium is the prime above which it is quicker to treat one as large. It
-// must turn a few times in a section.
-func largestMedium(size uint64) uint64 { return max(minLarge, size/8) }
-
 // idealBytes is the best size for a stretch whose sieving primes reach root. A
 // longer one shares the cost of each prime more widely, but falls out of the caches.
 func (l Limit) idealBytes(root uint64) uint64 {
@@ -46,7 +42,7 @@ func (l Limit) idealBytes(root uint64) uint64 {
 	case root <= 1.2e5:
 		return 2 * segmentBytes
 	case root <= 2e5:
-		return segmentHorizon
+		return segmentStripSpan
 	case root <= 1.5e6:
 		return sectionBytes / 2
 	case root <= 2*nearLimit:
@@ -79,7 +75,7 @@ func Quick(from, to uint64) bool {
 
 // Memory estimates the bytes that a Sieve holds for a range, without its Table.
 func (l Limit) Memory(from, to uint64) uint64 {
-	const tables = 12 << 20 // primes, strips and the helpers, at their largest
+	const tables = 12 << 20 // primes, strips and the nested Sieves, at their largest
 	size := (to-from)/Span + 1
 	stretch := min(size, l.idealBytes(Sqrt(to)))
 	if stretch > sectionBytes {

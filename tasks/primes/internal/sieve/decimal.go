@@ -19,12 +19,12 @@ const (
 
 // A Printer writes primes in decimal. The zero value is ready for use.
 type Printer struct {
-	layout layout
-	lows   [8*batchBytes + 4*lanes]uint32
+	format lineFormat
+	lows   [8*batchBytes + 4*vectorLanes]uint32
 }
 
-// A layout is what the lines of the numbers from first to last have in common.
-type layout struct {
+// A lineFormat is what the lines of the numbers from first to last have in common.
+type lineFormat struct {
 	first, last uint64
 	width       uint64 // of a line, with its newline
 	digits      uint64 // how many of them vary
@@ -38,9 +38,9 @@ type layout struct {
 func (p *Printer) Append(dst []byte, g Segment) []byte {
 	for part := range g.Chunks(batchBytes) {
 		for {
-			l := &p.layout
+			l := &p.format
 			if l.width == 0 || part.First < l.first || part.First > l.last {
-				*l = layoutOf(part.First)
+				*l = lineFormatOf(part.First)
 			}
 			run := part.Slice(part.First, min(part.Last, l.last))
 			lows := run.Offsets(p.lows[:], l.first-l.first%lowLimit)
@@ -57,8 +57,8 @@ func (p *Printer) Append(dst []byte, g Segment) []byte {
 	return dst
 }
 
-func layoutOf(n uint64) layout {
-	var l layout
+func lineFormatOf(n uint64) lineFormat {
+	var l lineFormat
 	line := append(strconv.AppendUint(make([]byte, 0, maxLine), n, 10), '\n')
 	l.width = uint64(len(line))
 	l.digits = min(l.width-1, lowDigits)
@@ -79,7 +79,7 @@ func layoutOf(n uint64) layout {
 }
 
 // printPlain writes a line for each of lows, which are the numbers' last lowDigits digits.
-func printPlain(dst []byte, lows []uint32, l *layout) {
+func printPlain(dst []byte, lows []uint32, l *lineFormat) {
 	prefix, width := [16]byte(l.text[:]), l.width
 	at, unused := width-1-l.digits, 8*(lowDigits-l.digits)%64
 	for _, low := range lows {

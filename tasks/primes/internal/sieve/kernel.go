@@ -14,13 +14,13 @@ type kernel struct {
 	multiples      func(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
 	listMultiples  func(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
 	tableMultiples func(hits, primes []uint32, w *tableWindow) int
-	strike         func(bitmap []byte, hits []uint32)
-	strikeCached   func(bitmap []byte, hits []uint32)
+	setHits        func(bitmap []byte, hits []uint32)
+	setCachedHits  func(bitmap []byte, hits []uint32)
 	scatter        func(b *buckets, hits []uint32)
 	count          func(bitmap []byte) (primes, twins uint64)
 	countTuplets   func(bitmap []byte, k int, mask uint64) uint64
 	extract        func(dst []uint32, bitmap []byte, base uint32) int
-	print          func(dst []byte, lows []uint32, l *layout)
+	print          func(dst []byte, lows []uint32, l *lineFormat)
 	// targetBytes is the longest bitmap that multiples can serve.
 	targetBytes uint64
 	// listRounds is the fewest rounds at which listMultiples is quicker than multiples.
@@ -39,8 +39,8 @@ var kernels = sync.OnceValue(func() []*kernel {
 		listMultiples:  listMultiplesPlain,
 		tableMultiples: tableMultiplesPlain,
 		listRounds:     12,
-		strike:         strikePlain,
-		strikeCached:   strikeCachedPlain,
+		setHits:        setHitsPlain,
+		setCachedHits:  setCachedHitsPlain,
 		scatter:        scatterPlain,
 		targetBytes:    maxTargetBytes,
 		count:          countPlain,

@@ -24,8 +24,8 @@ func vectorKernels() (usable []*kernel) {
 			listMultiples:  listMultiplesAVX2,
 			tableMultiples: tableMultiplesAVX2,
 			listRounds:     maxRounds + 1,
-			strike:         strikeAVX2,
-			strikeCached:   strikeCachedAVX2,
+			setHits:        setHitsAVX2,
+			setCachedHits:  setCachedHitsAVX2,
 			scatter:        scatterAVX2,
 			targetBytes:    32 << 20,
 			count:          countAVX512,
@@ -42,8 +42,8 @@ func vectorKernels() (usable []*kernel) {
 		listMultiples:  listMultiplesAVX2,
 		tableMultiples: tableMultiplesAVX2,
 		listRounds:     4,
-		strike:         strikeAVX2,
-		strikeCached:   strikeCachedAVX2,
+		setHits:        setHitsAVX2,
+		setCachedHits:  setCachedHitsAVX2,
 		scatter:        scatterAVX2,
 		targetBytes:    maxTargetBytes,
 		count:          countAVX2,
@@ -58,7 +58,7 @@ func crossAVX512(w *pass)
 func multiplesAVX512(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
 func countAVX512(bitmap []byte) (primes, twins uint64)
 func extractAVX512(dst []uint32, bitmap []byte, base uint32) int
-func printAVX512(dst []byte, lows []uint32, l *layout)
+func printAVX512(dst []byte, lows []uint32, l *lineFormat)
 
 func overlayAVX2(dst []byte, position uint64, patterns []pattern, crossed bool)
 func crossInsideAVX2(w *pass)
@@ -68,8 +68,8 @@ func crossFarAVX2(w *pass)
 func multiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
 func listMultiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
 func tableMultiplesAVX2(hits, primes []uint32, w *tableWindow) int
-func strikeAVX2(bitmap []byte, hits []uint32)
-func strikeCachedAVX2(bitmap []byte, hits []uint32)
+func setHitsAVX2(bitmap []byte, hits []uint32)
+func setCachedHitsAVX2(bitmap []byte, hits []uint32)
 func scatterAVX2(b *buckets, hits []uint32)
 func countAVX2(bitmap []byte) (primes, twins uint64)
 func extractAVX2(dst []uint32, bitmap []byte, base uint32) int

@@ -1525,7 +1525,7 @@ prime:
 	VMOVDQU Y2, (DI)
 	SUBL AX, BX
 	CMPL BX, $8
-	JA crowded
+	JA overflow
 listed:
 	LEAQ (DI)(BX*4), DI
 	INCQ CX
@@ -1536,7 +1536,7 @@ listed:
 	MOVQ DI, ret+72(FP)
 	VZEROUPPER
 	RET
-crowded:
+overflow:
 	LEAQ (R10)(AX*4), AX
 	MOVL $8, DX
 more:
@@ -1882,7 +1882,7 @@ test:
 	VZEROUPPER
 	RET
 
-TEXT ·strikeAVX2(SB), $0-48
+TEXT ·setHitsAVX2(SB), $0-48
 	MOVQ bitmap_base+0(FP), DI
 	MOVQ hits_base+24(FP), SI
 	MOVQ hits_len+32(FP), CX
@@ -1894,7 +1894,7 @@ TEXT ·strikeAVX2(SB), $0-48
 many:
 	CMPQ CX, $8
 	JB few
-	MOVL (4*const_strikeAhead+0)(SI), DX
+	MOVL (4*const_hitsAhead+0)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1905,7 +1905,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+4)(SI), DX
+	MOVL (4*const_hitsAhead+4)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1916,7 +1916,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+8)(SI), DX
+	MOVL (4*const_hitsAhead+8)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1927,7 +1927,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+12)(SI), DX
+	MOVL (4*const_hitsAhead+12)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1938,7 +1938,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+16)(SI), DX
+	MOVL (4*const_hitsAhead+16)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1949,7 +1949,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+20)(SI), DX
+	MOVL (4*const_hitsAhead+20)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1960,7 +1960,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+24)(SI), DX
+	MOVL (4*const_hitsAhead+24)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1971,7 +1971,7 @@ many:
 	SHRXL R11, AX, DX
 	SHLXL AX, R10, AX
 	ORL AX, (DI)(DX*4)
-	MOVL (4*const_strikeAhead+28)(SI), DX
+	MOVL (4*const_hitsAhead+28)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -1988,7 +1988,7 @@ many:
 few:
 	DECQ CX
 	JL done
-	MOVL (4*const_strikeAhead+0)(SI), DX
+	MOVL (4*const_hitsAhead+0)(SI), DX
 	IMULQ R8, DX
 	SHRQ $(const_hitPoint+3), DX
 	PREFETCHT0 (DI)(DX*1)
@@ -2004,7 +2004,7 @@ few:
 done:
 	RET
 
-TEXT ·strikeCachedAVX2(SB), $0-48
+TEXT ·setCachedHitsAVX2(SB), $0-48
 	MOVQ bitmap_base+0(FP), DI
 	MOVQ hits_base+24(FP), SI
 	MOVQ hits_len+32(FP), CX

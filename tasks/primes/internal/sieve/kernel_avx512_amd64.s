@@ -401,7 +401,7 @@ step:
 	VPMINUD Z2, Z8, Z8
 	VMOVDQU64 Z8, 64(R9)
 	CMPL AX, $32
-	JA crowded
+	JA overflow
 queued:
 	LEAQ (R9)(AX*4), R9
 	CMPQ R9, R10
@@ -540,7 +540,7 @@ full:
 	VMOVDQU64 Z7, -1600(R10)
 	SUBQ $1792, R9
 	JMP flushed
-crowded:
+overflow:
 	VMOVDQU64 widener2<>(SB), Z8
 	VPERMB.Z Z7, Z8, K2, Z8
 	VPERMD Z0, Z8, Z9
@@ -755,17 +755,17 @@ TEXT ·printAVX512(SB), $0-56
 	MOVQ lows_len+32(FP), R9
 	LEAQ (SI)(R9*4), R9
 	MOVQ l+48(FP), BX
-	MOVQ layout_width(BX), CX
-	VMOVDQU64 (layout_text+0)(BX), Z16
-	VMOVDQU64 (layout_source+0)(BX), Z20
+	MOVQ lineFormat_width(BX), CX
+	VMOVDQU64 (lineFormat_text+0)(BX), Z16
+	VMOVDQU64 (lineFormat_source+0)(BX), Z20
 	VPMOVB2M Z20, K1
 	KNOTQ K1, K1
-	VMOVDQU64 (layout_text+64)(BX), Z17
-	VMOVDQU64 (layout_source+64)(BX), Z21
+	VMOVDQU64 (lineFormat_text+64)(BX), Z17
+	VMOVDQU64 (lineFormat_source+64)(BX), Z21
 	VPMOVB2M Z21, K2
 	KNOTQ K2, K2
-	VMOVDQU64 (layout_text+128)(BX), Z18
-	VMOVDQU64 (layout_source+128)(BX), Z22
+	VMOVDQU64 (lineFormat_text+128)(BX), Z18
+	VMOVDQU64 (lineFormat_source+128)(BX), Z22
 	VPMOVB2M Z22, K3
 	KNOTQ K3, K3
 	MOVL $0xd1b71759, AX

@@ -82,12 +82,12 @@ func TestCrossMatchesPlain(t *testing.T) {
 	})
 }
 
-// screenedMultiples lists some primes' hits, in order, one odd number at a time.
-func screenedMultiples(primes []uint32, before, odds uint64) (hits []uint32) {
+// filteredMultiples lists some primes' hits, in order, one odd number at a time.
+func filteredMultiples(primes []uint32, before, odds uint64) (hits []uint32) {
 	for _, prime := range primes {
 		p := uint64(prime)
 		for hit := (p + p/2 - before%p) % p; hit < odds; hit += p {
-			if passesScreen(uint32((2*((before+hit)%screenProduct) + 1))) {
+			if passesFilter(uint32((2*((before+hit)%filterProduct) + 1))) {
 				hits = append(hits, uint32(hit))
 			}
 		}
@@ -96,26 +96,26 @@ func screenedMultiples(primes []uint32, before, odds uint64) (hits []uint32) {
 	return hits
 }
 
-func TestKernelsListEveryScreenedMultiple(t *testing.T) {
+func TestKernelsListEveryFilteredMultiple(t *testing.T) {
 	for _, k := range kernels() {
-		random, hits := rand.New(rand.NewPCG(7, 8)), make([]uint32, maxPending+lanes)
+		random, hits := rand.New(rand.NewPCG(7, 8)), make([]uint32, maxPending+vectorLanes)
 		for range 1000 {
 			least := min(minLarge+logUniform(random, 34), math.MaxUint32-1000)
 			var primes []uint32
-			for len(primes) < 2*lanes {
-				if p := uint32(randomCoprime(random, least, min(least+batchBytes*Span, math.MaxUint32))); passesScreen(p) {
+			for len(primes) < 2*vectorLanes {
+				if p := uint32(randomCoprime(random, least, min(least+batchBytes*Span, math.MaxUint32))); passesFilter(p) {
 					primes = append(primes, p)
 				}
 			}
 			before := randomPosition(random) * oddsPerByte
 			odds := min(1+random.Uint64N(least*maxRounds>>random.IntN(9)), k.targetBytes*oddsPerByte)
-			want := screenedMultiples(primes, before, odds)
-			n := k.multiples(hits, primes, before, uint32(odds), screenShift(before), int(odds/least)+1)
+			want := filteredMultiples(primes, before, odds)
+			n := k.multiples(hits, primes, before, uint32(odds), filterShift(before), int(odds/least)+1)
 			if got := slices.Sorted(slices.Values(hits[:n])); !slices.Equal(got, want) {
 				t.Fatalf("%s multiples of %v in %d after %d: %v, want %v", k.name, primes, odds, before, got, want)
 			}
 			if uint64(slices.Max(primes)) < odds {
-				n = k.listMultiples(hits, primes, before, uint32(odds), screenedCofactors())
+				n = k.listMultiples(hits, primes, before, uint32(odds), filteredCofactors())
 				if got := slices.Sorted(slices.Values(hits[:n])); !slices.Equal(got, want) {
 					t.Fatalf("%s listMultiples of %v in %d after %d: %v, want %v", k.name, primes, odds, before, got, want)
 				}
@@ -135,7 +135,7 @@ func TestKernelsListEveryMultipleWithATabledCofactor(t *testing.T) {
 		for range 1000 {
 			least := min(minLarge+logUniform(random, 30), maxTabled)
 			primes := []uint32{uint32(randomCoprime(random, least, least+1000))}
-			for len(primes)%lanes != 0 || random.IntN(2) == 0 {
+			for len(primes)%vectorLanes != 0 || random.IntN(2) == 0 {
 				primes = append(primes, uint32(randomCoprime(random, least+1000, least+batchBytes*Span)))
 			}
 			size := min(1+random.Uint64N(8*least>>random.IntN(9)), maxTargetBytes)
@@ -159,20 +159,20 @@ func TestKernelsListEveryMultipleWithATabledCofactor(t *testing.T) {
 	}
 }
 
-func TestKernelsStrikeTheBitOfEachHit(t *testing.T) {
+func TestKernelsSetTheBitOfEachHit(t *testing.T) {
 	// Rounding errs most at the far end of the longest target.
 	const last = maxTargetBytes - lineBytes
 	bitmap, random := make([]byte, maxTargetBytes), rand.New(rand.NewPCG(7, 8))
 	for _, k := range kernels() {
-		for _, strike := range slices.Repeat([]func([]byte, []uint32){k.strike, k.strikeCached}, 100) {
-			hits, want := make([]uint32, random.IntN(100), 100+strikeAhead), make([]byte, lineBytes)
+		for _, setHits := range slices.Repeat([]func([]byte, []uint32){k.setHits, k.setCachedHits}, 100) {
+			hits, want := make([]uint32, random.IntN(100), 100+hitsAhead), make([]byte, lineBytes)
 			for i := range hits {
 				bit := random.Uint64N(8 * lineBytes)
 				hits[i] = uint32(numberAt(8*last+bit) / 2)
 				setBit(want, bit)
 			}
 			clear(bitmap[last:])
-			if strike(bitmap, hits); !bytes.Equal(bitmap[last:], want) {
+			if setHits(bitmap, hits); !bytes.Equal(bitmap[last:], want) {
 				t.Fatalf("the %s kernel misses some of %v", k.name, hits)
 			}
 		}
@@ -187,7 +187,7 @@ func TestScatterMatchesPlain(t *testing.T) {
 		for i := range hits {
 			hits[i] = random.Uint32N(size * oddsPerByte)
 		}
-		if err := cmp.Or(got.reset(size, carryOn), want.reset(size, carryOn)); err != nil {
+		if err := cmp.Or(got.reset(size, neverStop), want.reset(size, neverStop)); err != nil {
 			t.Fatal(err)
 		}
 		k.scatter(&got, hits)
@@ -225,9 +225,9 @@ func TestKernelsSieveAlike(t *testing.T) {
 	for range 30 {
 		from := logUniform(random, 50)
 		to := from + random.Uint64N(4e7)
-		want, _ := new(Sieve).Count(from, to, carryOn)
+		want, _ := new(Sieve).Count(from, to, neverStop)
 		for _, k := range kernels()[1:] {
-			if got, _ := (&Sieve{kernel: k}).Count(from, to, carryOn); got != want {
+			if got, _ := (&Sieve{kernel: k}).Count(from, to, neverStop); got != want {
 				t.Errorf("%s kernel, %d to %d: %+v, want %+v", k.name, from, to, got, want)
 			}
 		}

@@ -7,9 +7,11 @@ import (
 )
 
 // A large prime hits a stretch only a few times, or not at all, so nothing is
-// kept of it. For each stretch the large primes are sieved afresh, and go in
-// batches through two loops that have no unpredictable branch: one lists the
-// multiples that have no tiny factor, and the other strikes them out.
+// kept of it. For each stretch the large primes are listed afresh, and go in
+// batches through two loops that have no unpredictable branch. One lists the
+// multiples that need crossing off, and the other sets their bits. Those are
+// the multiples with a prime cofactor if the table reaches that far, and else
+// all that pass a filter for tiny factors.
 //
 // A hit h is the odd number of that index in a bitmap: Span·start + 2h + 1.
 
@@ -19,8 +21,8 @@ const (
 	maxTargetBytes = 128 << 20
 	// minLarge keeps quotients exact in floating point.
 	minLarge = 1 << 13
-	// lanes is the most primes or hits that a kernel takes in one step.
-	lanes = 16
+	// vectorLanes is the most primes or hits that a kernel takes in one step.
+	vectorLanes = 16
 	// batchHits bounds the hits of one batch.
 	batchHits = 4096
 	// batchPrimes is the most that a kernel takes at once.
@@ -29,15 +31,15 @@ const (
 	maxPending = 2 * batchHits
 	// batchBytes of a bitmap are turned into primes at once.
 	batchBytes = 1024
-	// screenProduct is the product of the primes whose multiples are dropped.
-	screenProduct = 3 * 5 * 7 * 11 * 13
-	// strikeAhead is how many hits a kernel may look past the last.
-	strikeAhead = 128
+	// filterProduct is the product of the primes whose multiples are dropped.
+	filterProduct = 3 * 5 * 7 * 11 * 13
+	// hitsAhead is how many hits a kernel may look past the last.
+	hitsAhead = 128
 )
 
 // A largePass holds the buffers for crossing off large primes.
 type largePass struct {
-	primes  [8*batchBytes + 4*lanes]uint32
+	primes  [8*batchBytes + 4*vectorLanes]uint32
 	targets []*target
 }
 
@@ -47,7 +49,7 @@ type target struct {
 	bitmap []byte
 	start  uint64
 
-	hits    [maxPending + strikeAhead]uint32
+	hits    [maxPending + hitsAhead]uint32
 	pending int
 	sorted  bool // hits go by way of the buckets
 	buckets buckets
@@ -63,7 +65,7 @@ func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func(
 	if s.large == nil {
 		s.large = new(largePass)
 	}
-	targets, tableFrom := s.large.aim(s.kernel, bitmap, start), s.tableFrom(start+uint64(len(bitmap)))
+	targets, tableFrom := s.large.splitTargets(s.kernel, bitmap, start), s.tableFrom(start+uint64(len(bitmap)))
 	for _, t := range targets {
 		if t.sorted {
 			if err := t.buckets.reset(uint64(len(t.bitmap)), yield); err != nil {
@@ -74,7 +76,7 @@ func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func(
 	err := s.sievingPrimes(first, last, yield, func(g Segment) error {
 		for part := range g.Chunks(batchBytes) {
 			primes := part.Offsets(s.large.primes[:], 0)
-			for len(primes)%lanes != 0 {
+			for len(primes)%vectorLanes != 0 {
 				primes = append(primes, primes[len(primes)-1]) // crossing twice does no harm
 			}
 			for _, t := range targets {
@@ -94,8 +96,8 @@ func (s *Sieve) crossLarge(bitmap []byte, start, first, last uint64, yield func(
 	return err
 }
 
-// aim cuts a bitmap into equal targets.
-func (w *largePass) aim(k *kernel, bitmap []byte, start uint64) []*target {
+// splitTargets cuts a bitmap into equal parts.
+func (w *largePass) splitTargets(k *kernel, bitmap []byte, start uint64) []*target {
 	size := uint64(len(bitmap))
 	n := 0
 	for part := range slices.Chunk(bitmap, int(equalPart(size, k.targetBytes))) {
@@ -119,7 +121,7 @@ func (t *target) cross(primes []uint32, table []byte, tableFrom uint64, yield fu
 		if uint64(primes[0]) > tableFrom && primes[0] < maxTabled {
 			n = t.listFromTable(primes, table)
 		} else {
-			n = t.listScreened(primes)
+			n = t.listFiltered(primes)
 		}
 		if t.pending >= batchHits {
 			if err := t.flush(bucketHits, yield); err != nil {
@@ -133,23 +135,23 @@ func (t *target) cross(primes []uint32, table []byte, tableFrom uint64, yield fu
 
 // batchOf is as many of the primes as a kernel can take, if none has more than so many hits.
 func batchOf(primes []uint32, hits int) []uint32 {
-	return primes[:min(len(primes), batchPrimes, batchHits/hits&^(lanes-1))]
+	return primes[:min(len(primes), batchPrimes, batchHits/hits&^(vectorLanes-1))]
 }
 
-// listScreened adds a batch's multiples that pass the screen to the pending hits, and returns how many primes it took.
-func (t *target) listScreened(primes []uint32) int {
+// listFiltered adds a batch's multiples that pass the filter to the pending hits, and returns how many primes it took.
+func (t *target) listFiltered(primes []uint32) int {
 	oddsBefore, odds := t.start*oddsPerByte, uint32(len(t.bitmap)*oddsPerByte)
 	rounds := int(odds/primes[0]) + 1
 	primes = batchOf(primes, rounds)
 	if hits := t.hits[t.pending:]; rounds < t.kernel.listRounds {
-		t.pending += t.kernel.multiples(hits, primes, oddsBefore, odds, screenShift(oddsBefore), rounds)
+		t.pending += t.kernel.multiples(hits, primes, oddsBefore, odds, filterShift(oddsBefore), rounds)
 	} else {
-		t.pending += t.kernel.listMultiples(hits, primes, oddsBefore, odds, screenedCofactors())
+		t.pending += t.kernel.listMultiples(hits, primes, oddsBefore, odds, filteredCofactors())
 	}
 	return len(primes)
 }
 
-// listFromTable is listScreened for the multiples that have a prime cofactor.
+// listFromTable is listFiltered for the multiples that have a prime cofactor.
 func (t *target) listFromTable(primes []uint32, table []byte) int {
 	size := uint32(len(t.bitmap))
 	bits := 8*size/primes[0] + 2
@@ -167,7 +169,7 @@ func (t *target) flush(least uint32, yield func() error) error {
 	hits := t.hits[:t.pending]
 	t.pending = 0
 	if !t.sorted {
-		t.kernel.strike(t.bitmap, hits)
+		t.kernel.setHits(t.bitmap, hits)
 		return nil
 	}
 	t.kernel.scatter(&t.buckets, hits)
@@ -177,53 +179,53 @@ func (t *target) flush(least uint32, yield func() error) error {
 // multiplesPlain lists in hits, in any order, the multiples of the primes among
 // the odds odd numbers that follow the first oddsBefore, and returns how many
 // there are. No prime has more than rounds of them. It leaves out those whose
-// sum with shift shares a factor with screenProduct.
+// sum with shift shares a factor with filterProduct.
 func multiplesPlain(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) (kept int) {
-	passes := screen()
+	passes := filter()
 	for _, prime := range primes {
 		p := uint64(prime)
 		first := p - 1 - (oddsBefore+p/2)%p
-		kept = listHits(hits, kept, first, p, uint64(odds), (first+uint64(shift))*screenUnit, rounds, passes)
+		kept = listHits(hits, kept, first, p, uint64(odds), (first+uint64(shift))*filterUnit, rounds, passes)
 	}
 	return kept
 }
 
-// listHits adds one prime's hits to those kept. The phase is that of the first in the screen.
+// listHits adds one prime's hits to those kept. The phase is that of the first in the filter.
 // Inlined, it would run out of registers.
 //
 //go:noinline
-func listHits(hits []uint32, kept int, hit, p, odds, phase uint64, rounds int, passes *[1 << screenBits]uint8) int {
-	for step := p * screenUnit; rounds > 0; rounds-- {
+func listHits(hits []uint32, kept int, hit, p, odds, phase uint64, rounds int, passes *[1 << filterBits]uint8) int {
+	for step := p * filterUnit; rounds > 0; rounds-- {
 		hits[kept] = uint32(hit)
-		kept += int(uint64(passes[phase>>screenPoint]) & ((hit - odds) >> 63))
+		kept += int(uint64(passes[phase>>filterPoint]) & ((hit - odds) >> 63))
 		hit, phase = hit+p, phase+step
 	}
 	return kept
 }
 
-// A number times screenUnit is its phase: the fraction of its quotient by
-// screenProduct, whose top screenBits tell the remainders apart.
+// A number times filterUnit is its phase: the fraction of its quotient by
+// filterProduct, whose top filterBits tell the remainders apart.
 const (
-	screenUnit  = math.MaxUint64/screenProduct + 1
-	screenBits  = 14
-	screenPoint = 64 - screenBits
+	filterUnit  = math.MaxUint64/filterProduct + 1
+	filterBits  = 14
+	filterPoint = 64 - filterBits
 )
 
-// screenShift, added to a hit, gives it the same factors of screenProduct as its number has.
-func screenShift(oddsBefore uint64) uint32 {
-	return uint32((oddsBefore + (screenProduct+1)/2) % screenProduct)
+// filterShift, added to a hit, gives it the same factors of filterProduct as its number has.
+func filterShift(oddsBefore uint64) uint32 {
+	return uint32((oddsBefore + (filterProduct+1)/2) % filterProduct)
 }
 
-// passesScreen reports whether n is coprime to screenProduct.
-func passesScreen(n uint32) bool {
+// passesFilter reports whether n is coprime to filterProduct.
+func passesFilter(n uint32) bool {
 	return oneIf(n%3 == 0)|oneIf(n%5 == 0)|oneIf(n%7 == 0)|oneIf(n%11 == 0)|oneIf(n%13 == 0) == 0
 }
 
-// screen holds 1 at the phases of the numbers coprime to screenProduct.
-var screen = sync.OnceValue(func() *[1 << screenBits]uint8 {
-	passes := new([1 << screenBits]uint8)
-	for x := range uint64(screenProduct) {
-		passes[x*screenUnit>>screenPoint] = uint8(oneIf(passesScreen(uint32(x))))
+// filter holds 1 at the phases of the numbers coprime to filterProduct.
+var filter = sync.OnceValue(func() *[1 << filterBits]uint8 {
+	passes := new([1 << filterBits]uint8)
+	for x := range uint64(filterProduct) {
+		passes[x*filterUnit>>filterPoint] = uint8(oneIf(passesFilter(uint32(x))))
 	}
 	return passes
 })
@@ -234,26 +236,26 @@ const (
 	hitScale = 8 << hitPoint / oddsPerByte
 )
 
-// strikePlain sets the hits' bits in a bitmap of whole lines.
-func strikePlain(bitmap []byte, hits []uint32) {
-	for batch := range slices.Chunk(hits, 2*strikeAhead) {
-		fetch(bitmap, batch)
-		strikeCachedPlain(bitmap, batch)
+// setHitsPlain sets the hits' bits in a bitmap of whole lines.
+func setHitsPlain(bitmap []byte, hits []uint32) {
+	for batch := range slices.Chunk(hits, 2*hitsAhead) {
+		prefetchHits(bitmap, batch)
+		setCachedHitsPlain(bitmap, batch)
 	}
 }
 
-// strikeCachedPlain is strikePlain for bytes that are in the cache already.
-func strikeCachedPlain(bitmap []byte, hits []uint32) {
+// setCachedHitsPlain is setHitsPlain for bytes that are in the cache already.
+func setCachedHitsPlain(bitmap []byte, hits []uint32) {
 	for _, hit := range hits {
 		setBit(bitmap, (uint64(hit)*hitScale+hitScale/2)>>hitPoint)
 	}
 }
 
-// fetch brings the hits' bytes into the cache. Far more misses overlap in a loop that only reads.
+// prefetchHits brings the hits' bytes into the cache. Far more misses overlap in a loop that only reads.
 // Inlined, it would be dropped as useless.
 //
 //go:noinline
-func fetch(bitmap []byte, hits []uint32) (sum byte) {
+func prefetchHits(bitmap []byte, hits []uint32) (sum byte) {
 	for _, hit := range hits {
 		sum += bitmap[uint64(hit)*(1<<32/15)>>32]
 	}

@@ -14,7 +14,7 @@ import (
 //
 // The cofactors come from one of two sources. Where p³ is beyond the range, q
 // must be prime, and a table of primes leaves about a quarter of the work.
-// Otherwise p gets a strip of its own, laid from the patterns, which leaves 40%.
+// Otherwise p gets a bitmap of its own, a strip, made from the patterns, which leaves 40%.
 //
 // Nothing is carried from one window of the sieve to the next: a window takes
 // the turns that end in it, which two multiplications find.
@@ -24,14 +24,16 @@ import (
 const (
 	blockBytes   = 32 << 10
 	segmentBytes = 512 << 10
-	sectionBytes = 8 << 20
+	sectionBytes = 8 << 20 // with a few turns more, it stays within 24 bits
 
 	blockLimit   = 6_000
 	segmentLimit = 100_000
-	sectionLimit = 3_500_000 // a section and a few turns stay within 24 bits
+	sectionLimit = sectionBytes / sectionTurns
+	// sectionTurns is the fewest turns that a medium prime has in a section. It is quicker to treat any other as large.
+	sectionTurns = 8
 
-	// segmentHorizon is how far ahead the middle band's strips are laid.
-	segmentHorizon = 4 * segmentBytes
+	// segmentStripSpan is how many bytes of the sieve the middle band's strips last for.
+	segmentStripSpan = 4 * segmentBytes
 	// sectionBatch primes of the last band are crossed between yields.
 	sectionBatch = 512
 )
@@ -45,17 +47,17 @@ type medium struct {
 }
 
 func newMedium(p uint64) medium {
-	horizon := uint64(sectionBytes)
+	stripSpan := uint64(sectionBytes)
 	switch {
 	case p <= blockLimit:
-		horizon = segmentBytes
+		stripSpan = segmentBytes
 	case p <= segmentLimit:
-		horizon = segmentHorizon
+		stripSpan = segmentStripSpan
 	}
 	return medium{
 		reciprocal: math.MaxUint64/p + 1,
 		prime:      uint32(p),
-		lines:      uint16(ceilDiv(horizon/p+3, lineBytes)),
+		lines:      uint16(ceilDiv(stripSpan/p+3, lineBytes)),
 		class:      uint16(BitOf(p) % 8),
 	}
 }
@@ -119,21 +121,21 @@ func crossTurns(section []byte, place, step uint64, cofactors []byte) {
 type band struct {
 	dense, stripped, tabled []medium // by the source of their cofactors
 	turns                   []Turn   // of the first primes, which are the dense ones
-	horizon                 uint64   // how many bytes of the sieve the strips last for
+	stripSpan               uint64   // how many bytes of the sieve the strips last for
 	strips                  []byte
-	origin                  uint64 // the position that the strips were laid at
+	origin                  uint64 // the position at which the strips begin
 }
 
-// enlist gives the band its primes, of which those up to denseLimit need no
+// assign gives the band its primes, of which those up to denseLimit need no
 // cofactors, and the others above tableFrom use the table.
-func (b *band) enlist(primes []medium, denseLimit, tableFrom, horizon uint64) {
+func (b *band) assign(primes []medium, denseLimit, tableFrom, stripSpan uint64) {
 	b.dense = primes[:upTo(primes, denseLimit)]
 	for len(b.turns) < len(b.dense) {
 		b.turns = append(b.turns, TurnOf(uint64(primes[len(b.turns)].prime)))
 	}
 	primes = primes[len(b.dense):]
 	n := upTo(primes, tableFrom)
-	b.stripped, b.tabled, b.horizon = primes[:n], primes[n:], horizon
+	b.stripped, b.tabled, b.stripSpan = primes[:n], primes[n:], stripSpan
 	lines := uint64(1)
 	for _, m := range b.stripped {
 		lines += uint64(m.lines)
@@ -144,9 +146,9 @@ func (b *band) enlist(primes []medium, denseLimit, tableFrom, horizon uint64) {
 // crossWindow has a band cross off bytes from to to of a section. A section's windows must come in order.
 func (s *Sieve) crossWindow(b *band, section []byte, start, from, to uint64) {
 	size := uint64(len(section))
-	if from%b.horizon == 0 {
+	if from%b.stripSpan == 0 {
 		b.origin = start + from
-		s.layStrips(b, start+min(from+b.horizon, size))
+		s.fillStrips(b, start+min(from+b.stripSpan, size))
 	}
 	w := &s.pass
 	*w = pass{section: section, start: start, from: start + from, to: start + to}
@@ -161,7 +163,7 @@ func (s *Sieve) crossWindow(b *band, section []byte, start, from, to uint64) {
 	s.kernel.cross(w)
 }
 
-func (s *Sieve) layStrips(b *band, until uint64) {
+func (s *Sieve) fillStrips(b *band, until uint64) {
 	strips, all := b.strips, patterns()
 	for i := range b.stripped {
 		m := &b.stripped[i]
@@ -172,14 +174,14 @@ func (s *Sieve) layStrips(b *band, until uint64) {
 	}
 }
 
-// stripPatterns is how many are worth laying over a strip; the rest remove too
-// little. A pattern costs as much for a few turns as for a whole line.
+// stripPatterns is how many patterns are worth using for a strip. Each
+// costs as much for a few turns as for a whole line.
 func stripPatterns(turns uint64) uint64 { return min(8+turns/3, uint64(len(patternPrimes))) }
 
 func wholeLines(bytes uint64) uint64 { return ceilDiv(bytes, lineBytes) * lineBytes }
 
-// sieveSection clears a section, a whole number of lines, and has the primes
-// cross it. They cross themselves off too.
+// sieveSection sets, in a section of whole lines, just the bits that the primes
+// cross off. They cross themselves off too.
 func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yield func() error) error {
 	size := uint64(len(section))
 	tableFrom := s.tableFrom(start + size)
@@ -187,8 +189,8 @@ func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yiel
 	blocks, segments, whole := &s.bands[0], &s.bands[1], &s.bands[2]
 
 	denseLimit := min(s.kernel.denseLimit, max(tableFrom, blockLimit))
-	blocks.enlist(primes[:small], denseLimit, tableFrom, segmentBytes)
-	segments.enlist(primes[small:middle], denseLimit, tableFrom, segmentHorizon)
+	blocks.assign(primes[:small], denseLimit, tableFrom, segmentBytes)
+	segments.assign(primes[small:middle], denseLimit, tableFrom, segmentStripSpan)
 	for from := uint64(0); from < size; from += segmentBytes {
 		to := min(from+segmentBytes, size)
 		for block := from; block < to; block += blockBytes {
@@ -205,7 +207,7 @@ func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yiel
 		if err := yield(); err != nil {
 			return err
 		}
-		whole.enlist(batch, 0, tableFrom, sectionBytes)
+		whole.assign(batch, 0, tableFrom, sectionBytes)
 		s.crossWindow(whole, section, start, 0, size)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 
 // The multiples of a prime p repeat every p bytes of a bitmap, and those of
 // several primes at their product. So the smallest primes are never crossed
-// off: what the others leave of a bitmap is ANDed with a few ready-made patterns.
+// off: a bitmap is ANDed with a few ready-made patterns instead.
 
 // patternPrimes holds the primes of each pattern. The first patterns remove
 // the most, and later ones pair small with large to keep the periods short.

@@ -5,7 +5,8 @@
 // it anywhere. Sieving primes are treated by size: the smallest come as
 // patterns (pattern.go), medium ones walk a bitmap of their cofactors (medium.go)
 // or do without (dense.go), and large ones are divided into each stretch (large.go,
-// with cofactor.go and bucket.go). stretch.go puts these steps in order.
+// with cofactor.go, tabled.go and bucket.go). Medium and large primes take their cofactors from
+// a table of primes where it reaches (table.go). stretch.go puts these steps in order.
 // A range too narrow to repay that is finished by a primality test (primality.go).
 package sieve
 
@@ -30,15 +31,15 @@ type Sieve struct {
 	kernel *kernel
 	memory buffer // of the stretch
 
-	primes []medium // all from patternLimit to known
-	known  uint64
-	table  []byte // as much of the Table as there was when the stretch began
-	bands  [3]band
-	pass   pass
-	large  *largePass
+	primes   []medium // all from patternLimit to primesTo
+	primesTo uint64
+	table    []byte // as much of the Table as there was when the stretch began
+	bands    [3]band
+	pass     pass
+	large    *largePass
 
-	inner    *Sieve   // finds this one's sieving primes
-	partners []*Sieve // serve the other lanes
+	inner      *Sieve   // see nested
+	otherLanes []*Sieve // one for each of the Lanes but the first
 }
 
 // Range calls visit with segments that cover from to to, inclusive, in order.
@@ -65,7 +66,7 @@ func (s *Sieve) Range(from, to uint64, yield func() error, visit func(Segment) e
 		if start+size < end {
 			last = (start+size)*Span - 1
 		}
-		if err := s.visitStretch(start, size, max(from, start*Span), last, yield, visit); err != nil {
+		if err := s.visitStretch(max(from, start*Span), last, yield, visit); err != nil {
 			return err
 		}
 		start += size
@@ -83,8 +84,8 @@ func (s *Sieve) release() {
 		}
 	}
 	s.memory.release()
-	for _, partner := range s.partners {
-		partner.release()
+	for _, other := range s.otherLanes {
+		other.release()
 	}
 }
 
@@ -98,54 +99,31 @@ func (s *Sieve) Count(from, to uint64, yield func() error) (Tally, error) {
 	return tally, err
 }
 
-func (s *Sieve) helper() *Sieve {
+// nested returns the Sieve that finds the sieving primes of s.
+func (s *Sieve) nested() *Sieve {
 	if s.inner == nil {
 		s.inner = &Sieve{kernel: s.kernel}
 	}
 	return s.inner
 }
 
-// learnPrimes extends s.primes to at least limit.
-func (s *Sieve) learnPrimes(limit uint64, yield func() error) error {
-	s.known = max(s.known, patternLimit)
-	if limit <= s.known {
+// extendPrimes extends s.primes to at least limit.
+func (s *Sieve) extendPrimes(limit uint64, yield func() error) error {
+	s.primesTo = max(s.primesTo, patternLimit)
+	if limit <= s.primesTo {
 		return nil
 	}
-	return s.helper().Range(s.known+1, min(limit+limit/8, sectionLimit), yield, func(g Segment) error {
+	return s.nested().Range(s.primesTo+1, min(limit+limit/8, sectionLimit), yield, func(g Segment) error {
 		s.primes = slices.Grow(s.primes, int(g.Tally().Count))
 		for part := range g.Chunks(blockBytes) {
 			for p := range part.All() {
 				s.primes = append(s.primes, newMedium(p))
 			}
-			s.known = part.Last
+			s.primesTo = part.Last
 			if err := yield(); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-}
-
-// restore corrects a bitmap near zero, where the sieving primes have crossed
-// themselves off and nothing has crossed off 1.
-func restore(bitmap []byte, start uint64, primes []medium) {
-	if start > sectionLimit/Span {
-		return
-	}
-	set := func(p uint64) {
-		if i := p/Span - start; i < uint64(len(bitmap)) {
-			bitmap[i] |= 1 << (BitOf(p) % 8)
-		}
-	}
-	for _, group := range &patternPrimes {
-		for _, p := range group {
-			set(p)
-		}
-	}
-	for _, m := range primes {
-		set(uint64(m.prime))
-	}
-	if start == 0 {
-		bitmap[0] &^= 1
-	}
 }

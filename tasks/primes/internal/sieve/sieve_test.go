@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-func carryOn() error { return nil }
+func neverStop() error { return nil }
 
 func eachKernel(t *testing.T, test func(t *testing.T, s *Sieve, random *rand.Rand)) {
 	for _, k := range kernels() {
@@ -101,7 +101,7 @@ func checkTupletsAndGaps(t *testing.T, g Segment, primes []uint64) {
 func checkRange(t *testing.T, s *Sieve, random *rand.Rand, from, to, sample uint64) {
 	t.Helper()
 	next := from
-	err := s.Range(from, to, carryOn, func(g Segment) error {
+	err := s.Range(from, to, neverStop, func(g Segment) error {
 		if g.First != next {
 			t.Fatalf("%d to %d: a segment starts at %d, want %d", from, to, g.First, next)
 		}
@@ -170,7 +170,7 @@ func TestLongStretchesGoByWayOfBuckets(t *testing.T) {
 		short.targetBytes = 9 << 20 // so that there are two
 		var progress []uint64
 		s := Sieve{kernel: &short, Progress: func(through uint64) { progress = append(progress, through) }}
-		if got, _ := s.Count(from, to, carryOn); got.Count != primes || got.Twins != twins {
+		if got, _ := s.Count(from, to, neverStop); got.Count != primes || got.Twins != twins {
 			t.Errorf("%s kernel: %+v", k.name, got)
 		}
 		if len(s.large.targets) != 2 || !s.large.targets[1].sorted {
@@ -201,17 +201,17 @@ func TestStopsGiveBackLongBuffers(t *testing.T) {
 
 func TestLanesThatShareTheSievingPrimesMissNone(t *testing.T) {
 	const from, to = 1e16, 1e16 + 1e7
-	want, _ := new(Sieve).Count(from, to, carryOn)
+	want, _ := new(Sieve).Count(from, to, neverStop)
 	s := Sieve{Parallel: func(lanes int, body func(int, func() error) error) error {
 		var group errgroup.Group
 		for lane := range lanes {
-			group.Go(func() error { return body(lane, carryOn) })
+			group.Go(func() error { return body(lane, neverStop) })
 		}
 		return group.Wait()
 	}}
 	for _, s.Lanes = range []int{2, 16, 3} {
-		if got, _ := s.Count(from, to, carryOn); got != want || len(s.partners) < s.Lanes-1 {
-			t.Errorf("%d lanes, with %d partners: %+v, want %+v", s.Lanes, len(s.partners), got, want)
+		if got, _ := s.Count(from, to, neverStop); got != want || len(s.otherLanes) < s.Lanes-1 {
+			t.Errorf("%d lanes, with %d otherLanes: %+v, want %+v", s.Lanes, len(s.otherLanes), got, want)
 		}
 	}
 }
@@ -225,9 +225,9 @@ func TestTheTableChangesNoResult(t *testing.T) {
 			group.Go(func() error {
 				to := from + 6e7
 				// Another Sieve grows the table, or this one does, or it is long enough.
-				got, _ := (&Sieve{kernel: k, Table: table}).Count(from, to, carryOn)
-				again, _ := (&Sieve{kernel: k, Table: table}).Count(from, to, carryOn)
-				if want, _ := new(Sieve).Count(from, to, carryOn); got != want || again != want {
+				got, _ := (&Sieve{kernel: k, Table: table}).Count(from, to, neverStop)
+				again, _ := (&Sieve{kernel: k, Table: table}).Count(from, to, neverStop)
+				if want, _ := new(Sieve).Count(from, to, neverStop); got != want || again != want {
 					return fmt.Errorf("%s kernel, from %d: %+v and %+v, want %+v", k.name, from, got, again, want)
 				}
 				return nil
@@ -263,7 +263,7 @@ func TestSievingWorksUpToTheLargestPrimeBelowTheRoot(t *testing.T) {
 func TestSieveIsUsableAfterAnyStop(t *testing.T) {
 	const from, to = 4e10, 4e10 + 2e7
 	stop := errors.New("stop")
-	want, _ := new(Sieve).Count(from, to, carryOn)
+	want, _ := new(Sieve).Count(from, to, neverStop)
 	s := new(Sieve)
 	for allowed := 0; ; allowed += 1 + allowed/8 {
 		left := allowed

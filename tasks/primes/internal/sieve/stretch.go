@@ -8,8 +8,8 @@ import (
 
 // A stretch is a bitmap that is being sieved, and the primes that it takes.
 //
-// While they cross it, a set bit is a composite, as it takes one instruction
-// less to set a bit than to clear it. The last step turns that round.
+// While they cross it, a set bit marks a composite, since setting a bit takes one
+// instruction less than clearing it. finishSegment inverts the bitmap.
 type stretch struct {
 	bitmap []byte // whole lines, with one to spare
 	start  uint64
@@ -18,36 +18,28 @@ type stretch struct {
 	near, depth uint64
 }
 
-// visitStretch sieves the numbers from first to last, which are size bytes from position start on.
-func (s *Sieve) visitStretch(start, size, first, last uint64, yield func() error, visit func(Segment) error) error {
+// visitStretch sieves the numbers from first to last, and visits them as Range does.
+func (s *Sieve) visitStretch(first, last uint64, yield func() error, visit func(Segment) error) error {
+	start, size := first/Span, last/Span-first/Span+1
 	bitmap, err := s.memory.reserve(wholeLines(size)+lineBytes, yield)
 	if err != nil {
 		return err
 	}
-	root := Sqrt(last)
-	st := stretch{bitmap: bitmap[:wholeLines(size)], start: start, depth: sievingDepth(size, root)}
-	st.near = min(st.depth, nearLimit)
-	tiny := size <= tinyBytes
-	if !tiny {
-		if err := s.sieveShared(st, yield); err != nil {
+	whole := Segment{First: first, Last: last, bitmap: bitmap[:size], kernel: s.kernel}
+	if size <= tinyBytes {
+		fill(whole.bitmap)
+		if err := testSurvivors(whole.bitmap, start, yield); err != nil {
 			return err
 		}
+		return visit(whole)
 	}
-	whole := Segment{First: first, Last: last, bitmap: bitmap[:size], kernel: s.kernel}
+	depth := sievingDepth(size, Sqrt(last))
+	st := stretch{bitmap: bitmap[:wholeLines(size)], start: start, near: min(depth, nearLimit), depth: depth}
+	if err := s.sieveShared(st, yield); err != nil {
+		return err
+	}
 	for g := range whole.Chunks(segmentBytes) {
-		position := g.First / Span
-		if tiny {
-			fill(g.bitmap)
-		} else {
-			s.kernel.overlay(g.bitmap[:wholeLines(uint64(len(g.bitmap)))], position, patterns(), true)
-			restore(g.bitmap, position, s.primes)
-		}
-		if tiny || st.depth < root {
-			err = testSurvivors(g.bitmap, position, yield)
-		} else {
-			err = yield()
-		}
-		if err != nil {
+		if err := s.finishSegment(g, depth, yield); err != nil {
 			return err
 		}
 		if err := visit(g); err != nil {
@@ -57,14 +49,25 @@ func (s *Sieve) visitStretch(start, size, first, last uint64, yield func() error
 	return nil
 }
 
+// finishSegment turns the composites that the primes up to depth have marked into a bitmap of primes.
+func (s *Sieve) finishSegment(g Segment, depth uint64, yield func() error) error {
+	start := g.First / Span
+	s.kernel.overlay(g.bitmap[:wholeLines(uint64(len(g.bitmap)))], start, patterns(), true)
+	fixSmallPrimes(g.bitmap, start, s.primes)
+	if depth < Sqrt(g.Last) {
+		return testSurvivors(g.bitmap, start, yield)
+	}
+	return yield()
+}
+
 // sieveShared gives each lane an equal share of the work. All but the first
 // have only far primes, which they cross off bitmaps of their own.
 func (s *Sieve) sieveShared(st stretch, yield func() error) error {
 	if s.Lanes < 2 || st.near == st.depth {
 		return s.sieveAlone(st, yield)
 	}
-	for len(s.partners) < s.Lanes-1 {
-		s.partners = append(s.partners, &Sieve{kernel: s.kernel})
+	for len(s.otherLanes) < s.Lanes-1 {
+		s.otherLanes = append(s.otherLanes, &Sieve{kernel: s.kernel})
 	}
 	size := uint64(len(st.bitmap))
 	bound := func(lane int) uint64 {
@@ -77,8 +80,8 @@ func (s *Sieve) sieveShared(st stretch, yield func() error) error {
 		if lane == 0 {
 			return s.sieveAlone(stretch{st.bitmap, st.start, st.near, bound(1)}, yield)
 		}
-		partner := s.partners[lane-1]
-		bitmap, err := partner.memory.reserve(size, yield)
+		other := s.otherLanes[lane-1]
+		bitmap, err := other.memory.reserve(size, yield)
 		if err != nil {
 			return err
 		}
@@ -88,11 +91,11 @@ func (s *Sieve) sieveShared(st stretch, yield func() error) error {
 				return err
 			}
 		}
-		return partner.crossLarge(bitmap, st.start, bound(lane)+1, bound(lane+1), yield, func(uint64) {})
+		return other.crossLarge(bitmap, st.start, bound(lane)+1, bound(lane+1), yield, func(uint64) {})
 	})
-	for _, partner := range s.partners[:s.Lanes-1] {
+	for _, other := range s.otherLanes[:s.Lanes-1] {
 		for at := uint64(0); at < size && err == nil; at += segmentBytes {
-			or(st.bitmap[at:min(at+segmentBytes, size)], partner.memory.bytes[at:])
+			or(st.bitmap[at:min(at+segmentBytes, size)], other.memory.bytes[at:])
 			err = yield()
 		}
 	}
@@ -113,8 +116,8 @@ func (s *Sieve) sieveAlone(st stretch, yield func() error) error {
 		return err
 	}
 	section := equalPart(size, sectionBytes)
-	mediumLimit := min(st.near, largestMedium(section))
-	if err := s.learnPrimes(mediumLimit, yield); err != nil {
+	mediumLimit := min(st.near, max(minLarge, section/sectionTurns))
+	if err := s.extendPrimes(mediumLimit, yield); err != nil {
 		return err
 	}
 	primes := s.primes[:upTo(s.primes, mediumLimit)]
@@ -134,4 +137,28 @@ func (s *Sieve) sieveAlone(st stretch, yield func() error) error {
 		report(float64(to) / float64(size))
 	}
 	return s.crossLarge(st.bitmap, st.start, st.near+1, st.depth, yield, func(p uint64) { report(1 + farCost(st.near, p, size)) })
+}
+
+// fixSmallPrimes corrects a bitmap near zero, where the sieving primes have crossed
+// themselves off and nothing has crossed off 1.
+func fixSmallPrimes(bitmap []byte, start uint64, primes []medium) {
+	if start > sectionLimit/Span {
+		return
+	}
+	set := func(p uint64) {
+		if i := p/Span - start; i < uint64(len(bitmap)) {
+			bitmap[i] |= 1 << (BitOf(p) % 8)
+		}
+	}
+	for _, group := range &patternPrimes {
+		for _, p := range group {
+			set(p)
+		}
+	}
+	for _, m := range primes {
+		set(uint64(m.prime))
+	}
+	if start == 0 {
+		bitmap[0] &^= 1
+	}
 }

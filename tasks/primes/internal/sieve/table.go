@@ -37,10 +37,11 @@ func (t *Table) load() []byte {
 // cubeRoot is just above that of every number before byte position end.
 func cubeRoot(end uint64) uint64 { return uint64(math.Cbrt(float64(end)*Span)) + 1 }
 
-// tableBytes is how long a table pays for the multiples before byte position end,
-// once so many bytes have been asked for.
+// tableBytes is the best length of a table for the multiples before byte
+// position end, once it has served so many bytes.
 func tableBytes(end, served uint64) uint64 {
-	size := min(end/cubeRoot(end)+tableSlack+1, served/tableShare, maxTableBytes)
+	cofactors := end/cubeRoot(end) + tableSlack + 1
+	size := min(cofactors, served/tableShare, maxTableBytes)
 	if root := Sqrt((end - 1) * Span); size*Span < 2*root {
 		// It would hold few cofactors, but can still supply the sieving primes.
 		return min(size, root/Span+1)
@@ -66,15 +67,14 @@ func (s *Sieve) updateTable(end uint64, yield func() error) error {
 		return nil
 	}
 	defer t.growing.Unlock()
-	// A little more than is wanted spares the next stretches a trip each.
+	// With a little more than is wanted, the next stretches need not extend it.
 	want = min(want+want/8, maxTableBytes)
 	if s.table = t.load(); want > uint64(cap(s.table)) {
 		s.table = append(newTableRoom(want, end), s.table...)
 	}
-	return s.helper().Range(uint64(len(s.table))*Span, want*Span-1, yield, func(g Segment) error {
-		longer := append(s.table, g.bitmap...)
-		s.table = longer
-		t.bitmap.Store(&longer)
+	return s.nested().Range(uint64(len(s.table))*Span, want*Span-1, yield, func(g Segment) error {
+		s.table = append(s.table, g.bitmap...)
+		t.bitmap.Store(new(s.table))
 		return nil
 	})
 }
@@ -101,5 +101,5 @@ func (s *Sieve) sievingPrimes(first, last uint64, yield func() error, visit func
 		}
 		first = end
 	}
-	return s.helper().Range(first, last, yield, visit)
+	return s.nested().Range(first, last, yield, visit)
 }

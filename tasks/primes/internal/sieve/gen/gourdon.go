@@ -10,13 +10,13 @@ func writeGourdon() {
 	write("../gourdon/kernel_avx512_amd64.s", func(f *file) {
 		f.ranks(avx512)
 		f.sift(avx512)
-		f.beyond(avx512)
+		f.countAbove(avx512)
 		f.accumulateAVX512()
 	})
 	write("../gourdon/kernel_avx2_amd64.s", func(f *file) {
 		f.ranks(avx2)
 		f.sift(avx2)
-		f.beyond(avx2)
+		f.countAbove(avx2)
 		f.accumulateAVX2()
 		f.crossLogging()
 	})
@@ -196,8 +196,8 @@ func (f *file) crossLogging() {
 	f.code("ADDQ prime-8(SP), DI; test:; CMPQ DI, to+56(FP); JB turn; MOVQ BX, ret+72(FP); RET")
 }
 
-func (f *file) beyond(set isa) {
-	f.begin("beyond", set, 0, 40)
+func (f *file) countAbove(set isa) {
+	f.begin("countAbove", set, 0, 40)
 	f.code(`MOVQ log_base+0(FP), SI; MOVQ log_len+8(FP), CX; LEAQ (SI)(CX*2), CX; VPBROADCASTW offset+24(FP), V0
 		XORL BX, BX; JMP test; PCALIGN $32; group:`)
 	for i := range 2 {

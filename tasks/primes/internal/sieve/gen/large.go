@@ -51,7 +51,7 @@ const (
 
 const signBit = 1 << 31
 
-var screened = []uint32{3, 5, 7, 11, 13}
+var filterPrimes = []uint32{3, 5, 7, 11, 13}
 
 func (f *file) splat(name string, p, value uint32) string {
 	return table(f, fmt.Sprint(name, p), f.isa.bytes/4, func(int) uint32 { return value })
@@ -68,12 +68,12 @@ func (f *file) multiplesAVX512() {
 	// Neither a hit nor its step is let past odds at first, so no sum overflows.
 	f.code("VINSERTI64X4 $1, H11, V10, V10; VPMINUD V3, V10, V10; VPMINUD (SI), V3, V11; MOVQ rounds+64(FP), CX")
 	f.code("VPADDD V12, V10, V13")
-	for i, p := range screened {
+	for i, p := range filterPrimes {
 		f.code("VMOVE %s, V14; VPMULLD V14, V13, V%d; VPMULLD V14, V11, V%d", f.splat("inverse", p, inverse(p)), 16+i, 24+i)
 	}
 	// The sign of V13 gathers the verdicts: a chain of comparisons would be slower.
 	f.code("round:; VPSUBD V3, V10, V13")
-	for i, p := range screened {
+	for i, p := range filterPrimes {
 		f.code("VPSUBD %s, V%d, V14", f.splat("least", p, math.MaxUint32/p+1), 16+i)
 		f.code("VPTERNLOGD $0xd0, V14, V%d, V13", 16+i) // V13 &^= V14 &^ product
 		f.code("VPADDD V%d, V%d, V%[2]d", 24+i, 16+i)
@@ -84,7 +84,7 @@ func (f *file) multiplesAVX512() {
 }
 
 // multiplesAVX2 makes three short loops, whose steps overlap better than those of a long one.
-// They divide, keep the primes that hit at all, and screen those primes' multiples.
+// They divide, keep the primes that hit at all, and filter those primes' multiples.
 func (f *file) multiplesAVX2() {
 	// Where the loops leave a quadword, or a doubleword, for each prime.
 	const divisors, quotients, firsts, steps = 0, 8 * batchPrimes, 16 * batchPrimes, 20*batchPrimes + 32
@@ -112,7 +112,7 @@ func (f *file) multiplesAVX2() {
 	f.code(`VPXOR %s, V12, V12; XORL BX, BX; PCALIGN $32; hitting:
 		VMOVE %d(SP)(BX*4), V10; VMOVE %d(SP)(BX*4), V11; MOVQ rounds+64(FP), CX
 		round:; VPMINUD V3, V10, V10; VPCMPGTD V10, V3, V15; VPADDD V12, V10, V13`, f.splat("sign", 0, signBit), firsts, steps)
-	for _, p := range screened {
+	for _, p := range filterPrimes {
 		f.code("VPMULLD %s, V13, V14; VPCMPGTD %s, V14, V14; VAND V14, V15, V15",
 			f.splat("inverse", p, inverse(p)), f.splat("most", p, math.MaxUint32/p+signBit))
 	}
@@ -122,7 +122,7 @@ func (f *file) multiplesAVX2() {
 }
 
 // listMultiples makes two loops over the primes. The first finds, four at a time,
-// the multiple m of screenProduct nearest to oddsBefore/p. As in multiples,
+// the multiple m of filterProduct nearest to oddsBefore/p. As in multiples,
 // y = oddsBefore − m·p is exact. Cofactor m+k then gives the hit k·p + (p−1)/2 − y,
 // so k runs from y/p up to (y+odds)/p, both rounded to the nearest.
 // The second loop multiplies each prime by its cofactors, eight at a time.
@@ -134,7 +134,7 @@ func (f *file) listMultiples() {
 		firsts, ends, bases = 0, 8 * batchPrimes, 16 * batchPrimes
 	)
 	product := 1.0
-	for _, p := range screened {
+	for _, p := range filterPrimes {
 		product *= float64(p)
 	}
 	f.begin("listMultiples", avx2, 24*batchPrimes, 80)
@@ -161,11 +161,11 @@ func (f *file) listMultiples() {
 		MOVLQSX %d(SP)(CX*8), AX; MOVWLZX (R8)(AX*2), AX; MOVLQSX %d(SP)(CX*8), BX; MOVWLZX (R8)(BX*2), BX
 		VPBROADCASTD (SI)(CX*4), V0; VPBROADCASTD %d(SP)(CX*8), V1
 		VPMULLD (R10)(AX*4), V0, V2; VPADDD V1, V2, V2; VMOVE V2, (DI)
-		SUBL AX, BX; CMPL BX, $8; JA crowded
+		SUBL AX, BX; CMPL BX, $8; JA overflow
 		listed:
 		LEAQ (DI)(BX*4), DI; INCQ CX; CMPQ CX, R9; JB prime`, firsts, ends, bases)
 	f.returnKept("hits", 72)
-	f.code("crowded:; LEAQ (R10)(AX*4), AX; MOVL $8, DX; more:")
+	f.code("overflow:; LEAQ (R10)(AX*4), AX; MOVL $8, DX; more:")
 	for at := 0; at < 64; at += 32 {
 		f.code("VPMULLD %d(AX)(DX*4), V0, V2; VPADDD V1, V2, V2; VMOVE V2, %[1]d(DI)(DX*4)", at)
 	}
@@ -184,14 +184,14 @@ func (f *file) eachHit(one func(offset int)) {
 	f.code("ADDQ $4, SI; JMP few; done:; RET")
 }
 
-// strike is scalar, and serves both sets.
-func (f *file) strike(name string, fetchAhead bool) {
+// setHits is scalar, and serves both sets.
+func (f *file) setHits(name string, fetchAhead bool) {
 	f.begin(name, avx2, 0, 48)
 	f.code(`MOVQ bitmap_base+0(FP), DI; MOVQ hits_base+24(FP), SI; MOVQ hits_len+32(FP), CX
 		MOVQ $const_hitScale, R8; MOVQ $(const_hitScale/2), R9; MOVL $1, R10; MOVL $5, R11`)
 	f.eachHit(func(offset int) {
 		if fetchAhead {
-			f.code("MOVL (4*const_strikeAhead+%d)(SI), DX; IMULQ R8, DX; SHRQ $(const_hitPoint+3), DX; PREFETCHT0 (DI)(DX*1)", offset)
+			f.code("MOVL (4*const_hitsAhead+%d)(SI), DX; IMULQ R8, DX; SHRQ $(const_hitPoint+3), DX; PREFETCHT0 (DI)(DX*1)", offset)
 		}
 		f.code(`MOVL %d(SI), AX; IMULQ R8, AX; ADDQ R9, AX; SHRQ $const_hitPoint, AX
 			SHRXL R11, AX, DX; SHLXL AX, R10, AX; ORL AX, (DI)(DX*4)`, offset)

@@ -32,8 +32,8 @@ func main() {
 		f.extractAVX2()
 		f.countAVX2()
 		f.countTuplets()
-		f.strike("strike", true)
-		f.strike("strikeCached", false)
+		f.setHits("setHits", true)
+		f.setHits("setCachedHits", false)
 		f.scatter()
 	})
 }

@@ -38,12 +38,12 @@ func (f *file) overlay(set isa) {
 	f.end()
 }
 
-// The vector forms of cross turn cofactors into marks, queue them on the stack,
-// and apply a fixed number at a time. They keep these in registers:
+// A mark names a bit to set. The vector forms of cross turn cofactors into marks, queue
+// them on the stack, and apply a fixed number at a time. They keep these in registers:
 //
 //	R14 the pass    SI the prime          R8  its strip    R11 its next cofactors
-//	DI  the section R9 the queue's tail   R10 its limit    R12 turns left
-//	V0  the marks of the next turn        V1  what a step adds to them
+//	DI  the section R9 the queue's tail   R10 its limit    R12 counts them
+//	V0  the marks of the next turn        V1  what moves them on
 //	V2  idle marks, just past the section; any beyond are lowered to these
 
 const (
@@ -92,7 +92,7 @@ func (f *file) beginCross(name string, set isa, m markForm) {
 	f.code("VPADDD %s, V2, V2", table(f, "idleMarks", set.bytes/4, m.idle))
 }
 
-// beginPrime also leaves the prime in V6.
+// beginPrime leaves the number of its turns in R12, and also the prime in V6.
 func (f *file) beginPrime(m markForm) {
 	// Strips come in order, but a later prime's place in the table is worth fetching.
 	f.code(`PCALIGN $32; prime:
@@ -149,7 +149,7 @@ func (f *file) crossAVX512() {
 	f.queueQuarter(0)
 	f.code("VPERMB.Z V7, V11, K2, V8")
 	f.queueQuarter(1)
-	f.code(`CMPL AX, $32; JA crowded
+	f.code(`CMPL AX, $32; JA overflow
 		queued:
 		LEAQ (R9)(AX*4), R9; CMPQ R9, R10; JAE flush
 		flushed:
@@ -161,7 +161,7 @@ func (f *file) crossAVX512() {
 		}
 		f.code("ADDQ $%d, BX; CMPQ BX, R10; JB %s", f.isa.bytes, label)
 	})
-	f.code("crowded:")
+	f.code("overflow:")
 	for quarter := 2; quarter < 4; quarter++ {
 		f.code("VMOVE %s, V8; VPERMB.Z V7, V8, K2, V8", f.widener(quarter))
 		f.queueQuarter(quarter)

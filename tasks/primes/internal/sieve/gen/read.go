@@ -123,13 +123,13 @@ func (f *file) nibbleCounts() string {
 	return table(f, "nibbleCounts", 32, func(i int) uint8 { return uint8(i&1 + i>>1&1 + i>>2&1 + i>>3&1) })
 }
 
-// printAVX512 does eightDigits on eight numbers, and permutes the digits into the layout's text.
+// printAVX512 does eightDigits on eight numbers, and permutes the digits into the format's text.
 func (f *file) printAVX512() {
 	f.begin("print", avx512, 0, 56)
 	f.code(`MOVQ dst_base+0(FP), DI; MOVQ lows_base+24(FP), SI; MOVQ lows_len+32(FP), R9; LEAQ (SI)(R9*4), R9
-		MOVQ l+48(FP), BX; MOVQ layout_width(BX), CX`)
+		MOVQ l+48(FP), BX; MOVQ lineFormat_width(BX), CX`)
 	for i := range 3 {
-		f.code(`VMOVE (layout_text+%d)(BX), V%d; VMOVE (layout_source+%[1]d)(BX), V%[3]d
+		f.code(`VMOVE (lineFormat_text+%d)(BX), V%d; VMOVE (lineFormat_source+%[1]d)(BX), V%[3]d
 			VPMOVB2M V%[3]d, K%[4]d; KNOTQ K%[4]d, K%[4]d`, 64*i, 16+i, 20+i, 1+i)
 	}
 	const words = 0x10001
