@@ -136,6 +136,7 @@ type summation struct {
 // every millisecond or more often, and returns its first error.
 func (c *Counter) Sum(slice Slice, tables *Tables, yield func() error) (sums Sums, err error) {
 	c.batch = resize(c.batch, batchSize+spareDivisors)
+	c.places.Table, c.divisors.Table = tables.sieving, tables.sieving
 	s := &summation{Counter: c, Tables: tables, Formula: slice.Formula, yield: yield}
 	if c.listedFor != slice.Formula {
 		s.listHardPrimes()

@@ -44,12 +44,14 @@ func mobius(class int) int64 {
 	return 1
 }
 
-// Tables hold every m of the formulas with some y and z. They never change, so counters can share them.
+// Tables hold every m of the formulas with some y and z. Counters can share them.
 type Tables struct {
 	kernel *kernel
 	// small holds the primes from 7 to y.
 	small      list
 	composites [classes]list
+	// sieving speeds up the counters' sieves. It alone changes once the tables are built.
+	sieving *sieve.Table
 }
 
 // unlisted primes, 2, 3 and 5, have no place in a bitmap.
@@ -61,7 +63,7 @@ func (t *Tables) pi(n uint64) uint64 { return t.small.rank(n) + unlisted }
 // Memory estimates the bytes that a formula's tables take, with some counters at work.
 func (f Formula) Memory(counters int) uint64 {
 	perCounter := 1<<20 + sieve.Compact.Memory(0, f.X/f.Y) + sieve.Compact.Memory(0, sieve.Sqrt(f.X))
-	return f.Y/3 + f.Z*4/5 + uint64(counters)*perCounter
+	return f.Y/3 + f.Z*4/5 + sieve.TableMemory(0, f.X/f.Y) + uint64(counters)*perCounter
 }
 
 // NewTables builds the tables of a formula, whatever its x. It yields like [Counter.Sum].
@@ -70,7 +72,7 @@ func NewTables(f Formula, yield func() error) (*Tables, error) {
 }
 
 func newTables(f Formula, k *kernel, yield func() error) (*Tables, error) {
-	t := &Tables{kernel: k}
+	t := &Tables{kernel: k, sieving: new(sieve.Table)}
 	if err := t.listPrimes(f.Y, yield); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,10 @@ import (
 // its cofactors q form a bitmap too. Byte t of that bitmap is p's turn t: it
 // lands in bytes p·t to p·(t+1) of the sieve, at places fixed by p.
 //
-// The cofactors come from one of two sources. Where p³ is beyond the range, q
-// must be prime, and a table of primes leaves about a quarter of the work.
-// Otherwise p gets a bitmap of its own, a strip, made from the patterns, which leaves 40%.
+// Where p³ is beyond the range, q must be prime, and a table of primes leaves
+// about a quarter of the work. Otherwise the patterns filter q, which leaves 40%.
+// The Table holds the low end of their AND. Any p that it does not reach gets a
+// bitmap of its own, a strip.
 //
 // Nothing is carried from one window of the sieve to the next: a window takes
 // the turns that end in it, which two multiplications find.
@@ -29,7 +30,7 @@ const (
 	blockLimit   = 6_000
 	segmentLimit = 100_000
 	sectionLimit = sectionBytes / sectionTurns
-	// sectionTurns is the fewest turns that a medium prime has in a section. It is quicker to treat any other as large.
+	// sectionTurns is the fewest turns that a medium prime has in a section. Any other counts as large.
 	sectionTurns = 8
 
 	// segmentStripSpan is how many bytes of the sieve the middle band's strips last for.
@@ -119,23 +120,29 @@ func crossTurns(section []byte, place, step uint64, cofactors []byte) {
 
 // A band is medium primes that share a size of window.
 type band struct {
-	dense, stripped, tabled []medium // by the source of their cofactors
-	turns                   []Turn   // of the first primes, which are the dense ones
-	stripSpan               uint64   // how many bytes of the sieve the strips last for
-	strips                  []byte
-	origin                  uint64 // the position at which the strips begin
+	dense, stripped, rough, tabled []medium // by the source of their cofactors
+	turns                          []Turn   // of the first primes, which are the dense ones
+	stripSpan                      uint64   // how many bytes of the sieve the strips last for
+	strips                         []byte
+	origin                         uint64 // the position at which the strips begin
 }
 
-// assign gives the band its primes, of which those up to denseLimit need no
-// cofactors, and the others above tableFrom use the table.
-func (b *band) assign(primes []medium, denseLimit, tableFrom, stripSpan uint64) {
-	b.dense = primes[:upTo(primes, denseLimit)]
-	for len(b.turns) < len(b.dense) {
-		b.turns = append(b.turns, TurnOf(uint64(primes[len(b.turns)].prime)))
+// sourceLimits are the largest primes that take no cofactors, a strip, and the Table's
+// rough numbers. The first that fits applies, and any larger prime takes the table of primes.
+type sourceLimits struct{ dense, stripped, rough uint64 }
+
+// assign gives the band its primes.
+func (b *band) assign(primes []medium, limits sourceLimits, stripSpan uint64) {
+	take := func(limit uint64) []medium {
+		taken := primes[:upTo(primes, limit)]
+		primes = primes[len(taken):]
+		return taken
 	}
-	primes = primes[len(b.dense):]
-	n := upTo(primes, tableFrom)
-	b.stripped, b.tabled, b.stripSpan = primes[:n], primes[n:], stripSpan
+	b.dense, b.stripped, b.rough = take(limits.dense), take(limits.stripped), take(limits.rough)
+	b.tabled, b.stripSpan = primes, stripSpan
+	for len(b.turns) < len(b.dense) {
+		b.turns = append(b.turns, TurnOf(uint64(b.dense[len(b.turns)].prime)))
+	}
 	lines := uint64(1)
 	for _, m := range b.stripped {
 		lines += uint64(m.lines)
@@ -158,6 +165,8 @@ func (s *Sieve) crossWindow(b *band, section []byte, start, from, to uint64) {
 	w.primes = b.dense
 	crossDense(w, b.turns)
 	w.primes, w.cofactors = b.tabled, s.table
+	s.kernel.cross(w)
+	w.primes, w.cofactors = b.rough, s.rough
 	s.kernel.cross(w)
 	w.primes, w.cofactors, w.origin, w.lineStep = b.stripped, b.strips, b.origin, lineBytes
 	s.kernel.cross(w)
@@ -188,9 +197,13 @@ func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yiel
 	small, middle := upTo(primes, blockLimit), upTo(primes, segmentLimit)
 	blocks, segments, whole := &s.bands[0], &s.bands[1], &s.bands[2]
 
-	denseLimit := min(s.kernel.denseLimit, max(tableFrom, blockLimit))
-	blocks.assign(primes[:small], denseLimit, tableFrom, segmentBytes)
-	segments.assign(primes[small:middle], denseLimit, tableFrom, segmentStripSpan)
+	limits := sourceLimits{
+		dense:    min(s.kernel.denseLimit, max(tableFrom, blockLimit)),
+		stripped: min(tableFrom, servesFrom(s.rough, start+size)),
+		rough:    tableFrom,
+	}
+	blocks.assign(primes[:small], limits, segmentBytes)
+	segments.assign(primes[small:middle], limits, segmentStripSpan)
 	for from := uint64(0); from < size; from += segmentBytes {
 		to := min(from+segmentBytes, size)
 		for block := from; block < to; block += blockBytes {
@@ -207,7 +220,7 @@ func (s *Sieve) sieveSection(section []byte, start uint64, primes []medium, yiel
 		if err := yield(); err != nil {
 			return err
 		}
-		whole.assign(batch, 0, tableFrom, sectionBytes)
+		whole.assign(batch, limits, sectionBytes)
 		s.crossWindow(whole, section, start, 0, size)
 	}
 	return nil

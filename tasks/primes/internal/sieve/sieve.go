@@ -31,9 +31,10 @@ type Sieve struct {
 	kernel *kernel
 	memory buffer // of the stretch
 
+	table, rough []byte // the bitmaps of the Table, as they were when the stretch began
+
 	primes   []medium // all from patternLimit to primesTo
 	primesTo uint64
-	table    []byte // as much of the Table as there was when the stretch began
 	bands    [3]band
 	pass     pass
 	large    *largePass

@@ -221,7 +221,7 @@ func TestTheTableChangesNoResult(t *testing.T) {
 		table := new(Table)
 		table.served.Store(4 << 20 * tableShare)
 		var group errgroup.Group
-		for _, from := range []uint64{1e7, 2e11, 13e12, 1e15} {
+		for _, from := range []uint64{1e7, 9e9, 2e11, 13e12, 1e15} {
 			group.Go(func() error {
 				to := from + 6e7
 				// Another Sieve grows the table, or this one does, or it is long enough.
@@ -233,8 +233,8 @@ func TestTheTableChangesNoResult(t *testing.T) {
 				return nil
 			})
 		}
-		if err := group.Wait(); err != nil || len(table.load()) == 0 {
-			t.Errorf("with a table of %d bytes: %v", len(table.load()), err)
+		if err := group.Wait(); err != nil || len(table.primes.load()) == 0 || k.denseLimit == 0 && len(table.rough.load()) == 0 {
+			t.Errorf("%s kernel, with a table of %d and %d bytes: %v", k.name, len(table.primes.load()), len(table.rough.load()), err)
 		}
 	}
 }

@@ -2,92 +2,96 @@ package sieve
 
 import (
 	"math"
-	"sync"
+	"slices"
 	"sync/atomic"
 )
 
 const (
 	maxTableBytes = 32 << 20
-	// tableShare keeps the table a small part of the work that it is to speed up.
+	maxRoughBytes = 8 << 20
+	// tableShare keeps each bitmap a small part of the work that it is to speed up.
 	tableShare = 16
 	// tableSlack covers the extra turn, and the word that is read from it.
 	tableSlack = 16
 )
 
-// A Table is a bitmap of the primes from zero, which grows with the work that it
-// serves. Any number of Sieves may use one at once. The zero value is ready for use.
+// A Table holds cofactors, in two bitmaps from zero that grow with the work that
+// it serves. Any number of Sieves may use one at once. The zero value is ready for use.
 type Table struct {
-	served  atomic.Uint64 // bytes that its sieves have been asked for
-	growing sync.Mutex
-	bitmap  atomic.Pointer[[]byte] // only ever appended to
+	served atomic.Uint64 // bytes that its sieves have been asked for
+	// primes serves the sieving primes whose cubes are beyond the range.
+	primes growingBitmap
+	// rough is the AND of the patterns. It spares smaller primes their strips.
+	rough growingBitmap
 }
 
 // TableMemory estimates the bytes that a Table comes to hold for a range.
 func TableMemory(from, to uint64) uint64 {
-	return tableBytes(to/Span+1, (to-from)/Span+1)
-}
-
-func (t *Table) load() []byte {
-	if bitmap := t.bitmap.Load(); bitmap != nil {
-		return *bitmap
-	}
-	return nil
+	primes, rough := tableBytes(to/Span+1, (to-from)/Span+1)
+	return primes + rough
 }
 
 // cubeRoot is just above that of every number before byte position end.
 func cubeRoot(end uint64) uint64 { return uint64(math.Cbrt(float64(end)*Span)) + 1 }
 
-// tableBytes is the best length of a table for the multiples before byte
-// position end, once it has served so many bytes.
-func tableBytes(end, served uint64) uint64 {
-	cofactors := end/cubeRoot(end) + tableSlack + 1
-	size := min(cofactors, served/tableShare, maxTableBytes)
-	if root := Sqrt((end - 1) * Span); size*Span < 2*root {
-		// It would hold few cofactors, but can still supply the sieving primes.
-		return min(size, root/Span+1)
+// tableBytes is the best length of a Table's bitmaps for the multiples before
+// byte position end, once it has served so many bytes.
+func tableBytes(end, served uint64) (primes, rough uint64) {
+	if served <= tableShare*lineBytes {
+		return 0, 0
 	}
-	return size
+	primeCofactors := end/cubeRoot(end) + tableSlack + 1
+	primes = min(primeCofactors, served/tableShare, maxTableBytes)
+	if root := Sqrt((end - 1) * Span); primes*Span < 2*root {
+		// It would hold few cofactors, but can still supply the sieving primes.
+		primes = min(primes, root/Span+1)
+	}
+	rough = min(end/patternLimit+tableSlack+1, served/tableShare, maxRoughBytes)
+	if rough < 2*primeCofactors { // it would serve few primes that the other does not
+		rough = 0
+	}
+	return primes, rough
 }
 
-// tableFrom is the number above which primes can take their cofactors from the
-// table, for multiples before byte position end.
-func (s *Sieve) tableFrom(end uint64) uint64 {
-	if len(s.table) <= tableSlack {
+// servesFrom is the number above which a bitmap from zero reaches the cofactors
+// of all multiples before byte position end.
+func servesFrom(bitmap []byte, end uint64) uint64 {
+	if len(bitmap) <= tableSlack {
 		return math.MaxUint32
 	}
-	return max(cubeRoot(end), end/uint64(len(s.table)-tableSlack))
+	return end / uint64(len(bitmap)-tableSlack)
 }
 
-// updateTable sets s.table for the multiples before byte position end. It
-// extends the Table as far as pays, unless another Sieve is doing so.
-func (s *Sieve) updateTable(end uint64, yield func() error) error {
-	t := s.Table
-	want := tableBytes(end, t.served.Load())
-	if s.table = t.load(); want <= uint64(max(len(s.table), tableSlack)) || !t.growing.TryLock() {
-		return nil
+// tableFrom is the number above which primes can take their cofactors from
+// s.table, for multiples before byte position end.
+func (s *Sieve) tableFrom(end uint64) uint64 { return max(cubeRoot(end), servesFrom(s.table, end)) }
+
+// updateTable sets s.table and s.rough for the multiples before byte position end.
+// It extends the Table as far as pays.
+func (s *Sieve) updateTable(end uint64, yield func() error) (err error) {
+	const headroom = 4 // for the ranges that follow
+	primes, rough := tableBytes(end, s.Table.served.Load())
+	allPrimes, allRough := tableBytes(end, math.MaxUint64)
+	s.table, err = s.Table.primes.extend(primes, min(headroom*allPrimes, maxTableBytes), func(part []byte, start uint64) error {
+		return s.nested().Range(start*Span, (start+uint64(len(part)))*Span-1, yield, func(g Segment) error {
+			copy(part[g.First/Span-start:], g.bitmap)
+			return nil
+		})
+	})
+	if err != nil || s.kernel.denseLimit > 0 { // the small primes need no cofactors then
+		return err
 	}
-	defer t.growing.Unlock()
-	// With a little more than is wanted, the next stretches need not extend it.
-	want = min(want+want/8, maxTableBytes)
-	if s.table = t.load(); want > uint64(cap(s.table)) {
-		s.table = append(newTableRoom(want, end), s.table...)
-	}
-	return s.nested().Range(uint64(len(s.table))*Span, want*Span-1, yield, func(g Segment) error {
-		s.table = append(s.table, g.bitmap...)
-		t.bitmap.Store(new(s.table))
+	s.rough, err = s.Table.rough.extend(rough, min(headroom*allRough, maxRoughBytes), func(part []byte, start uint64) error {
+		for segment := range slices.Chunk(part, segmentBytes) {
+			s.kernel.overlay(segment, start, patterns(), false)
+			start += segmentBytes
+			if err := yield(); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
-}
-
-// newTableRoom returns an empty slice with room for a table to grow well past want bytes.
-func newTableRoom(want, end uint64) []byte {
-	most := min(4*tableBytes(end, math.MaxUint64), maxTableBytes)
-	if want < hugePageBytes/8 { // more would cost a short job a garbage collection
-		return make([]byte, 0, min(8*want, most))
-	}
-	room := make([]byte, most)
-	askForHugePages(room)
-	return room[:0]
+	return err
 }
 
 // sievingPrimes visits the primes from first to last, and sieves only those that the table lacks.
