@@ -59,3 +59,13 @@ func TestAResumedSweepAddsExactlyWhatItsStandardOutputLacks(t *testing.T) {
 		t.Errorf("the file has %d bytes, not %d", len(u.read("all")), len(want))
 	}
 }
+
+func TestAResumedSweepRepeatsAtMostOneItemDownAPipe(t *testing.T) {
+	u := newUser(t, quernPath)
+	// The first item holds the output back until the others are done, so they go out together.
+	u.write("item.sh", `until [ $1 != a ] || [ -e h ]; do sleep 0.01; done; head -c 500000 /dev/zero | tr '\0' $1; touch $1`)
+	u.launch(u.shell(`quern each -j 2 sh item.sh ::: a b c d e f g h | head -c 2200000 > first`)).exits(0)
+	if rest := u.run(0, "resume", "1").stdout.String(); len(rest) != 4*500_000 || rest[0] != 'e' {
+		t.Errorf("it went on with %d bytes, from %.1q", len(rest), rest)
+	}
+}

@@ -60,6 +60,9 @@ func (l *lane) serve() {
 		} else {
 			err = l.executor.Run(&l.Item)
 		}
+		if err != nil {
+			_ = err.Error() // if that panics, as for a nil pointer, it is still the item's panic
+		}
 		inItem = false
 		l.end(err)
 	}

@@ -29,6 +29,7 @@ func TestJobLines(t *testing.T) {
 		"each p ::: $UNSET":                  "refused: give no inputs",
 		"each p :::: missing":                "refused: reading missing: no such file",
 		"each p :::: sub":                    "refused: is a directory",
+		"each 'echo $((2*{}))' ::: 1":        "refused: in arithmetic",
 		"each p ::: a :::+ b":                "refused: --csv",
 		"each p ::: a > out":                 "refused: only inputs can follow",
 		"each p ::: $(touch ran)":            "refused: runs no command",

@@ -157,6 +157,24 @@ func (o *orderedOutput) skipArrived() {
 }
 
 func (o *orderedOutput) writeAll(out *bufio.Writer) error {
+	for {
+		batch, more := o.nextBatch()
+		if !more {
+			return nil
+		}
+		o.record.begin(batch, o.resumed)
+		whole, err := o.writeBatch(out, batch)
+		if !o.isFile {
+			o.forget(batch[:whole])
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// writeBatch returns how many of the items have gone out whole.
+func (o *orderedOutput) writeBatch(out *bufio.Writer, batch []itemOutput) (whole int, err error) {
 	write := func(p []byte) error {
 		if o.w.Context().Err() != nil {
 			return engine.ErrStopped
@@ -164,25 +182,25 @@ func (o *orderedOutput) writeAll(out *bufio.Writer) error {
 		_, err := out.Write(p)
 		return err
 	}
-	for {
-		batch, more := o.nextBatch()
-		if !more {
-			return nil
-		}
-		o.record.begin(batch, o.resumed)
-		for _, item := range batch {
-			item.offset, item.length, o.resumed = item.offset+o.resumed, item.length-o.resumed, 0
-			if err := o.reader.copy(item.extent, write); err != nil {
-				return err
+	for i, item := range batch {
+		item.offset, item.length, o.resumed = item.offset+o.resumed, item.length-o.resumed, 0
+		if item.length > int64(out.Available()) { // so that a stop in this item finds the earlier ones written
+			if err := out.Flush(); err != nil {
+				return whole, err
 			}
+			whole = i
 		}
-		if err := out.Flush(); err != nil {
-			return err
+		if err := o.reader.copy(item.extent, write); err != nil {
+			return whole, err
 		}
-		if !o.isFile {
-			o.forget(batch)
+		if out.Buffered() == 0 {
+			whole = i + 1
 		}
 	}
+	if err := out.Flush(); err != nil {
+		return whole, err
+	}
+	return len(batch), nil
 }
 
 // An itemOutput is an item's index, and where its output lies.

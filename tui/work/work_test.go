@@ -190,6 +190,13 @@ func TestCtrlCIsReturnedThoughEveryItemIsDone(t *testing.T) {
 	}
 }
 
+func TestANilPointerAsAnErrorFailsItsItemAlone(t *testing.T) {
+	err := work.Each(t.Context(), "job", count(1), func(context.Context, int) error { return (*fs.PathError)(nil) })
+	if _, panicked := errors.AsType[*work.PanicError](err); !panicked {
+		t.Error(err)
+	}
+}
+
 func TestResumableKnowsItemsByTheirValue(t *testing.T) {
 	t.Setenv("QUERN_HOME", t.TempDir())
 	resumed(t, "job", []string{"a", "twice", "\xfe", "twice"}, 4)

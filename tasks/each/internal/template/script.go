@@ -53,6 +53,13 @@ func parseScript(text string, columns []string) (*Script, error) {
 	}
 	file, err := Parse(a.masked)
 	if err != nil {
+		digits := slices.Clone(placeholders)
+		for i := range digits {
+			digits[i].source = itemNumber
+		}
+		if _, stillErr := Parse(mask(text, digits)); stillErr == nil { // so the shell wants a number there
+			return nil, errArithmetic
+		}
 		return nil, err
 	}
 	for i := range a.holes {
@@ -206,11 +213,13 @@ func (a *analysis) followsName(h *hole) bool {
 	return strings.HasSuffix(rest, "$")
 }
 
+var errArithmetic = errors.New("a placeholder in arithmetic could run the input as code; use expr, [ ] or awk -v")
+
 // check refuses an input within child, where its parent node would do more with it than pass it on.
 func (a *analysis) check(node, child syntax.Node) error {
 	switch node := node.(type) {
 	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
-		return unsafeIn("arithmetic")
+		return errArithmetic
 	case *syntax.ParamExp:
 		if !node.Short {
 			return errors.New("a placeholder cannot stand inside ${...}; set a variable first, as in v={}")
