@@ -132,6 +132,19 @@ func (f *fakeFolder) OpenBlob(checkpoint.Blob) (io.ReadCloser, error) {
 	return io.NopCloser(strings.NewReader(f.blob.String())), nil
 }
 
+func TestAContinuedTaskThatTellsNoProgressShowsNone(t *testing.T) {
+	simulate(t, 1, func(r rig) {
+		id := r.run(func(w *engine.Worker) error { return errors.Join(engine.Keep(w, 1, new(int)), compute(w, time.Minute)) })
+		pass(1500 * time.Millisecond)
+		r.Do(engine.Cancel, id)
+		r.settle()
+		r.Do(engine.Start, id)
+		if pass(time.Second); r.want(id, engine.Running).HasProgress {
+			r.t.Error("it has progress")
+		}
+	})
+}
+
 func TestAStopDuringASaveKeepsTheStateOfThatYield(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		folder := &fakeFolder{blobTime: time.Second}

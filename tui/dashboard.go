@@ -28,8 +28,7 @@ type Dashboard struct {
 
 	// At most one of these takes the place of the details.
 	prompt     *prompt.Model
-	promptDir  string
-	editedLine string // the line that is being edited into a new job
+	edited     engine.Status // the job whose line the prompt began with; zero if none
 	showEngine bool
 
 	history  *history      // in place of the live jobs

@@ -60,11 +60,11 @@ func (d *Dashboard) pressAnywhere(msg tea.KeyPressMsg) tea.Cmd {
 		d.inspector.stale = true
 		d.leaveFullScreen()
 	case key.Matches(msg, k.Job.New):
-		d.openPrompt("", d.c.options.Origin.Dir)
+		d.openPrompt(nil)
 	case key.Matches(msg, k.Job.Edit) && target != nil && target.Line == "":
 		d.c.bar.Fail(errors.New(target.Label + " has no job line to edit"))
 	case key.Matches(msg, k.Job.Edit) && target != nil:
-		d.openPrompt(target.Line, target.Dir)
+		d.openPrompt(target)
 	case key.Matches(msg, k.Job.Start) && d.history != nil && target != nil && target.State != engine.Done:
 		return tea.Batch(d.c.start(target), d.c.await(target.ID, true)) // follow it to the live jobs
 	default:

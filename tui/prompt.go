@@ -7,17 +7,22 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/quern-tui/quern/engine"
 	"github.com/quern-tui/quern/engine/jobline"
+	"github.com/quern-tui/quern/tui/internal/jobs"
 	"github.com/quern-tui/quern/tui/internal/prompt"
 )
 
-// openPrompt begins a new job from a line, which will run in dir.
-func (d *Dashboard) openPrompt(line, dir string) {
+// openPrompt begins a new job, from the line and in the directory of another unless that is nil.
+func (d *Dashboard) openPrompt(edited *jobs.Job) {
 	d.leaveFullScreen()
 	catalogue, names := d.c.options.Catalogue, d.jobNames()
-	d.editedLine, d.promptDir = line, cmp.Or(dir, d.c.options.Origin.Dir)
+	d.edited = engine.Status{}
+	if edited != nil {
+		d.edited = *edited.Status
+	}
 	d.prompt = prompt.New(prompt.Options{
-		Line: line, Examples: examples(catalogue, d.c.options.Origin),
+		Line: d.edited.Line, Examples: examples(catalogue, d.c.options.Origin),
 		Complete: func(line string) []string { return catalogue.Complete(line, names...) },
 	}, &d.c.keys.Input, d.c.theme)
 }
@@ -40,14 +45,16 @@ func (d *Dashboard) pressInPrompt(msg tea.Msg) tea.Cmd {
 	case prompt.Abandoned:
 		d.prompt = nil
 	case prompt.Accepted:
-		return d.c.submit(submission{
-			lines: lines, dir: d.promptDir, again: lines[0] == d.editedLine, selects: true,
-			answer: func(err error) {
-				if asking.Refuse(err); err == nil {
-					d.prompt = nil
-				}
-			},
-		})
+		s := submission{lines: lines, dir: cmp.Or(d.edited.Dir, d.c.options.Origin.Dir), again: lines[0] == d.edited.Line, selects: true}
+		if s.again {
+			s.earlierDir = d.c.manager.Dir(d.edited.ID)
+		}
+		s.answer = func(err error) {
+			if asking.Refuse(err); err == nil {
+				d.prompt = nil
+			}
+		}
+		return d.c.submit(s)
 	}
 	return cmd
 }

@@ -75,8 +75,8 @@ func (d *Dashboard) paneView(frame layout) paint.Block {
 		return frame.enclose(d.expanded.Box(true), d.expanded.View(width, height).Fit(height), frame.paneWidth())
 	case d.prompt != nil:
 		var dirNote string
-		if d.promptDir != d.c.options.Origin.Dir {
-			dirNote = "in " + d.promptDir
+		if dir := d.edited.Dir; dir != "" && dir != d.c.options.Origin.Dir {
+			dirNote = "in " + dir
 		}
 		return boxed(d.prompt.Title(), dirNote, "", d.prompt.View(width, height))
 	case d.showEngine:

@@ -280,3 +280,15 @@ func TestResumeBringsBackAllThatRanInOneDashboard(t *testing.T) {
 	w.press("q").exits(0)
 	u.start("resume").prints("first running", "second running")
 }
+
+func TestALibraryTaskIsResumedInItsOwnDirectory(t *testing.T) {
+	u := newUser(t, rigPath)
+	u.write("order", "fail")
+	u.run(1, "run", "--plain", "gate --relative order")
+	u.write("order", "")
+	u.check(os.Mkdir(u.path("other"), 0o700))
+	u.write("other/order", "fail")
+	elsewhere := u.command("resume", "--plain", "1")
+	elsewhere.Dir = u.path("other")
+	u.launch(elsewhere).exits(0)
+}

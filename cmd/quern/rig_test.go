@@ -60,9 +60,13 @@ type gate struct {
 
 func defineGate(flags *pflag.FlagSet) jobline.Builder {
 	data := flags.Bool("data", false, "write data")
+	relative := flags.Bool("relative", false, "open the file as it was typed")
 	return func(input jobline.Input) (engine.Task, error) {
 		if len(input.Args) != 1 {
 			return nil, errors.New("gate takes one file")
+		}
+		if *relative {
+			return gate{input.Args[0], *data}, nil
 		}
 		return gate{input.Path(input.Args[0]), *data}, nil
 	}

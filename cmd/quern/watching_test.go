@@ -16,7 +16,7 @@ func TestALoneProgramCanBeAnsweredAfterAResume(t *testing.T) {
 	u := newUser(t, quernPath)
 	u.open("exec", "sh", "-c", asking+"; exit 1").shows("Name:").press("Al\r").exits(1)
 	u.run(0, "resume", "--detach")
-	u.open("attach", "1").shows("Name:").press("Bo\r").shows("hello Bo").exits(0)
+	u.open("attach", "1").shows("Name:").press("Bo\r").shows("hello Bo", "failed").exits(1)
 }
 
 func TestAQueuedProgramCanBeAttachedTo(t *testing.T) {

@@ -55,13 +55,30 @@ func (p *program) attachCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			attachment, err := p.attachTo(job)
+			attached, err := p.attachTo(job)
 			if err != nil {
 				return refused(err)
 			}
-			return failed(attachment.Run())
+			if err := attached.Run(); err != nil || !attached.(*attachment).hungUp {
+				return failed(err)
+			}
+			return p.explainHangUp(jobs, job)
 		}),
 	}
+}
+
+// explainHangUp tells how a job stands whose program has stopped answering.
+func (p *program) explainHangUp(jobs *manager.Jobs, attached engine.Status) (err error) {
+	job := attached
+	for deadline := time.Now().Add(startTimeout); job.State == attached.State && time.Now().Before(deadline); time.Sleep(pollPeriod) {
+		if job, err = findOne(jobs, fmt.Sprint("#", job.ID)); err != nil {
+			return err
+		}
+	}
+	if job.State == engine.Done || job.State.Alive() {
+		return nil
+	}
+	return failed(errors.New(printer.Label(p.labelled(&job)) + " " + printer.Outcome(&job)))
 }
 
 func isStarting(job engine.Status) bool {
@@ -73,6 +90,7 @@ func isStarting(job engine.Status) bool {
 type attachment struct {
 	job     engine.Status
 	in, out *os.File
+	hungUp  bool // the job's side ended it; read it after Run
 }
 
 // attachTo returns an error that says why, if the job cannot be typed into.
@@ -119,6 +137,7 @@ func (a *attachment) Run() error {
 	})
 	routines.Go(func() { a.followSize(ctx, conn) })
 	err = a.sendKeys(ctx, conn)
+	a.hungUp = ctx.Err() != nil
 	conn.Close()
 	routines.Wait()
 	return err

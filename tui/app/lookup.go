@@ -124,7 +124,7 @@ const maxLabelWidth = 48
 func (p *program) labelled(job *engine.Status) *engine.Status {
 	named := *job
 	if label := jobs.NewLabeller(p.Catalogue).Label(job); label != job.Name && (job.External || job.Report.Items != nil) {
-		named.Name, named.Line = ansi.Truncate(printable.Text(label), maxLabelWidth, "…"), "" // a row would show the line as well
+		named.Name, named.Line = ansi.Truncate(printable.Text(label), maxLabelWidth, "..."), "" // a row would show the line as well
 	}
 	return &named
 }

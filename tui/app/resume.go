@@ -46,6 +46,7 @@ func (s *session) resume(words []string, all bool, resumption manager.Resumption
 	if len(jobs) == 0 {
 		return err
 	}
+	s.enterDirOf(jobs)
 	resumption.IDs = idsOf(jobs)
 	start := func() ([]engine.ID, error) {
 		ids, errs := s.jobs.Resume(resumption)
@@ -72,6 +73,19 @@ func (s *session) resume(words []string, all bool, resumption manager.Resumption
 		}
 	}
 	return alone.run(start)
+}
+
+// enterDirOf moves to the directory where jobs were submitted, if they share one,
+// for tasks that may open a relative path without [jobline.Origin.Path].
+func (s *session) enterDirOf(jobs []engine.Status) {
+	dir := jobs[0].Dir
+	if s.SharedQueue || dir == s.command.Dir || slices.ContainsFunc(jobs, func(job engine.Status) bool { return job.Dir != dir }) {
+		return
+	}
+	// The flags of a cluster may name files from here.
+	if cluster, err := s.clusterOptions(); err == nil && len(cluster) == 0 && os.Chdir(dir) == nil {
+		s.command.Dir = dir
+	}
 }
 
 // ownsStdout reports whether standard output is to carry the data of a job that is resumed alone.

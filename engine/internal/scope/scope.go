@@ -33,7 +33,9 @@ func New(offered *checkpoint.UnitState) *Scope {
 	s := &Scope{OfferDue: time.Now().Add(OfferPeriod)}
 	if offered != nil {
 		s.SetOffered(offered)
-		s.SetProgress(offered.Progress)
+		if offered.Progress > 0 { // a task that tells none is stored with zero
+			s.SetProgress(offered.Progress)
+		}
 	}
 	return s
 }

@@ -2,6 +2,8 @@
 package lineinput
 
 import (
+	"strings"
+
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
@@ -15,6 +17,9 @@ const MarkerWidth = 2
 type Model struct {
 	marker string
 	input  textinput.Model
+	// given is the text that was last set, and shown how the input then had it.
+	// They differ also where the text is not UTF-8.
+	given, shown string
 }
 
 // New returns a line that holds text, after a marker of one cell.
@@ -25,25 +30,54 @@ func New(marker, text string) *Model {
 	input.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{Blink: true}})
 	input.KeyMap.Paste.Unbind()
 	input.Focus()
-	m := &Model{marker, input}
+	m := &Model{marker: marker, input: input}
 	m.SetText(text)
 	return m
 }
 
 // Text is what has been typed.
-func (m *Model) Text() string { return m.input.Value() }
+func (m *Model) Text() string {
+	if m.input.Value() == m.shown {
+		return m.given
+	}
+	return fromPictures(m.input.Value())
+}
 
 // SetText replaces the text, and puts the cursor at its end.
 func (m *Model) SetText(text string) {
-	m.input.SetValue(text)
+	m.input.SetValue(toPictures(text))
 	m.input.CursorEnd()
+	m.given, m.shown = text, m.input.Value()
 }
 
 // CutAtCursor removes the text after the cursor, and returns it.
 func (m *Model) CutAtCursor() string {
 	text, cursor := []rune(m.Text()), m.input.Position()
+	cursor = min(cursor, len(text))
 	m.SetText(string(text[:cursor]))
 	return string(text[cursor:])
+}
+
+// firstPicture begins Unicode's Control Pictures. They stand in for tabs and other
+// controls in the input, which would drop those or make spaces of them.
+const firstPicture = '␀'
+
+func toPictures(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' {
+			return r + firstPicture
+		}
+		return r
+	}, text)
+}
+
+func fromPictures(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= firstPicture && r < firstPicture+' ' {
+			return r - firstPicture
+		}
+		return r
+	}, text)
 }
 
 // SetWidth sets the cells for the marker, the text and the cursor.
@@ -57,6 +91,9 @@ func (m *Model) SetWidth(width int) {
 // Update takes a key or a paste, and reports whether the text has changed.
 func (m *Model) Update(msg tea.Msg) (changed bool) {
 	before := m.Text()
+	if paste, ok := msg.(tea.PasteMsg); ok {
+		msg = tea.PasteMsg{Content: strings.ReplaceAll(paste.Content, "\t", toPictures("\t"))}
+	}
 	m.input, _ = m.input.Update(msg) // with no cursor or clipboard of its own it has no commands
 	return m.Text() != before
 }

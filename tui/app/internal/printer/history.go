@@ -42,7 +42,7 @@ func ScreenHistory(stored []engine.Status, labeller *jobs.Labeller, width int, n
 		}
 		anyLeft = anyLeft || left != ""
 		rows = append(rows, []string{
-			strconv.Itoa(int(job.ID)), ansi.Truncate(printable.Text(labeller.Label(job)), min(width/3, maxColumn), "…"),
+			strconv.Itoa(int(job.ID)), ansi.Truncate(printable.Text(labeller.Label(job)), min(width/3, maxColumn), "..."),
 			stateCell(job), percentCell(job), format.Clock(job.Elapsed), left, startedCell(job, now), cmp.Or(job.Reason, job.Report.Summary),
 		})
 	}

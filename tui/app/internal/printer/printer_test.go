@@ -81,7 +81,7 @@ func TestAScreenListsJobsByLabelWithTheirTimeLeft(t *testing.T) {
 	}
 	const want = `ID  JOB          STATE     DONE  TIME  LEFT  RESULT
  1  primes 1e12  running  50.0%  1:00  1:00
- 2  big          failed          0:00        no room no roo…
+ 2  big          failed          0:00        no room no r...
 `
 	if got := ScreenHistory(stored, jobs.NewLabeller(nil), 60, time.Now()); got != want {
 		t.Errorf("got:\n%s", got)

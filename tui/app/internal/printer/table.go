@@ -29,7 +29,7 @@ func aligned(rows [][]string, width int, right ...int) string {
 		cells = plainCells(cells, row)
 		start, used := len(text), 0
 		if text, used = columns.Append(text, cells); width > 0 && used > width {
-			text = append(text[:start], ansi.Truncate(string(text[start:]), width, "…")...)
+			text = append(text[:start], ansi.Truncate(string(text[start:]), width, "...")...)
 		}
 		text = append(text, '\n')
 	}
