@@ -48,7 +48,7 @@ func (l Limit) idealBytes(root uint64) uint64 {
 	case root <= 2*nearLimit:
 		return sectionBytes
 	}
-	return min(ceilDiv(root/4, sectionBytes)*sectionBytes, uint64(max(l, Compact)))
+	return min(ceilDiv(root/5, sectionBytes)*sectionBytes, uint64(max(l, Compact)))
 }
 
 // stretchBytes is the size of the first of the equal stretches from byte position start to end.
