@@ -143,7 +143,7 @@ func TestPeopleSeeAProgramByItsCommand(t *testing.T) {
 	u.run(0, "add", "exec", "-i", "sh", "ask")
 	waiting := u.start("wait").says("[1] sh ask is waiting for input", "attach 1")
 	u.open("jobs").showsRow("1", "sh ask", "running").exits(0)
-	u.open("attach", "1").shows("Typing into [1] sh ask").press("\r").exits(0)
+	u.open("attach", "1").shows("Typing into [1] sh ask").press("\r").exits(1)
 	waiting.exits(1).says("[1] sh ask failed")
 }
 
