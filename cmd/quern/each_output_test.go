@@ -50,8 +50,9 @@ func TestAResumedSweepAddsExactlyWhatItsStandardOutputLacks(t *testing.T) {
 	for _, letter := range "abc" {
 		want += strings.Repeat(string(letter), 60_000)
 	}
-	// The limit, in blocks of 512 bytes, cuts the second item short.
-	u.launch(u.shell(`ulimit -f 2200; quern each 'head -c 60000 /dev/zero | tr "\0" {}' ::: a b c >> all`)).exits(1)
+	// The limit, in blocks of 512 bytes, cuts the second item short. It ends before the first, so they go out together.
+	u.write("item.sh", `until [ $1 != a ] || [ -e c ]; do sleep 0.01; done; head -c 60000 /dev/zero | tr '\0' $1; touch $1`)
+	u.launch(u.shell(`ulimit -f 2200; quern each -j 2 sh item.sh ::: a b c >> all`)).exits(1)
 	if got := len(u.read("all")); got != 2200*512 {
 		t.Fatalf("it stopped after %d bytes", got)
 	}

@@ -20,14 +20,14 @@ type deliveryRecord struct {
 	buffer    []byte
 }
 
-// A pendingBatch is some items, and the offset in the stream at which the first begins.
-type pendingBatch struct {
-	offset  int64
-	indexes []int
+// A pendingItem is one of that batch, and the offset in the stream at which it begins.
+type pendingItem struct {
+	index  int
+	offset int64
 }
 
 // openDeliveryRecord takes charge of stream, which may be nil.
-func openDeliveryRecord(path string, total int, stream *os.File) (d *deliveryRecord, pending pendingBatch, err error) {
+func openDeliveryRecord(path string, total int, stream *os.File) (d *deliveryRecord, pending []pendingItem, err error) {
 	d = &deliveryRecord{delivered: make([]byte, (total+7)/8), stream: stream}
 	var content []byte
 	if d.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err == nil {
@@ -38,14 +38,13 @@ func openDeliveryRecord(path string, total int, stream *os.File) (d *deliveryRec
 		return nil, pending, err
 	}
 	rest := bytes.NewReader(content[copy(d.delivered, content):])
-	offset, _ := binary.ReadUvarint(rest)
-	pending.offset = int64(offset)
 	for {
 		number, _ := binary.ReadUvarint(rest) // zero ends the list
 		if number == 0 || number > uint64(total) {
 			return d, pending, nil
 		}
-		pending.indexes = append(pending.indexes, int(number-1))
+		offset, _ := binary.ReadUvarint(rest)
+		pending = append(pending, pendingItem{int(number - 1), int64(offset)})
 	}
 }
 
@@ -57,9 +56,11 @@ func (d *deliveryRecord) begin(batch []itemOutput, had int64) {
 		return
 	}
 	size, _ := d.stream.Seek(0, io.SeekEnd)
-	d.buffer = binary.AppendUvarint(d.buffer[:0], uint64(size-had))
+	offset := size - had
+	d.buffer = d.buffer[:0]
 	for _, item := range batch {
-		d.buffer = binary.AppendUvarint(d.buffer, uint64(item.index+1))
+		d.buffer = binary.AppendUvarint(binary.AppendUvarint(d.buffer, uint64(item.index+1)), uint64(offset))
+		offset += item.length
 	}
 	d.buffer = append(d.buffer, 0)
 	_, _ = d.file.WriteAt(d.buffer, int64(len(d.delivered))) // at worst a kill has the batch written again

@@ -29,7 +29,7 @@ type orderedOutput struct {
 	spool   *spool
 	reader  spoolReader
 	record  *deliveryRecord
-	pending pendingBatch // as the last run left it
+	pending []pendingItem // as the last run left it
 	writer  sync.WaitGroup
 
 	mu      sync.Mutex
@@ -137,13 +137,13 @@ func (o *orderedOutput) start() {
 
 // skipArrived leaves out as much of the last run's last batch as the stream has.
 func (o *orderedOutput) skipArrived() {
-	offset := o.pending.offset
-	for _, index := range o.pending.indexes {
+	for _, pending := range o.pending {
+		index := pending.index
 		if o.extents == nil || o.extents[index].length == 0 {
-			return // the batch was recorded as delivered
+			continue // it is recorded as delivered
 		}
 		item := itemOutput{index, o.extents[index]}
-		arrived := o.record.arrived(offset, item.extent, &o.reader)
+		arrived := o.record.arrived(pending.offset, item.extent, &o.reader)
 		if arrived == 0 {
 			return
 		}
@@ -152,7 +152,6 @@ func (o *orderedOutput) skipArrived() {
 			return
 		}
 		o.forget([]itemOutput{item})
-		offset += arrived
 	}
 }
 
