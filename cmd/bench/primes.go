@@ -24,6 +24,9 @@ func (b *bench) primeTrials() []trial {
 	trials := []trial{{
 		name: "primes 100",
 		run:  b.compare(b.ours(keep, "primes 100"), "primesieve", b.peer("primesieve", keep, "100", "-q"), sameCount),
+	}, {
+		name: "primes 100, beside --version",
+		run:  b.compare(b.ours(keep, "primes 100"), "--version", b.ours(keep, "--version"), nil),
 	}}
 	for _, cores := range b.coreCounts() {
 		add := func(bounds, flag string, long bool, peer string, peerFlag string) {

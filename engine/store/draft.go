@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/quern-tui/quern/engine"
 )
 
@@ -192,12 +194,11 @@ func (d *Draft) write(records iter.Seq[record]) error {
 	}
 	if err == nil {
 		s.writeNextID(d.storeIDs.last + 1)
-		err = file.Sync()
+		var names errgroup.Group // the disk can take both at once
+		names.Go(func() error { return s.syncDirs(append(d.withDir, s.path(counterDir), s.path(unfinishedDir))...) })
+		err = errors.Join(file.Sync(), names.Wait())
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = s.syncDirs(append(d.withDir, s.path(unfinishedDir), s.path(counterDir))...)
-	}
-	if err != nil {
+	if err = errors.Join(err, file.Close()); err != nil {
 		os.Remove(file.Name())
 		os.Remove(path)
 		return err

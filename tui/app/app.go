@@ -53,7 +53,7 @@ func (p *program) execute(args []string) int {
 	if manager.IsQueue() {
 		return p.serveQueue()
 	}
-	root := p.rootCommand()
+	root := p.rootCommand(args)
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
 	command, err := root.ExecuteC()
 	if err == nil {

@@ -21,7 +21,8 @@ const (
 	groupHistory = "history"
 )
 
-func (p *program) rootCommand() *cobra.Command {
+// rootCommand has the commands that args may need.
+func (p *program) rootCommand(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:     p.Name,
@@ -47,6 +48,14 @@ func (p *program) rootCommand() *cobra.Command {
 	p.define(root.PersistentFlags())
 
 	root.AddGroup(&cobra.Group{ID: groupStart, Title: "Start jobs:"}, &cobra.Group{ID: groupControl, Title: "Control them:"}, &cobra.Group{ID: groupHistory, Title: "Come back to them:"})
+	hasKind := func(name string) bool {
+		return slices.ContainsFunc(p.Catalogue, func(kind jobline.Kind) bool { return kind.Name == name })
+	}
+	// Scripts call add in loops, and making the other commands takes a twentieth of its time.
+	if len(args) > 0 && args[0] == "add" && !hasKind("add") {
+		root.AddCommand(p.addCommand())
+		return root
+	}
 	for _, kind := range p.Catalogue {
 		root.AddCommand(p.kindCommand(kind))
 	}
@@ -62,7 +71,7 @@ func (p *program) rootCommand() *cobra.Command {
 		commands = append(commands, p.workerCommand())
 	}
 	for _, command := range append(commands, p.configCommand(), manCommand()) {
-		if !slices.ContainsFunc(p.Catalogue, func(kind jobline.Kind) bool { return kind.Name == command.Name() }) { // the program's own kinds win
+		if !hasKind(command.Name()) { // the program's own kinds win
 			root.AddCommand(command)
 		}
 	}
