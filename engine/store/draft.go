@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/quern-tui/quern/engine"
 )
 
@@ -194,11 +192,12 @@ func (d *Draft) write(records iter.Seq[record]) error {
 	}
 	if err == nil {
 		s.writeNextID(d.storeIDs.last + 1)
-		var names errgroup.Group // the disk can take both at once
-		names.Go(func() error { return s.syncDirs(append(d.withDir, s.path(counterDir), s.path(unfinishedDir))...) })
-		err = errors.Join(file.Sync(), names.Wait())
+		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = s.syncDirs(append(d.withDir, s.path(unfinishedDir), s.path(counterDir))...)
+	}
+	if err != nil {
 		os.Remove(file.Name())
 		os.Remove(path)
 		return err
