@@ -232,6 +232,7 @@ func (c *serverConn) stream() {
 	defer c.conn.Close()
 	events, more := c.runner.engine.SubscribeInParts(engine.Latest, maxEventsPerMessage)
 	defer events.Close()
+	var pace messagePace
 	batch, err := events.Poll()
 	for first := true; err == nil; first = false {
 		for ; err == nil && (first || len(batch) > 0); first = false { // the first message is sent even if it is empty
@@ -248,8 +249,24 @@ func (c *serverConn) stream() {
 		}
 		if more() {
 			batch, err = events.Poll()
-		} else if batch, err = events.Next(c.ctx); c.ctx.Err() != nil && err != nil && c.closing.Err() != nil {
+			continue
+		}
+		pace.wait()
+		if batch, err = events.Next(c.ctx); c.ctx.Err() != nil && err != nil && c.closing.Err() != nil {
 			batch, err = events.Poll() // the last ones
 		}
 	}
+}
+
+// A messagePace lets a burst of messages go at once, and then spaces them out. While
+// thousands of jobs end each second, a message for each would cost a tenth of their time.
+type messagePace struct{ next time.Time }
+
+func (p *messagePace) wait() {
+	const period, burst = 5 * time.Millisecond, 16
+	if earliest := time.Now().Add(-burst * period); p.next.Before(earliest) {
+		p.next = earliest
+	}
+	p.next = p.next.Add(period)
+	time.Sleep(time.Until(p.next))
 }
