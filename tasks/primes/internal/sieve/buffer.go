@@ -3,6 +3,8 @@ package sieve
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -11,6 +13,9 @@ import (
 const (
 	pageBytes     = 4 << 10
 	hugePageBytes = 2 << 20
+	// reuseTime lets a job's next range have the memory of its last. The system
+	// would otherwise clear it again, for up to a tenth of the range's time.
+	reuseTime = 100 * time.Millisecond
 )
 
 // A buffer is memory that is read at random. One longer than a section is mapped
@@ -19,14 +24,19 @@ const (
 type buffer struct {
 	bytes  []byte
 	mapped bool
+	spare  atomic.Pointer[[]byte] // mapped memory that has been released, until its time is up
 }
 
 // reserve returns n bytes with any content, which last until the next reserve or release.
 func (b *buffer) reserve(n uint64, yield func() error) ([]byte, error) {
+	if spare := b.spare.Swap(nil); spare != nil {
+		b.bytes, b.mapped = *spare, true
+	}
 	if n <= uint64(len(b.bytes)) {
 		return b.bytes[:n], nil
 	}
 	b.release()
+	b.unmapSpare()
 	switch room := n + min(n/8, hugePageBytes); {
 	case n < hugePageBytes:
 		b.bytes = make([]byte, room)
@@ -61,10 +71,18 @@ func (b *buffer) mapPages(n uint64, yield func() error) error {
 	return nil
 }
 
-// release gives back mapped memory, to which no pointer may remain. It keeps any other for reuse.
+// release gives back mapped memory unless it is soon reserved again, so no
+// pointer to it may remain. It keeps any other for reuse.
 func (b *buffer) release() {
-	if b.mapped {
-		_ = unix.Munmap(b.bytes) // fails only for memory that is not mapped
-		*b = buffer{}
+	if memory := b.bytes; b.mapped {
+		b.bytes, b.mapped = nil, false
+		b.spare.Store(&memory)
+		time.AfterFunc(reuseTime, b.unmapSpare)
+	}
+}
+
+func (b *buffer) unmapSpare() {
+	if spare := b.spare.Swap(nil); spare != nil {
+		_ = unix.Munmap(*spare) // fails only for memory that is not mapped
 	}
 }
