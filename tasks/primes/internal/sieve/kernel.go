@@ -21,6 +21,10 @@ type kernel struct {
 	countTuplets   func(bitmap []byte, k int, mask uint64) uint64
 	extract        func(dst []uint32, bitmap []byte, base uint32) int
 	print          func(dst []byte, lows []uint32, l *lineFormat)
+	// refilter, if set, keeps just the hits whose sum with shift is coprime to refilterProduct, and
+	// returns how many there are. It may write vectorLanes hits past the last. Only with
+	// vectors is that quicker than setting them all, which waits for a far cache or for memory.
+	refilter func(hits []uint32, shift uint32) int
 	// targetBytes is the longest bitmap that multiples can serve.
 	targetBytes uint64
 	// listRounds is the fewest rounds at which listMultiples is quicker than multiples.

@@ -27,6 +27,7 @@ func vectorKernels() (usable []*kernel) {
 			setHits:        setHitsAVX2,
 			setCachedHits:  setCachedHitsAVX2,
 			scatter:        scatterAVX2,
+			refilter:       refilterAVX2,
 			targetBytes:    32 << 20,
 			count:          countAVX512,
 			countTuplets:   countTupletsAVX2,
@@ -45,6 +46,7 @@ func vectorKernels() (usable []*kernel) {
 		setHits:        setHitsAVX2,
 		setCachedHits:  setCachedHitsAVX2,
 		scatter:        scatterAVX2,
+		refilter:       refilterAVX2,
 		targetBytes:    maxTargetBytes,
 		count:          countAVX2,
 		countTuplets:   countTupletsAVX2,
@@ -68,6 +70,7 @@ func crossFarAVX2(w *pass)
 func multiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds, shift uint32, rounds int) int
 func listMultiplesAVX2(hits, primes []uint32, oddsBefore uint64, odds uint32, l *cofactorList) int
 func tableMultiplesAVX2(hits, primes []uint32, w *tableWindow) int
+func refilterAVX2(hits []uint32, shift uint32) int
 func setHitsAVX2(bitmap []byte, hits []uint32)
 func setCachedHitsAVX2(bitmap []byte, hits []uint32)
 func scatterAVX2(b *buckets, hits []uint32)

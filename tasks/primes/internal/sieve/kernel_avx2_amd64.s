@@ -1678,6 +1678,66 @@ lowest:
 	VZEROUPPER
 	RET
 
+TEXT ·refilterAVX2(SB), $0-40
+	MOVQ hits_base+0(FP), DI
+	MOVQ hits_len+8(FP), R9
+	MOVQ DI, SI
+	LEAQ (SI)(R9*4), R9
+	LEAQ setBits<>(SB), R8
+	MOVL shift+24(FP), AX
+	VMOVD AX, X3
+	VPBROADCASTD X3, Y3
+	VPXOR Y0, Y0, Y0
+	VPSUBD Y3, Y0, Y0
+	VMOVDQU Y0, (R9)
+	VPXOR sign0<>(SB), Y3, Y3
+	VMOVDQU inverse17<>(SB), Y4
+	VMOVDQU most17<>(SB), Y5
+	VMOVDQU inverse19<>(SB), Y6
+	VMOVDQU most19<>(SB), Y7
+	VMOVDQU inverse23<>(SB), Y8
+	VMOVDQU most23<>(SB), Y9
+	VMOVDQU inverse29<>(SB), Y10
+	VMOVDQU most29<>(SB), Y11
+	VMOVDQU inverse31<>(SB), Y12
+	VMOVDQU most31<>(SB), Y13
+	VMOVDQU inverse37<>(SB), Y14
+	VMOVDQU most37<>(SB), Y15
+	PCALIGN $32
+hits:
+	VPADDD (SI), Y3, Y0
+	VPMULLD Y4, Y0, Y1
+	VPCMPGTD Y5, Y1, Y1
+	VPMULLD Y6, Y0, Y2
+	VPCMPGTD Y7, Y2, Y2
+	VPAND Y2, Y1, Y1
+	VPMULLD Y8, Y0, Y2
+	VPCMPGTD Y9, Y2, Y2
+	VPAND Y2, Y1, Y1
+	VPMULLD Y10, Y0, Y2
+	VPCMPGTD Y11, Y2, Y2
+	VPAND Y2, Y1, Y1
+	VPMULLD Y12, Y0, Y2
+	VPCMPGTD Y13, Y2, Y2
+	VPAND Y2, Y1, Y1
+	VPMULLD Y14, Y0, Y2
+	VPCMPGTD Y15, Y2, Y2
+	VPAND Y2, Y1, Y1
+	VMOVMSKPS Y1, AX
+	VPMOVZXBD (R8)(AX*8), Y1
+	VPERMD (SI), Y1, Y0
+	VMOVDQU Y0, (DI)
+	POPCNTL AX, AX
+	LEAQ (DI)(AX*4), DI
+	ADDQ $32, SI
+	CMPQ SI, R9
+	JB hits
+	SUBQ hits_base+0(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+32(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·extractAVX2(SB), $0-64
 	MOVQ dst_base+0(FP), DI
 	MOVQ bitmap_base+24(FP), SI
@@ -2550,6 +2610,78 @@ DATA halfResidues<>+8(SB)/8, $0x0000000600000005
 DATA halfResidues<>+16(SB)/8, $0x0000000900000008
 DATA halfResidues<>+24(SB)/8, $0x0000000e0000000b
 GLOBL halfResidues<>(SB), RODATA|NOPTR, $32
+
+DATA inverse17<>+0(SB)/8, $0xf0f0f0f1f0f0f0f1
+DATA inverse17<>+8(SB)/8, $0xf0f0f0f1f0f0f0f1
+DATA inverse17<>+16(SB)/8, $0xf0f0f0f1f0f0f0f1
+DATA inverse17<>+24(SB)/8, $0xf0f0f0f1f0f0f0f1
+GLOBL inverse17<>(SB), RODATA|NOPTR, $32
+
+DATA most17<>+0(SB)/8, $0x8f0f0f0f8f0f0f0f
+DATA most17<>+8(SB)/8, $0x8f0f0f0f8f0f0f0f
+DATA most17<>+16(SB)/8, $0x8f0f0f0f8f0f0f0f
+DATA most17<>+24(SB)/8, $0x8f0f0f0f8f0f0f0f
+GLOBL most17<>(SB), RODATA|NOPTR, $32
+
+DATA inverse19<>+0(SB)/8, $0x286bca1b286bca1b
+DATA inverse19<>+8(SB)/8, $0x286bca1b286bca1b
+DATA inverse19<>+16(SB)/8, $0x286bca1b286bca1b
+DATA inverse19<>+24(SB)/8, $0x286bca1b286bca1b
+GLOBL inverse19<>(SB), RODATA|NOPTR, $32
+
+DATA most19<>+0(SB)/8, $0x8d79435e8d79435e
+DATA most19<>+8(SB)/8, $0x8d79435e8d79435e
+DATA most19<>+16(SB)/8, $0x8d79435e8d79435e
+DATA most19<>+24(SB)/8, $0x8d79435e8d79435e
+GLOBL most19<>(SB), RODATA|NOPTR, $32
+
+DATA inverse23<>+0(SB)/8, $0xe9bd37a7e9bd37a7
+DATA inverse23<>+8(SB)/8, $0xe9bd37a7e9bd37a7
+DATA inverse23<>+16(SB)/8, $0xe9bd37a7e9bd37a7
+DATA inverse23<>+24(SB)/8, $0xe9bd37a7e9bd37a7
+GLOBL inverse23<>(SB), RODATA|NOPTR, $32
+
+DATA most23<>+0(SB)/8, $0x8b21642c8b21642c
+DATA most23<>+8(SB)/8, $0x8b21642c8b21642c
+DATA most23<>+16(SB)/8, $0x8b21642c8b21642c
+DATA most23<>+24(SB)/8, $0x8b21642c8b21642c
+GLOBL most23<>(SB), RODATA|NOPTR, $32
+
+DATA inverse29<>+0(SB)/8, $0x4f72c2354f72c235
+DATA inverse29<>+8(SB)/8, $0x4f72c2354f72c235
+DATA inverse29<>+16(SB)/8, $0x4f72c2354f72c235
+DATA inverse29<>+24(SB)/8, $0x4f72c2354f72c235
+GLOBL inverse29<>(SB), RODATA|NOPTR, $32
+
+DATA most29<>+0(SB)/8, $0x88d3dcb088d3dcb0
+DATA most29<>+8(SB)/8, $0x88d3dcb088d3dcb0
+DATA most29<>+16(SB)/8, $0x88d3dcb088d3dcb0
+DATA most29<>+24(SB)/8, $0x88d3dcb088d3dcb0
+GLOBL most29<>(SB), RODATA|NOPTR, $32
+
+DATA inverse31<>+0(SB)/8, $0xbdef7bdfbdef7bdf
+DATA inverse31<>+8(SB)/8, $0xbdef7bdfbdef7bdf
+DATA inverse31<>+16(SB)/8, $0xbdef7bdfbdef7bdf
+DATA inverse31<>+24(SB)/8, $0xbdef7bdfbdef7bdf
+GLOBL inverse31<>(SB), RODATA|NOPTR, $32
+
+DATA most31<>+0(SB)/8, $0x8842108488421084
+DATA most31<>+8(SB)/8, $0x8842108488421084
+DATA most31<>+16(SB)/8, $0x8842108488421084
+DATA most31<>+24(SB)/8, $0x8842108488421084
+GLOBL most31<>(SB), RODATA|NOPTR, $32
+
+DATA inverse37<>+0(SB)/8, $0x914c1bad914c1bad
+DATA inverse37<>+8(SB)/8, $0x914c1bad914c1bad
+DATA inverse37<>+16(SB)/8, $0x914c1bad914c1bad
+DATA inverse37<>+24(SB)/8, $0x914c1bad914c1bad
+GLOBL inverse37<>(SB), RODATA|NOPTR, $32
+
+DATA most37<>+0(SB)/8, $0x86eb3e4586eb3e45
+DATA most37<>+8(SB)/8, $0x86eb3e4586eb3e45
+DATA most37<>+16(SB)/8, $0x86eb3e4586eb3e45
+DATA most37<>+24(SB)/8, $0x86eb3e4586eb3e45
+GLOBL most37<>(SB), RODATA|NOPTR, $32
 
 DATA residues<>+0(SB)/8, $0x0000000700000001
 DATA residues<>+8(SB)/8, $0x0000000d0000000b

@@ -110,7 +110,7 @@ func TestKernelsListEveryFilteredMultiple(t *testing.T) {
 			before := randomPosition(random) * oddsPerByte
 			odds := min(1+random.Uint64N(least*maxRounds>>random.IntN(9)), k.targetBytes*oddsPerByte)
 			want := filteredMultiples(primes, before, odds)
-			n := k.multiples(hits, primes, before, uint32(odds), filterShift(before), int(odds/least)+1)
+			n := k.multiples(hits, primes, before, uint32(odds), factorShift(before, filterProduct), int(odds/least)+1)
 			if got := slices.Sorted(slices.Values(hits[:n])); !slices.Equal(got, want) {
 				t.Fatalf("%s multiples of %v in %d after %d: %v, want %v", k.name, primes, odds, before, got, want)
 			}
@@ -122,6 +122,21 @@ func TestKernelsListEveryFilteredMultiple(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestRefilterDropsJustTheHitsWithAFactor(t *testing.T) {
+	besidePlain(t, func(t *testing.T, k *kernel, random *rand.Rand) {
+		before, hits := randomPosition(random)*oddsPerByte, make([]uint32, random.IntN(100), 100+vectorLanes)
+		for i := range hits {
+			hits[i] = random.Uint32N(maxTargetBytes * oddsPerByte)
+		}
+		want := slices.DeleteFunc(slices.Clone(hits), func(hit uint32) bool {
+			return slices.ContainsFunc([]uint64{17, 19, 23, 29, 31, 37}, func(p uint64) bool { return (2*((before+uint64(hit))%p)+1)%p == 0 })
+		})
+		if got := hits[:k.refilter(hits, factorShift(before, refilterProduct))]; !slices.Equal(got, want) {
+			t.Fatalf("after %d odd numbers it kept %v, want %v", before, got, want)
+		}
+	})
 }
 
 func TestKernelsListEveryMultipleWithATabledCofactor(t *testing.T) {

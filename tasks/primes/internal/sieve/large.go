@@ -33,6 +33,8 @@ const (
 	batchBytes = 1024
 	// filterProduct is the product of the primes whose multiples are dropped.
 	filterProduct = 3 * 5 * 7 * 11 * 13
+	// refilterProduct is that of the primes whose multiples some kernels drop next, a fifth of the rest.
+	refilterProduct = 17 * 19 * 23 * 29 * 31 * 37
 	// hitsAhead is how many hits a kernel may look past the last.
 	hitsAhead = 128
 )
@@ -143,11 +145,16 @@ func (t *target) listFiltered(primes []uint32) int {
 	oddsBefore, odds := t.start*oddsPerByte, uint32(len(t.bitmap)*oddsPerByte)
 	rounds := int(odds/primes[0]) + 1
 	primes = batchOf(primes, rounds)
-	if hits := t.hits[t.pending:]; rounds < t.kernel.listRounds {
-		t.pending += t.kernel.multiples(hits, primes, oddsBefore, odds, filterShift(oddsBefore), rounds)
+	hits, n := t.hits[t.pending:], 0
+	if rounds < t.kernel.listRounds {
+		n = t.kernel.multiples(hits, primes, oddsBefore, odds, factorShift(oddsBefore, filterProduct), rounds)
 	} else {
-		t.pending += t.kernel.listMultiples(hits, primes, oddsBefore, odds, filteredCofactors())
+		n = t.kernel.listMultiples(hits, primes, oddsBefore, odds, filteredCofactors())
 	}
+	if t.kernel.refilter != nil {
+		n = t.kernel.refilter(hits[:n], factorShift(oddsBefore, refilterProduct))
+	}
+	t.pending += n
 	return len(primes)
 }
 
@@ -211,9 +218,9 @@ const (
 	filterPoint = 64 - filterBits
 )
 
-// filterShift, added to a hit, gives it the same factors of filterProduct as its number has.
-func filterShift(oddsBefore uint64) uint32 {
-	return uint32((oddsBefore + (filterProduct+1)/2) % filterProduct)
+// factorShift, added to a hit, gives it the same factors of an odd product as its number has.
+func factorShift(oddsBefore, product uint64) uint32 {
+	return uint32((oddsBefore + (product+1)/2) % product)
 }
 
 // passesFilter reports whether n is coprime to filterProduct.

@@ -172,6 +172,27 @@ func (f *file) listMultiples() {
 	f.code("ADDL $16, DX; CMPL DX, BX; JB more; JMP listed")
 }
 
+// refilter tests as multiplesAVX2 does, and serves both sets. It keeps each prime's two constants in registers.
+func (f *file) refilter() {
+	primes := []uint32{17, 19, 23, 29, 31, 37}
+	f.begin("refilter", avx2, 0, 40)
+	f.code("MOVQ hits_base+0(FP), DI; MOVQ hits_len+8(FP), R9; MOVQ DI, SI; LEAQ (SI)(R9*4), R9; LEAQ %s, R8", f.setBits())
+	f.broadcast("shift+24(FP)", 3)
+	// The last vector is filled with a hit that the shift takes to zero.
+	f.code("VPXOR V0, V0, V0; VPSUBD V3, V0, V0; VMOVE V0, (R9); VPXOR %s, V3, V3", f.splat("sign", 0, signBit))
+	for i, p := range primes {
+		f.code("VMOVE %s, V%d", f.splat("inverse", p, inverse(p)), 4+2*i)
+		f.code("VMOVE %s, V%d", f.splat("most", p, math.MaxUint32/p+signBit), 5+2*i)
+	}
+	f.code("PCALIGN $32; hits:; VPADDD (SI), V3, V0; VPMULLD V4, V0, V1; VPCMPGTD V5, V1, V1")
+	for i := 1; i < len(primes); i++ {
+		f.code("VPMULLD V%d, V0, V2; VPCMPGTD V%d, V2, V2; VAND V2, V1, V1", 4+2*i, 5+2*i)
+	}
+	f.code(`VMOVMSKPS V1, AX; VPMOVZXBD (R8)(AX*8), V1; VPERMD (SI), V1, V0; VMOVE V0, (DI); POPCNTL AX, AX; LEAQ (DI)(AX*4), DI
+		ADDQ $32, SI; CMPQ SI, R9; JB hits`)
+	f.returnKept("hits", 32)
+}
+
 // eachHit runs the code of one on every hit, which it finds at an offset from SI. It uses CX.
 func (f *file) eachHit(one func(offset int)) {
 	const unrolled = 8

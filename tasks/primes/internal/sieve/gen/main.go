@@ -29,6 +29,7 @@ func main() {
 		f.multiplesAVX2()
 		f.listMultiples()
 		f.tableMultiples()
+		f.refilter()
 		f.extractAVX2()
 		f.countAVX2()
 		f.countTuplets()
