@@ -141,10 +141,11 @@ func TestAFullDiskIsAnError(t *testing.T) {
 
 func TestATinyJobIsAnsweredLikeAnyOther(t *testing.T) {
 	u := newUser(t, quernPath)
-	instant, withEngine := u.run(0, "primes", "100").prints("count    25"), u.run(0, "primes", "100", "--cores", "1")
+	instant, withEngine := u.run(0, "primes", "100", "--tuplets", "3").prints("count    25"), u.run(0, "primes", "100", "--tuplets", "3", "--name", "tiny")
 	if instant.stdout.String() != withEngine.stdout.String() {
-		t.Errorf("got %v, and with a flag %v", instant, withEngine)
+		t.Errorf("got %v, and with a name %v", instant, withEngine)
 	}
+	u.run(0, "primes", "100", "--cores", "1", "--json").prints(`"count":"25"`)
 	u.configure("quern", `on_end = "echo $QUERN_NAME > hook"`)
 	if u.run(0, "primes", "100"); u.read("hook") != "primes\n" {
 		t.Error("the hook did not run")

@@ -41,7 +41,7 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if command.Flags().NFlag() == 0 { // any flag may ask for more than the values
+			if asksOnlyForValues(command, form) {
 				if values := s.instantValues(spec.Task); values != nil {
 					return write(values.Lines())
 				}
@@ -67,6 +67,15 @@ func (p *program) kindCommand(kind jobline.Kind) *cobra.Command {
 		}
 	})
 	return command
+}
+
+// asksOnlyForValues reports whether each flag is the kind's own, or --cores. Any other may ask for more.
+func asksOnlyForValues(command *cobra.Command, form *jobline.Form) bool {
+	only := true
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		only = only && (flag.Name == "cores" || form.Own.Lookup(flag.Name) != nil)
+	})
+	return only
 }
 
 // instantValues returns the result of a task that needs no engine, or else nil.
