@@ -82,6 +82,7 @@ func (cache *tableCache) sum(w *engine.Worker, counter *gourdon.Counter, slice g
 	if slice.End == 1 {
 		piece.Completes = slice.X
 	}
+	counter.Progress = w.Progress
 	piece.Sums, err = counter.Sum(slice, tables, w.Yield)
 	runtime.KeepAlive(cache) // or the next slice might build a second set
 	return piece, err

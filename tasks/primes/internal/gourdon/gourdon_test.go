@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/quern-tui/quern/tasks/primes/internal/sieve"
@@ -98,6 +99,15 @@ func TestCountDependsOnNeitherFormulaNorSlicesNorKernel(t *testing.T) {
 				t.Fatalf("%s kernel: %+v gives %d, want %d", k.name, f, got, want)
 			}
 		}
+	}
+}
+
+func TestProgressRisesThroughASlice(t *testing.T) {
+	var shares []float64
+	c := Counter{Progress: func(done float64) { shares = append(shares, done) }}
+	countIn(t, &c, kernels()[0], oneSlice(Choose(1e9)))
+	if len(shares) < 2 || !slices.IsSorted(shares) || shares[0] >= 1 || shares[len(shares)-1] != 1 {
+		t.Errorf("progress was %v", shares)
 	}
 }
 

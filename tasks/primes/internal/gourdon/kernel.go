@@ -14,6 +14,8 @@ type kernel struct {
 	countAbove func(log []uint16, offset uint16) uint64
 	// recountCost is how many entries countAbove reads in the time that it takes to accumulate a segment.
 	recountCost int
+	// leafCost is the time of a leaf, on the scale of [SieveCost]. One that lies far from its neighbours takes scatterCost more.
+	leafCost, scatterCost float64
 }
 
 // kernels lists the ones that this processor can run, fastest first and plain last.
@@ -26,5 +28,7 @@ var kernels = sync.OnceValue(func() []*kernel {
 		cross:       crossPlain,
 		countAbove:  countAbovePlain,
 		recountCost: 40_000,
+		leafCost:    0.5,
+		scatterCost: 0.1,
 	})
 })

@@ -13,6 +13,8 @@ func vectorKernels() (usable []*kernel) {
 			cross:       crossAVX2,
 			countAbove:  countAboveAVX512,
 			recountCost: 80_000,
+			leafCost:    0.27,
+			scatterCost: 0.4,
 		})
 	}
 	if avx2 {
@@ -24,6 +26,8 @@ func vectorKernels() (usable []*kernel) {
 			cross:       crossAVX2,
 			countAbove:  countAboveAVX2,
 			recountCost: 120_000,
+			leafCost:    0.5,
+			scatterCost: 0.1,
 		})
 	}
 	return usable

@@ -11,15 +11,13 @@ import (
 // nanoseconds on one fast core.
 const SieveCost = 0.04
 
-// What the other steps take, in the same unit.
+// What the other steps take, in the same unit. The kernel has the cost of a leaf.
 const (
-	leafCost    = 0.27 // a leaf
-	scatterCost = 0.4  // more, if it lies far from its neighbours
-	largeCost   = 0.9  // a large prime
-	siftCost    = 0.09 // a composite
-	crossCost   = 0.4  // a multiple
-	visitCost   = 50   // a prime's visit to a segment
-	countCost   = 300  // counting a segment
+	largeCost = 0.9  // a large prime
+	siftCost  = 0.09 // a composite
+	crossCost = 0.4  // a multiple
+	visitCost = 50   // a prime's visit to a segment
+	countCost = 300  // counting a segment
 )
 
 const (
@@ -114,6 +112,7 @@ func (c *curve) placeAt(share float64) uint64 {
 // A sample is a number p that stands for the primes near it.
 type sample struct {
 	primeLeaves
+	kernel    *kernel
 	p, primes float64
 	// read holds the easy divisors, whether direct, mirrored or both.
 	read interval
@@ -125,7 +124,7 @@ func (f Formula) samples() []sample {
 	low := float64(firstPrime)
 	for i := range samples {
 		p := low * math.Sqrt(step)
-		s := sample{primeLeaves: f.primeLeaves(uint64(p)), p: p, primes: low * (step - 1) / math.Log(p)}
+		s := sample{primeLeaves: f.primeLeaves(uint64(p)), kernel: kernels()[0], p: p, primes: low * (step - 1) / math.Log(p)}
 		direct, mirrored := s.reflect()
 		if s.read = direct; !mirrored.empty() {
 			s.read = interval{min(direct.above, mirrored.above), mirrored.upTo}
@@ -162,7 +161,7 @@ func (s *sample) primesCost(v float64, qs interval) float64 {
 		return 0
 	}
 	scattered := min(max(above, s.spreadAt(1/math.Log(upTo), neighbourGap)), upTo)
-	return (primesUpTo(upTo)-primesUpTo(above))*leafCost + (primesUpTo(scattered)-primesUpTo(above))*scatterCost
+	return (primesUpTo(upTo)-primesUpTo(above))*s.kernel.leafCost + (primesUpTo(scattered)-primesUpTo(above))*s.kernel.scatterCost
 }
 
 // spreadAt is the m below which leaves lie more than gap apart, given the density of their m.
@@ -182,7 +181,7 @@ func (s *sample) hardCost(v, z float64) float64 {
 			sifted = 0.11
 		}
 		scattered := min(max(above, s.spreadAt(kept, neighbourGap)), z)
-		cost += (z-above)*(sifted*siftCost+kept*leafCost) + (scattered-above)*kept*scatterCost
+		cost += (z-above)*(sifted*siftCost+kept*s.kernel.leafCost) + (scattered-above)*kept*s.kernel.scatterCost
 	}
 	sieved := min(v, n/max(s.p, z/s.p))
 	cost += sieved * (crossCost*8/sieve.Span/s.p + visitCost/float64(segment))

@@ -115,6 +115,9 @@ func (s *Sums) Count() uint64 {
 // A Counter holds buffers that speed up its later calls. The zero value is
 // ready for use, by one goroutine at a time.
 type Counter struct {
+	// Progress, if set, is told roughly what share of a slice is done.
+	Progress func(done float64)
+
 	places, divisors sieve.Sieve
 	primes           primeTable
 	segment          segment
@@ -151,6 +154,9 @@ func (c *Counter) Sum(slice Slice, tables *Tables, yield func() error) (sums Sum
 		}
 		if err != nil {
 			return Sums{}, err
+		}
+		if c.Progress != nil {
+			c.Progress(float64(track+1) / tracks)
 		}
 	}
 	if slice.Start == 0 {
