@@ -106,5 +106,5 @@ func (s search) costOfFirst(n float64) float64 {
 			sum += printCost
 		}
 	}
-	return n * sum / samples
+	return n*sum/samples + sieve.SetUpCost(s.from, s.to, n)
 }

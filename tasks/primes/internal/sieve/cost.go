@@ -84,10 +84,13 @@ func (l Limit) Memory(from, to uint64) uint64 {
 	return 1<<20 + stretch + min(size, tables)
 }
 
+// finishCost is the time to finish a stretch and tally it, on the scale of farCost.
+const finishCost = 0.09
+
 // farCost is the time that the primes from near to far take in a stretch,
 // relative to that of all the smaller ones.
 func farCost(near, far, size uint64) float64 {
-	const perHit, perPrime = 2.5, 0.55
+	const perHit, perPrime = 3, 0.55
 	lnNear, lnFar := math.Log(float64(near)), math.Log(float64(far))
 	return perHit*math.Log(lnFar/lnNear) + perPrime*float64(far-near)/lnFar/float64(size)
 }

@@ -170,8 +170,16 @@ func TestLongStretchesGoByWayOfBuckets(t *testing.T) {
 		short.targetBytes = 9 << 20 // so that there are two
 		var progress []uint64
 		s := Sieve{kernel: &short, Progress: func(through uint64) { progress = append(progress, through) }}
-		if got, _ := s.Count(from, to, neverStop); got.Count != primes || got.Twins != twins {
-			t.Errorf("%s kernel: %+v", k.name, got)
+		var got Tally
+		err := s.Range(from, to, neverStop, func(g Segment) error {
+			if got.Count == 0 && progress[len(progress)-1] > to-(to-from)/100 {
+				t.Errorf("%s kernel: the progress leaves nothing for the visits", k.name)
+			}
+			got.Append(g.Tally())
+			return nil
+		})
+		if err != nil || got.Count != primes || got.Twins != twins {
+			t.Errorf("%s kernel: %+v, %v", k.name, got, err)
 		}
 		if len(s.large.targets) != 2 || !s.large.targets[1].sorted {
 			t.Errorf("%s kernel: the buckets went untested", k.name)
@@ -219,7 +227,7 @@ func TestLanesThatShareTheSievingPrimesMissNone(t *testing.T) {
 func TestTheTableChangesNoResult(t *testing.T) {
 	for _, k := range kernels() {
 		table := new(Table)
-		table.served.Store(4 << 20 * tableShare)
+		table.served.Store(4 << 20 * longShare)
 		var group errgroup.Group
 		for _, from := range []uint64{1e7, 9e9, 2e11, 13e12, 1e15} {
 			group.Go(func() error {

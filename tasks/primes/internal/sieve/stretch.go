@@ -45,6 +45,7 @@ func (s *Sieve) visitStretch(first, last uint64, yield func() error, visit func(
 		if err := visit(g); err != nil {
 			return err
 		}
+		s.report(st, 1, depth, float64(g.Last-first)/float64(last-first))
 	}
 	return nil
 }
@@ -121,11 +122,6 @@ func (s *Sieve) sieveAlone(st stretch, yield func() error) error {
 		return err
 	}
 	primes := s.primes[:upTo(s.primes, mediumLimit)]
-	report := func(cost float64) {
-		if s.Progress != nil && st.near < st.depth {
-			s.Progress((st.start + uint64(cost/(1+farCost(st.near, st.depth, size))*float64(size-lineBytes))) * Span)
-		}
-	}
 	for from := uint64(0); from < size; from += section {
 		to := min(from+section, size)
 		if err := s.sieveSection(st.bitmap[from:to], st.start+from, primes, yield); err != nil {
@@ -134,9 +130,20 @@ func (s *Sieve) sieveAlone(st stretch, yield func() error) error {
 		if err := s.crossLarge(st.bitmap[from:to], st.start+from, mediumLimit+1, st.near, yield, func(uint64) {}); err != nil {
 			return err
 		}
-		report(float64(to) / float64(size))
+		s.report(st, float64(to)/float64(size), st.near, 0)
 	}
-	return s.crossLarge(st.bitmap, st.start, st.near+1, st.depth, yield, func(p uint64) { report(1 + farCost(st.near, p, size)) })
+	return s.crossLarge(st.bitmap, st.start, st.near+1, st.depth, yield, func(p uint64) { s.report(st, 1, p, 0) })
+}
+
+// report tells Progress of a stretch that has far primes. They have been crossed
+// off up to p, and the near primes and the finish have been over a share of it.
+func (s *Sieve) report(st stretch, near float64, p uint64, finished float64) {
+	if s.Progress == nil || st.near == st.depth {
+		return
+	}
+	size := uint64(len(st.bitmap))
+	done := (near + farCost(st.near, p, size) + finished*finishCost) / (1 + farCost(st.near, st.depth, size) + finishCost)
+	s.Progress((st.start + uint64(done*float64(size-lineBytes))) * Span)
 }
 
 // fixSmallPrimes corrects a bitmap near zero, where the sieving primes have crossed

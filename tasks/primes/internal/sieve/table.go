@@ -11,6 +11,9 @@ const (
 	maxRoughBytes = 8 << 20
 	// tableShare keeps each bitmap a small part of the work that it is to speed up.
 	tableShare = 16
+	// longShare replaces it for the primes, once the work is long enough to
+	// outlast their making. A byte of them is several times cheaper than one high up.
+	longShare = 4
 	// tableSlack covers the extra turn, and the word that is read from it.
 	tableSlack = 16
 )
@@ -31,6 +34,14 @@ func TableMemory(from, to uint64) uint64 {
 	return primes + rough
 }
 
+// SetUpCost is the time that the first n numbers of a range lose, to making
+// the Table and to doing without it meanwhile. It is on the scale of [Cost].
+func SetUpCost(from, to uint64, n float64) float64 {
+	const perNumber = 4 // of the table
+	primes, _ := tableBytes(to/Span+1, (to-from)/Span+1)
+	return perNumber * min(n/longShare, float64(primes*Span))
+}
+
 // cubeRoot is just above that of every number before byte position end.
 func cubeRoot(end uint64) uint64 { return uint64(math.Cbrt(float64(end)*Span)) + 1 }
 
@@ -41,7 +52,11 @@ func tableBytes(end, served uint64) (primes, rough uint64) {
 		return 0, 0
 	}
 	primeCofactors := end/cubeRoot(end) + tableSlack + 1
-	primes = min(primeCofactors, served/tableShare, maxTableBytes)
+	share := uint64(tableShare)
+	if served >= sectionBytes {
+		share = longShare
+	}
+	primes = min(primeCofactors, served/share, maxTableBytes)
 	if root := Sqrt((end - 1) * Span); primes*Span < 2*root {
 		// It would hold few cofactors, but can still supply the sieving primes.
 		primes = min(primes, root/Span+1)
