@@ -355,6 +355,7 @@ prime:
 	MOVQ medium_reciprocal(BX), DX
 	MULXQ pass_from(R14), AX, AX
 	PREFETCHT0 (R8)(AX*1)
+	PREFETCHT0 48(R8)(AX*1)
 fetched:
 	MOVQ medium_reciprocal(SI), DX
 	MULXQ pass_from(R14), AX, AX

@@ -98,7 +98,7 @@ func (f *file) beginPrime(m markForm) {
 	f.code(`PCALIGN $32; prime:
 		CMPQ pass_lineStep(R14), $0; JNE fetched
 		LEAQ (16*medium__size)(SI), BX; CMPQ BX, end-8(SP); CMOVQCC SI, BX
-		MOVQ medium_reciprocal(BX), DX; MULXQ pass_from(R14), AX, AX; PREFETCHT0 (R8)(AX*1)
+		MOVQ medium_reciprocal(BX), DX; MULXQ pass_from(R14), AX, AX; PREFETCHT0 (R8)(AX*1); PREFETCHT0 48(R8)(AX*1)
 		fetched:
 		MOVQ medium_reciprocal(SI), DX
 		MULXQ pass_from(R14), AX, AX; MULXQ pass_to(R14), R12, R12; MULXQ pass_origin(R14), BX, BX
