@@ -28,6 +28,7 @@ type file struct {
 	// output, the tail is checked against what is computed again. Otherwise the first write drops it.
 	size      int64
 	torn      bool // a write has failed, so the next attempt's output must not be appended
+	appends   bool // O_APPEND is set
 	committed bool
 
 	written atomic.Int64 // mark.Bytes, for Sync
@@ -152,11 +153,26 @@ func (f *file) Write(p []byte) (int, error) {
 	if err := f.checkTail(p); err != nil {
 		return 0, err
 	}
-	n, err := f.file.WriteAt(p, f.mark.Bytes)
+	n, err := f.write(p)
 	f.mark.advance(p[:n])
 	f.written.Store(f.mark.Bytes)
 	f.torn = f.torn || err != nil
 	return n, err
+}
+
+// write appends once it is past any tail. If someone cuts the file meanwhile, its size then
+// tells Commit so, whereas writing at an offset would leave zeros in the gap.
+func (f *file) write(p []byte) (int, error) {
+	if f.mark.Bytes < f.size {
+		return f.file.WriteAt(p, f.mark.Bytes)
+	}
+	if !f.appends {
+		if _, err := unix.FcntlInt(f.file.Fd(), unix.F_SETFL, unix.O_APPEND); err != nil {
+			return 0, fmt.Errorf("appending to %s: %w", f.file.Name(), err)
+		}
+		f.appends = true
+	}
+	return f.file.Write(p)
 }
 
 // checkTail makes sure that writing p destroys nothing that someone else wrote.

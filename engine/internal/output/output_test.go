@@ -124,6 +124,23 @@ func TestAPartialFileThatWasReplacedIsNotCommitted(t *testing.T) {
 	}
 }
 
+func TestAPartialFileThatWasCutOrExtendedIsNotCommitted(t *testing.T) {
+	for _, size := range []int64{0, 2, 7} {
+		for _, kind := range []Kind{Repeatable, Unrepeatable} {
+			path := filepath.Join(t.TempDir(), "out")
+			sink := begin(t, Target{Path: path, Kind: kind}, nil, "first")
+			check(t, os.Truncate(path+".partial", size))
+			must(io.WriteString(sink, "second"))
+			if err := sink.Commit(); err == nil || !strings.Contains(err.Error(), "has changed") || contents(path) != "" {
+				t.Errorf("at %d bytes it gave %q, and %v", size, contents(path), err)
+			}
+			if check(t, sink.Close()); !strings.HasSuffix(contents(path+".partial"), "second") {
+				t.Errorf("at %d bytes it left %q", size, contents(path+".partial"))
+			}
+		}
+	}
+}
+
 func TestModes(t *testing.T) {
 	for name, c := range map[string]struct{ old, umask, partial, final fs.FileMode }{
 		"a private file is replaced": {0o600, 0, 0o600, 0o600},
