@@ -51,10 +51,10 @@ type Formula struct {
 	Z uint64 `json:"z"`
 }
 
-// Choose returns a quick formula for x, which must be at least MinX.
+// Choose returns a formula that is quick on this processor for x, which must be at least MinX.
 func Choose(x uint64) Formula {
 	digits := math.Log10(float64(x))
-	y := uint64(float64(cubeRoot(x)) * max(1, 3.4*(digits-9)))
+	y := uint64(float64(cubeRoot(x)) * max(1, kernels()[0].yGrowth*(digits-9)))
 	y = min(max(y, firstPrime), sieve.Sqrt(x))
 	return Formula{X: x, Y: y, Z: min(2*y, sieve.Sqrt(x))}
 }

@@ -16,6 +16,8 @@ type kernel struct {
 	recountCost int
 	// leafCost is the time of a leaf, on the scale of [SieveCost]. One that lies far from its neighbours takes scatterCost more.
 	leafCost, scatterCost float64
+	// yGrowth is how much the quickest y/∛x rises with each digit of x.
+	yGrowth float64
 }
 
 // kernels lists the ones that this processor can run, fastest first and plain last.
@@ -30,5 +32,6 @@ var kernels = sync.OnceValue(func() []*kernel {
 		recountCost: 40_000,
 		leafCost:    0.5,
 		scatterCost: 0.1,
+		yGrowth:     4.5,
 	})
 })

@@ -15,6 +15,7 @@ func vectorKernels() (usable []*kernel) {
 			recountCost: 80_000,
 			leafCost:    0.27,
 			scatterCost: 0.4,
+			yGrowth:     3.4,
 		})
 	}
 	if avx2 {
@@ -28,6 +29,7 @@ func vectorKernels() (usable []*kernel) {
 			recountCost: 120_000,
 			leafCost:    0.5,
 			scatterCost: 0.1,
+			yGrowth:     4.5,
 		})
 	}
 	return usable

@@ -137,7 +137,7 @@ func (t *Tables) listComposites(z uint64, yield func() error) error {
 			l.bitmap[bit/8] |= 1 << (bit % 8)
 		}
 	}
-	if err := walk.extend(0, 0, 1, t.small.rank(firstPrime-1)); err != nil {
+	if err := walk.all(); err != nil {
 		return err
 	}
 	for class := range t.composites {
@@ -154,27 +154,41 @@ func (t *Tables) listComposites(z uint64, yield func() error) error {
 			l.values[i], l.least[i] = uint32(m)*q, uint16(least)
 		}
 	}
-	return walk.extend(0, 0, 1, t.small.rank(firstPrime-1))
+	return walk.all()
 }
 
-// productBatch is how many are visited between yields. Each may touch a fresh page of memory.
-const productBatch = 256
+const (
+	// productBatch is how many are visited between yields. Each may touch a fresh page of memory.
+	productBatch = 256
+	// productWindow numbers are walked at once, so that their part of the lists stays in the cache.
+	productWindow = 4 << 20
+)
 
 // products walks over the composite m.
 type products struct {
 	*Tables
-	z     uint64
-	yield func() error
+	z      uint64
+	window interval
+	yield  func() error
 	// visit is given m times each of last, their list, and their least factor.
 	visit func(l *list, least, m uint64, last []uint32)
 }
 
-// extend visits the products of m with two or more primes, from the given index of small on.
+func (w *products) all() error {
+	for above := uint64(0); above < w.z; above += productWindow {
+		w.window = interval{above, min(above+productWindow, w.z)}
+		if err := w.extend(0, 0, 1, w.small.rank(firstPrime-1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extend visits the products in the window of m with two or more primes, from the given index of small on.
 func (w *products) extend(factors int, least, m, from uint64) error {
 	for i := from; i < uint64(len(w.small.values)); i++ {
 		p := uint64(w.small.values[i])
-		last := w.small.in(interval{p, w.z / (m * p)})
-		if len(last) == 0 {
+		if m*p*p >= w.window.upTo {
 			break
 		}
 		if factors == 0 {
@@ -184,6 +198,7 @@ func (w *products) extend(factors int, least, m, from uint64) error {
 		if least*least*least > w.z {
 			class = balanced
 		}
+		last := w.small.in(interval{max(p, w.window.above/(m*p)), w.window.upTo / (m * p)})
 		for batch := range slices.Chunk(last, productBatch) {
 			w.visit(&w.composites[class], least, m*p, batch)
 			if err := w.yield(); err != nil {
