@@ -117,7 +117,7 @@ func crossings(size, p int) int { return 8 * (size/p + 2) }
 
 // crossPlain clears the multiples in the turns that begin at bytes from, from+p
 // and so on, below to. It logs those that were set, in any order, and returns
-// how many there are. The log needs room for every multiple.
+// how many there are. The log needs room for every multiple, and one more.
 func crossPlain(log []uint16, bitmap []byte, from, to int, c *crosser) (cleared int) {
 	for bit, offset := range c.offsets {
 		keep, column := ^(byte(1) << bit), bitmap[:to+int(offset)]

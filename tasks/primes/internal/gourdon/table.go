@@ -20,7 +20,7 @@ const (
 	batchSize = 2048
 	// maxTableBytes keeps the places that a kernel meets exact in single precision.
 	maxTableBytes = 256 << 10
-	// spareDivisors may be written past the end of a batch.
+	// spareDivisors may be read or written past the end of a batch.
 	spareDivisors = 64
 )
 

@@ -22,9 +22,9 @@ func writeGourdon() {
 	})
 }
 
-// ranks has two stages, a vector of divisors at a time. The first divides and
-// puts positions of bits in a ring on the stack. The second follows some way
-// behind, so that the divider never waits, and looks them up.
+// ranks has four stages, a vector of divisors at a time. They make the operands, divide them,
+// put positions of bits in a ring on the stack, and look those up. Each follows
+// some way behind the one before, so that it does not wait for its results.
 //
 //	SI the divisors   CX their bytes   BX the first stage's offset   R8 the second's
 //	DI the bitmap     R9 the counts    R10 the ring                  R11, R12, V13, V14 sums
@@ -36,13 +36,14 @@ func (f *file) ranks(set isa) {
 		LEAQ %d(SP), R10; ANDQ $%d, R10; MOVL $6, R15; XORL R11, R11; XORL R12, R12; XORL BX, BX; XORL R8, R8
 		VPXOR X13, X13, X13; VPXOR X14, X14, X14; TESTQ CX, CX; JZ done`, set.bytes-1, -set.bytes)
 	f.beginLocate()
+	f.makeOperands(0)
+	f.divideOperands()
 	f.code("PCALIGN $32; locate:")
 	f.locate()
 	lanes := set.bytes / 4
-	f.code(`MOVL BX, DX; ANDL $%d, DX; ADDQ $%d, BX; CMPQ BX, CX; JAE last
-		VMOVE V0, (R10)(DX*1); CMPQ BX, $%d; JBE locate
-		lookup:
-		MOVL R8, R13; ANDL $%[1]d, R13; ADDQ R10, R13`, ring*set.bytes-1, set.bytes, lag*set.bytes)
+	f.code(`MOVL BX, DX; ANDL $%d, DX; ADDQ $%d, BX; CMPQ BX, CX; JAE last; VMOVE V0, (R10)(DX*1)`, ring*set.bytes-1, set.bytes)
+	f.divideOperands()
+	f.code("CMPQ BX, $%d; JBE locate; lookup:; MOVL R8, R13; ANDL $%d, R13; ADDQ R10, R13", lag*set.bytes, ring*set.bytes-1)
 	next := fmt.Sprintf("ADDQ $%d, R8; CMPQ BX, CX; JB locate; CMPQ R8, CX; JB lookup; JMP done", set.bytes)
 	if set == avx512 {
 		f.lookUpNeighbours()
@@ -64,7 +65,7 @@ func (f *file) ranks(set isa) {
 	f.end()
 }
 
-// beginLocate sets up locate's constants. It parts n in two, each exact as a double.
+// beginLocate sets up the stages' constants. It parts n in two, each exact as a double.
 func (f *file) beginLocate() {
 	f.broadcast(constant(15), 10)
 	f.broadcast(constant(math.Float32bits(1.0/15)), 9)
@@ -88,24 +89,47 @@ func (f *file) beginLocate() {
 	}
 }
 
-// locate leaves in V0 how many bits of the table lie up to each n/m.
+// A division is the registers that take half a vector of divisors from stage to stage.
+type division struct{ divisor, dividend, quotient int }
+
+func (f *file) divisions() [2]division {
+	if f.isa == avx512 {
+		return [2]division{{16, 17, 18}, {19, 20, 21}}
+	}
+	return [2]division{{2, 3, 4}, {12, 13, 14}} // which only lookUpNeighbours would need
+}
+
+// makeOperands takes the divisors m that lie so many bytes ahead, and may be past the end.
 //
-// The odd numbers up to there are (n − (start−1)·m)/2m, rounded down. The dividend is
-// small enough to be exact, and then so is the whole part of the quotient.
-// Fifteen odd numbers make a byte.
-func (f *file) locate() {
-	for half := range 2 {
-		source := fmt.Sprintf("%d(SI)(BX*1)", half*f.isa.bytes/2)
+// The odd numbers of the table up to n/m are (n − (start−1)·m)/2m, rounded down. The
+// dividend is small enough to be exact, and then so is the whole part of the quotient.
+func (f *file) makeOperands(ahead int) {
+	for half, d := range f.divisions() {
+		source := fmt.Sprintf("%d(SI)(BX*1)", ahead+half*f.isa.bytes/2)
 		if f.isa == avx512 {
-			f.code("VCVTUDQ2PD %s, V2", source)
+			f.code("VCVTUDQ2PD %s, V%d", source, d.divisor)
 		} else {
-			f.code("VPMOVZXDQ %s, V2; VPOR V11, V2, V2; VSUBPD V11, V2, V2", source)
+			f.code("VPMOVZXDQ %s, V%d; VPOR V11, V%[2]d, V%[2]d; VSUBPD V11, V%[2]d, V%[2]d", source, d.divisor)
 		}
-		f.code("VMOVAPD V5, V3; VFNMADD231PD V7, V2, V3; VADDPD V6, V3, V3; VDIVPD V2, V3, V3")
+		f.code("VMOVAPD V5, V%d; VFNMADD231PD V7, V%d, V%[1]d; VADDPD V6, V%[1]d, V%[1]d", d.dividend, d.divisor)
+	}
+}
+
+// divideOperands also makes the next ones.
+func (f *file) divideOperands() {
+	for _, d := range f.divisions() {
+		f.code("VDIVPD V%d, V%d, V%d", d.divisor, d.dividend, d.quotient)
+	}
+	f.makeOperands(f.isa.bytes)
+}
+
+// locate leaves in V0 how many bits lie up to each quotient. Fifteen odd numbers make a byte.
+func (f *file) locate() {
+	for half, d := range f.divisions() {
 		if f.isa == avx512 {
-			f.code("VCVTTPD2DQ V3, H%d", half)
+			f.code("VCVTTPD2DQ V%d, H%d", d.quotient, half)
 		} else {
-			f.code("VCVTTPD2DQY V3, H%d", half)
+			f.code("VCVTTPD2DQY V%d, H%d", d.quotient, half)
 		}
 	}
 	if f.isa == avx512 {
@@ -181,6 +205,7 @@ func (f *file) accumulateAVX2() {
 
 // crossLogging keeps the eight offsets in R8 to R15, and crosses a turn at a
 // time. It logs every multiple, but keeps only the entries of those that were set.
+// It writes an entry as a doubleword, which some processors store much sooner than a word.
 func (f *file) crossLogging() {
 	f.begin("cross", avx2, 16, 80)
 	f.code("MOVQ c+64(FP), AX; MOVWLZX crosser_prime(AX), CX; MOVQ CX, prime-8(SP)")
@@ -190,7 +215,7 @@ func (f *file) crossLogging() {
 	f.code(`MOVQ log_base+0(FP), CX; MOVQ bitmap_base+24(FP), SI; MOVQ from+48(FP), DI
 		XORL BX, BX; JMP test; PCALIGN $32; turn:`)
 	for bit := range 8 {
-		f.code(`LEAL (DI)(R%d*1), DX; MOVW DX, (CX)(BX*2)
+		f.code(`LEAL (DI)(R%d*1), DX; MOVL DX, (CX)(BX*2)
 			MOVBLZX (SI)(DX*1), AX; BTRL $%d, AX; MOVB AL, (SI)(DX*1); ADCL $0, BX`, 8+bit, bit)
 	}
 	f.code("ADDQ prime-8(SP), DI; test:; CMPQ DI, to+56(FP); JB turn; MOVQ BX, ret+72(FP); RET")

@@ -41,17 +41,16 @@ func main() {
 
 // An isa is a set of vector instructions.
 type isa struct {
-	name      string
-	bytes     int // of a register
-	registers int
+	name  string
+	bytes int // of a register
 	// spelling turns a portable name into this set's: V3 is a whole register and H3 its lower half.
 	spelling *strings.Replacer
 }
 
 var (
-	avx512 = isa{"AVX512", 64, 32, strings.NewReplacer(
+	avx512 = isa{"AVX512", 64, strings.NewReplacer(
 		" V", " Z", " H", " Y", "VMOVE", "VMOVDQU64", "VAND", "VPANDQ", "VCLEAR", "VPANDNQ", "VROUND", "VRNDSCALEPD")}
-	avx2 = isa{"AVX2", 32, 16, strings.NewReplacer(
+	avx2 = isa{"AVX2", 32, strings.NewReplacer(
 		" V", " Y", " H", " X", "VMOVE", "VMOVDQU", "VAND", "VPAND", "VCLEAR", "VPANDN", "VROUND", "VROUNDPD")}
 )
 
