@@ -114,7 +114,7 @@ func (p *countPlan) weight(u countUnit) float64 {
 	if u.Slice.X != p.search.to {
 		share = 1 - share
 	}
-	return share * (u.Slice.End - u.Slice.Start)
+	return share * p.upper.Share(*u.Slice)
 }
 
 func (c count) Needs(limits engine.Limits) engine.Needs {

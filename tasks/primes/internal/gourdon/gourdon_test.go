@@ -169,7 +169,7 @@ func TestKernelsAgreeAtTheTopOfTheRange(t *testing.T) {
 func TestSchedulesTileEveryTrack(t *testing.T) {
 	for _, x := range []uint64{MinX, 1e4, 1e9, 1e13, 1e16, 1e19, math.MaxUint64} {
 		f := Choose(x)
-		schedule, reached := NewSchedule(f), f.whole()
+		schedule, reached, shares := NewSchedule(f), f.whole(), 0.0
 		for slice := schedule.First(); ; slice = schedule.Next(slice) {
 			if err := slice.Check(); err != nil {
 				t.Fatal(err)
@@ -180,9 +180,12 @@ func TestSchedulesTileEveryTrack(t *testing.T) {
 				}
 				reached[track].From = span.To
 			}
-			if slice.End == 1 {
+			if shares += schedule.Share(slice); slice.End == 1 {
 				break
 			}
+		}
+		if math.Abs(shares-1) > 1e-9 {
+			t.Errorf("x = %d: the shares come to %g", x, shares)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func vectorKernels() (usable []*kernel) {
 			cross:       crossAVX2,
 			countAbove:  countAboveAVX2,
 			recountCost: 120_000,
-			leafCost:    0.5,
+			leafCost:    0.4,
 			scatterCost: 0.1,
 			yGrowth:     4.5,
 		})

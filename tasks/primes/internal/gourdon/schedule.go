@@ -13,6 +13,7 @@ const SieveCost = 0.04
 
 // What the other steps take, in the same unit. The kernel has the cost of a leaf.
 const (
+	setUpCost = 1.5  // the tables and the ordinary leaves, for each number up to z
 	largeCost = 0.9  // a large prime
 	siftCost  = 0.09 // a composite
 	crossCost = 0.4  // a multiple
@@ -72,6 +73,15 @@ func (s *Schedule) Cost() (total float64) {
 		total += c.costs[knots-1] - c.costs[0]
 	}
 	return max(total, 1)
+}
+
+// Share is a slice's part of the count's time. That of the first includes the set-up.
+func (s *Schedule) Share(slice Slice) float64 {
+	share, setUp := slice.End-slice.Start, setUpCost*float64(s.formula.Z)/s.Cost()
+	if slice.Start == 0 {
+		share += setUp
+	}
+	return share / (1 + setUp)
 }
 
 // First returns the first slice.
