@@ -84,7 +84,7 @@ func run() (err error) {
 
 	fmt.Printf("%s/%s, %d cores, %s, seed %d\n", runtime.GOOS, runtime.GOARCH, b.cores, runtime.Version(), b.seed)
 	// A child's peak memory counts this process's, so the trials that compute in it come last.
-	trials := slices.Concat(b.primeTrials(), b.polyominoTrials(), b.extractTrials(), b.programTrials(), b.queueTrials(), b.eachTrials(), b.everydayTrials(), b.watchingTrials(),
+	trials := slices.Concat(b.primeTrials(), b.polyominoTrials(), b.releaseTrials(), b.extractTrials(), b.programTrials(), b.queueTrials(), b.eachTrials(), b.everydayTrials(), b.watchingTrials(),
 		b.storeTrials(), b.etaTrials(), b.dashboardTrials(), b.workTrials(), b.libraryTrials(), b.clusterTrials())
 	for _, t := range trials {
 		if !chosen.MatchString(t.name) || t.long && !*long {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 )
@@ -22,7 +21,7 @@ func (b *bench) polyominoTrials() (trials []trial) {
 		line := "polyominoes " + n
 		trials = append(trials, trial{
 			name: line + " without AVX-512" + onCores(b.cores), long: n == "40",
-			run: b.compare(b.withoutAVX512(b.quern, line), "release", b.withoutAVX512(b.peers["release"], line), sameLastRow),
+			run: b.besideRelease(line, sameLastRow, "GODEBUG=cpu.avx512f=off"),
 		})
 	}
 	for _, cores := range b.coreCounts() {
@@ -35,19 +34,6 @@ func (b *bench) polyominoTrials() (trials []trial) {
 		}
 	}
 	return trials
-}
-
-// withoutAVX512 runs a line with the given build of quern, if there is one.
-func (b *bench) withoutAVX512(quern, line string) contender {
-	if quern == "" {
-		return nil
-	}
-	return func() (measurement, error) {
-		cmd := exec.Command(quern, strings.Fields(line)...)
-		cmd.Env = b.command().Env
-		cmd.Env = append(cmd.Env, "GODEBUG=cpu.avx512f=off")
-		return measure(cmd, keep)
-	}
 }
 
 func sameLastRow(ours, theirs string) bool {
