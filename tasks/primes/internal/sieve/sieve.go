@@ -19,8 +19,8 @@ type Sieve struct {
 	Limit Limit
 	// Table may be shared with other Sieves. If it is nil, this one makes its own.
 	Table *Table
-	// Progress, if set, is called while a high stretch is sieved, which is mostly before any of
-	// it is visited. The work so far is as much as the range takes through that number.
+	// Progress, if set, is called while a high stretch is sieved, but never after its
+	// last visit. The work so far is as much as the range takes through that number.
 	Progress func(through uint64)
 	// Lanes, if above one, is how many goroutines share the sieving primes, which
 	// suits a [Narrow] range. Parallel must then call body for each lane, with a

@@ -175,7 +175,9 @@ func TestLongStretchesGoByWayOfBuckets(t *testing.T) {
 			if got.Count == 0 && progress[len(progress)-1] > to-(to-from)/100 {
 				t.Errorf("%s kernel: the progress leaves nothing for the visits", k.name)
 			}
-			got.Append(g.Tally())
+			if got.Append(g.Tally()); g.Last == to {
+				s.Progress = func(uint64) { t.Errorf("%s kernel: progress after the last visit", k.name) }
+			}
 			return nil
 		})
 		if err != nil || got.Count != primes || got.Twins != twins {

@@ -42,10 +42,10 @@ func (s *Sieve) visitStretch(first, last uint64, yield func() error, visit func(
 		if err := s.finishSegment(g, depth, yield); err != nil {
 			return err
 		}
+		s.report(st, 1, depth, float64(g.Last-first)/float64(last-first))
 		if err := visit(g); err != nil {
 			return err
 		}
-		s.report(st, 1, depth, float64(g.Last-first)/float64(last-first))
 	}
 	return nil
 }
